@@ -1,0 +1,30 @@
+//! Waybill's sources and destinations, each with its typed settings.
+//!
+//! A connector is one module, and one line in the `SOURCES` or `DESTINATIONS` of its family.
+
+mod actions;
+mod chat;
+pub mod desktop;
+pub mod feed;
+mod http;
+mod kind;
+mod local;
+mod mail;
+mod secret;
+mod setting;
+
+use waybill_engine::{Destination, Source};
+
+pub use kind::{Context, Kind, Preset, SettingError, Settings};
+pub use secret::{Secret, Secrets};
+pub use setting::Interval;
+
+pub fn sources() -> impl Iterator<Item = &'static Kind<dyn Source>> {
+    [feed::SOURCES, mail::SOURCES, local::SOURCES, chat::SOURCES].into_iter().flatten()
+}
+
+pub fn destinations() -> impl Iterator<Item = &'static Kind<dyn Destination>> {
+    [desktop::DESTINATIONS, chat::DESTINATIONS, mail::DESTINATIONS, actions::DESTINATIONS]
+        .into_iter()
+        .flatten()
+}

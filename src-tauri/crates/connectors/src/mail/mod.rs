@@ -1,0 +1,4 @@
+//! IMAP and SMTP.
+
+pub(crate) const SOURCES: &[crate::Kind<dyn waybill_engine::Source>] = &[];
+pub(crate) const DESTINATIONS: &[crate::Kind<dyn waybill_engine::Destination>] = &[];

@@ -1,0 +1,128 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Access, Fault, Item, ItemRef, Source};
+
+/// Somewhere messages go. The engine sends one at a time.
+#[async_trait]
+pub trait Destination: Access {
+    fn profile(&self) -> DestinationProfile;
+
+    /// Cuts a text into parts that are each valid alone. Must be a pure function: a retry resumes at
+    /// the part that failed, and previews call it too.
+    fn split(&self, text: &str) -> Vec<String> {
+        vec![text.to_owned()]
+    }
+
+    /// How long to wait before the next send, to stay under a rate limit. The engine waits before it
+    /// claims a job, so that a crash meanwhile leaves no doubt.
+    fn rest(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// Makes one attempt, within the profile's timeout. The future is dropped at shutdown.
+    async fn send(&self, delivery: &Delivery) -> Outcome;
+}
+
+#[derive(Debug, Clone)]
+pub struct DestinationProfile {
+    /// Applies when the configuration does not say.
+    pub on_doubt: OnDoubt,
+    /// The longest that one `send` takes. Well past it, the engine gives up and records a doubt.
+    pub timeout: Duration,
+    /// Is reached over the network.
+    pub remote: bool,
+    /// Its receipts carry output, so it can be a rule's `via`.
+    pub answers: bool,
+    pub handling: Handling,
+    /// The file or folder that it writes, so that a rule that feeds its own source can be refused.
+    pub writes: Option<PathBuf>,
+}
+
+impl DestinationProfile {
+    pub fn new(on_doubt: OnDoubt, timeout: Duration) -> Self {
+        Self { on_doubt, timeout, remote: false, answers: false, handling: Handling::None, writes: None }
+    }
+}
+
+/// What a destination does with the original mail or file. A job waits for its item's jobs that come
+/// earlier in this order, so nothing is moved away from under a job that still needs it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Handling {
+    None,
+    Reads,
+    Saves,
+    Files,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum OnDoubt {
+    Resend,
+    Ask,
+}
+
+#[derive(Clone, Default)]
+pub struct Delivery {
+    /// The job's id: 24 letters and digits, the same on each attempt.
+    pub id: String,
+    /// `None` for a message that named its destination itself.
+    pub rule: Option<String>,
+    /// One part of the message, as [`Destination::split`] cut it.
+    pub text: String,
+    /// Counts from 0.
+    pub part: usize,
+    pub item: Item,
+    /// `None` when the item's source is no longer configured, or it had none.
+    pub origin: Option<Origin>,
+    /// An earlier attempt may have acted.
+    pub repeat: bool,
+    /// The last [`Fault::progress`] that this job's attempts reported.
+    pub progress: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Origin {
+    pub source: Arc<dyn Source>,
+    pub item: ItemRef,
+}
+
+/// How an attempt ended. There is no fifth way.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    Delivered(Receipt),
+    /// It did not arrive, and may if tried again.
+    Later(Fault),
+    /// It did not arrive, and will not until a person acts.
+    Refused(Scope, Fault),
+    /// It may have arrived.
+    InDoubt(Fault),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// The next message may pass.
+    Message,
+    /// Every message would be refused, so later jobs are blocked.
+    Destination,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Receipt {
+    /// The service's own proof, such as its message id.
+    pub proof: String,
+    /// What a `via` step hands on as `result`.
+    pub output: Option<String>,
+}
+
+impl Receipt {
+    pub fn new(proof: impl Into<String>) -> Self {
+        Self { proof: proof.into(), output: None }
+    }
+}

@@ -1,0 +1,189 @@
+use std::any::Any;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use crate::{Access, Content, Fault, ItemRef};
+
+/// Somewhere items come from. Any of these futures may be dropped half-way.
+#[async_trait]
+pub trait Source: Access + Any {
+    fn profile(&self) -> SourceProfile;
+
+    /// Returns what follows the cursor. The batch may never be committed, so nothing may be confirmed
+    /// to the service or forgotten until a later call is given the batch's cursor.
+    async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault>;
+
+    /// Resolves when something may have arrived since the last fetch began. Only a hint: the engine
+    /// also polls, and a failure here is left for the fetch that follows to report.
+    async fn changed(&self, _cursor: Option<&str>) {
+        std::future::pending().await
+    }
+
+    /// Says of each item, in order, whether it is still there. An error means "cannot tell" for all.
+    async fn presence(&self, items: &[ItemRef]) -> Result<Vec<Presence>, Fault> {
+        Ok(vec![Presence::Present; items.len()])
+    }
+
+    /// Reads an item again for a replay. `None` when the source no longer has it.
+    async fn load(&self, _item: &ItemRef) -> Result<Option<Content>, Fault> {
+        Ok(None)
+    }
+
+    /// The files that belong to an item.
+    async fn payload(&self, _item: &ItemRef) -> Result<Payload, Fault> {
+        Ok(Payload::Nothing)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct SourceProfile {
+    /// What the source reads, such as its path or address, free of secrets. The engine recognises a
+    /// renamed source by it.
+    pub place: String,
+    /// How often to poll when the configuration does not say.
+    pub every: Duration,
+    /// Has no baseline: even what the first sync finds fires.
+    pub always_fires: bool,
+    /// Holds mail or messages, whose baselines keep no text.
+    pub private: bool,
+    /// Allows nobody unless it has an allowlist.
+    pub closed: bool,
+    /// [`Source::load`] works, so a closed source need not store a stranger's text.
+    pub rereadable: bool,
+    /// Senders are service ids, not to be read as phone numbers.
+    pub sender_ids: bool,
+    /// Is reached over the network.
+    pub remote: bool,
+    /// Every name that `fields` can hold, so that a mistyped one is an error. `None` when any can occur.
+    pub fields: Option<&'static [&'static str]>,
+    /// The file or folder that it reads, so that a rule that feeds it can be refused.
+    pub reads: Option<PathBuf>,
+}
+
+impl SourceProfile {
+    pub fn new(place: impl Into<String>, every: Duration) -> Self {
+        Self {
+            place: place.into(),
+            every,
+            always_fires: false,
+            private: false,
+            closed: false,
+            rereadable: false,
+            sender_ids: false,
+            remote: false,
+            fields: None,
+            reads: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fetch<'a> {
+    /// The last committed cursor. `None` at the first sync.
+    pub cursor: Option<&'a str>,
+    pub now: Timestamp,
+    /// The previous successful fetch, also across a restart (then it may be up to an hour early).
+    pub last_success: Option<Timestamp>,
+    /// Past items will fire, so they need their whole content.
+    pub backfill: bool,
+    pub known: &'a dyn Known,
+}
+
+/// Tells a source which of its keys and aliases were ever committed.
+pub trait Known: Send + Sync {
+    fn contains(&self, key: &str) -> Result<bool, Fault>;
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Batch {
+    /// Oldest first. A few hundred items or a few megabytes at most; set `more` for the rest.
+    pub offers: Vec<Offer>,
+    /// Committed with the offers. An unchanged cursor with no new offer writes nothing.
+    pub cursor: String,
+    /// Fetch again at once.
+    pub more: bool,
+    /// Shown during a long sync, such as "12,000 of 50,000 messages".
+    pub progress: Option<String>,
+    /// Fetch again by this time, whatever the polling interval.
+    pub next_check: Option<Timestamp>,
+    /// One-off events, committed with the cursor.
+    pub remarks: Vec<Remark>,
+    /// Conditions that hold now. Each is a health reason until a batch comes without it.
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Offer {
+    /// The item's identity within its source. A known key adds nothing, and only updates `locator`.
+    pub key: String,
+    /// Where the item is now, if that can change while it stays the same item.
+    pub locator: Option<String>,
+    /// Further names that [`Known`] will recognise.
+    pub aliases: Vec<String>,
+    pub content: Content,
+    /// A destination that gets the item's text without a rule.
+    pub to: Option<String>,
+    pub standing: Standing,
+}
+
+impl Offer {
+    pub fn new(key: impl Into<String>, content: Content) -> Self {
+        Self { key: key.into(), content, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Standing {
+    /// Fires, unless it comes in the first batch of the first sync.
+    #[default]
+    New,
+    /// Was there before the first sync, but comes in a later batch. Fires only with `backfill`.
+    Past,
+    /// Is saved as baseline with this explanation, and fires only when replayed.
+    Quiet(String),
+    /// Is dropped with this cause.
+    Unreadable(String),
+}
+
+/// A sentence for the history.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Remark {
+    /// Something changed and nothing was lost.
+    Note(String),
+    /// Items may have been missed. A health reason until it is dismissed.
+    Gap(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Warning {
+    pub fault: Fault,
+    /// What it costs, such as "messages in that room are not read".
+    pub consequence: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Present,
+    Gone,
+    CannotTell,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Payload {
+    /// This kind of source has no files.
+    Nothing,
+    Gone,
+    Attachments(Vec<Attached>),
+    /// The item is this file, which may have been moved since.
+    File(PathBuf),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attached {
+    /// As the sender wrote it: not safe as a path.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}

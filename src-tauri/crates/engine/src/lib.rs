@@ -1,0 +1,19 @@
+//! Waybill's engine: the stores, and the way of an item through them.
+//!
+//! It knows no network, desktop or file format. Connectors reach it through [`Source`] and
+//! [`Destination`], and never see a store.
+
+mod alert;
+mod clock;
+mod connector;
+mod error;
+mod item;
+mod plan;
+pub mod view;
+
+pub use alert::{Alert, Alerter};
+pub use clock::{Clock, SystemClock};
+pub use connector::*;
+pub use error::Error;
+pub use item::{Attachment, Content, Item, ItemRef};
+pub use plan::*;

@@ -1,0 +1,5 @@
+//! What the engine is told to run.
+
+mod spec;
+
+pub use spec::*;

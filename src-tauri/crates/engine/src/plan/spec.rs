@@ -1,0 +1,106 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Destination, OnDoubt, Source};
+
+/// A configuration with its connectors built, not yet checked.
+#[derive(Clone, Default)]
+pub struct PlanSpec {
+    /// A country code such as `US`, for phone numbers written without one.
+    pub region: Option<String>,
+    /// How long finished items keep their content.
+    pub retention: Option<Duration>,
+    pub sources: Vec<SourceSpec>,
+    pub destinations: Vec<DestinationSpec>,
+    pub rules: Vec<RuleSpec>,
+}
+
+#[derive(Clone)]
+pub struct SourceSpec {
+    pub name: String,
+    pub type_name: String,
+    /// A plan that holds the same `Arc` as the last one leaves the source's task running.
+    pub connector: Arc<dyn Source>,
+    pub enabled: bool,
+    pub allow: Option<Vec<String>>,
+    pub backfill: bool,
+    pub every: Option<Duration>,
+    pub max_held: Option<u64>,
+    pub expect_every: Option<Duration>,
+}
+
+impl SourceSpec {
+    pub fn new(name: &str, type_name: &str, connector: Arc<dyn Source>) -> Self {
+        Self {
+            name: name.to_owned(),
+            type_name: type_name.to_owned(),
+            connector,
+            enabled: true,
+            allow: None,
+            backfill: false,
+            every: None,
+            max_held: None,
+            expect_every: None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct DestinationSpec {
+    pub name: String,
+    pub type_name: String,
+    pub connector: Arc<dyn Destination>,
+    pub enabled: bool,
+    pub on_doubt: Option<OnDoubt>,
+    pub expect_every: Option<Duration>,
+}
+
+impl DestinationSpec {
+    pub fn new(name: &str, type_name: &str, connector: Arc<dyn Destination>) -> Self {
+        Self {
+            name: name.to_owned(),
+            type_name: type_name.to_owned(),
+            connector,
+            enabled: true,
+            on_doubt: None,
+            expect_every: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct RuleSpec {
+    pub name: String,
+    pub from: Vec<String>,
+    pub when: Option<String>,
+    pub via: Option<String>,
+    pub to: Vec<String>,
+    pub text: Option<String>,
+    /// A cron expression.
+    pub digest: Option<String>,
+    /// The zone of `digest` and of the `date` filter. The system's by default.
+    pub timezone: Option<String>,
+}
+
+/// Why a [`PlanSpec`] cannot run.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct PlanError {
+    pub part: PlanPart,
+    /// The configuration key within that part.
+    pub key: &'static str,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum PlanPart {
+    Top,
+    Source(String),
+    Destination(String),
+    /// By position, since names may be what is wrong.
+    Rule(usize),
+}

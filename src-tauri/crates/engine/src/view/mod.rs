@@ -1,0 +1,7 @@
+//! What the engine shows of itself. These shapes are the `--json` output and the window's types.
+
+mod history;
+mod status;
+
+pub use history::*;
+pub use status::*;

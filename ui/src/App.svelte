@@ -1,0 +1,1 @@
+<main><h1>Waybill</h1></main>

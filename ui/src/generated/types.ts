@@ -1,0 +1,372 @@
+// Generated from the Rust types by `make types`. Do not edit.
+
+/**
+ * The one thing that a problem's button does.
+ */
+export type Action = { "type": "retry", destination: string, count: number, } | { "type": "review_doubts", destination: string, } | { "type": "review_items", source: string | null, } | { "type": "sign_in", component: ComponentRef, } | { "type": "edit", component: ComponentRef, } | { "type": "grant_permission", source: string, } | { "type": "allow", source: string, } | { "type": "set_aside", store: StoreName, } | { "type": "dismiss", id: string, } | { "type": "open_config" } | { "type": "recheck" } | { "type": "resume" };
+
+export type Attachment = { name: string, type: string | null, size: number | null, };
+
+export type Attempt = { at: string, outcome: AttemptOutcome,
+/**
+ * The receipt, or the cause with the service's words.
+ */
+reply: string, };
+
+export type AttemptOutcome = "delivered" | "later" | "refused" | "in_doubt";
+
+/**
+ * Counts are `None` when the store that they need cannot be read.
+ */
+export type Audit = { items: number | null, baseline: number | null, held: number | null, dropped: number | null, unmatched: number | null, queued: number | null, unaccounted: number | null, jobs: { [key in JobState]?: number } | null,
+/**
+ * Why a store could not be read.
+ */
+errors: Array<string>, };
+
+export type Catalog = { sources: Array<CatalogEntry>, destinations: Array<CatalogEntry>, };
+
+export type CatalogEntry = { type: string,
+/**
+ * JSON Schema of the type's own keys, followed by the keys that every source or destination takes.
+ */
+schema: unknown, presets: Array<CatalogPreset>, };
+
+export type CatalogPreset = { name: string, help: string, settings: Record<string, unknown>, };
+
+/**
+ * A passed access check, in whole sentences.
+ */
+export type Checked = { proves: string, does_not_prove: string, };
+
+export type Component = { name: string, kind: ComponentKind,
+/**
+ * The `type` in the configuration.
+ */
+type: string | null, state: ComponentState, reasons: Array<Reason>, last_check: string | null, last_success: string | null,
+/**
+ * A source's held items, or a destination's jobs that are not yet finished.
+ */
+unfinished: number, progress: string | null, };
+
+/**
+ * A source's or destination's table. A secret that the file holds as a plain string is shown as
+ * `{"hidden": true}`, and is kept when sent back like that. A newly typed one is sent as
+ * `{"new": "…"}`, and goes to the keyring.
+ */
+export type ComponentDraft = { type: string,
+/**
+ * Every key but `type`.
+ */
+settings: Record<string, unknown>, };
+
+export type ComponentKind = "source" | "destination" | "system";
+
+export type ComponentRef = { kind: ComponentKind, name: string, };
+
+export type ComponentState = "running" | "degraded" | "failed" | "disabled";
+
+export type Configuration = { path: string, revision: string,
+/**
+ * Why the file is invalid. The rest is then the last good configuration, and edits are refused.
+ */
+error: string | null,
+/**
+ * The file is still the one that the first start wrote.
+ */
+first_run: boolean, sources: Array<Configured>, destinations: Array<Configured>, rules: Array<RuleSpec>, };
+
+export type Configured = { name: string,
+/**
+ * A source that allows nobody unless it has an allowlist.
+ */
+closed: boolean,
+/**
+ * A destination that can be a rule's `via`.
+ */
+answers: boolean, type: string,
+/**
+ * Every key but `type`.
+ */
+settings: Record<string, unknown>, };
+
+/**
+ * One local day of the chart.
+ */
+export type Day = {
+/**
+ * As `2026-12-25`.
+ */
+date: string, delivered: number, refused: number, dropped: number, };
+
+export type DropReason = "not_allowed" | "gone" | "overflow" | "unreadable";
+
+export type Edit = { "type": "set_component", component: ComponentRef, draft: ComponentDraft, } | { "type": "remove_component", component: ComponentRef, } | { "type": "set_rule", replaces: string | null, rule: RuleSpec, } | { "type": "remove_rule", name: string, };
+
+export type ErrorCode = "invalid" | "conflict" | "keyring" | "failed";
+
+export type FaultKind = "passing" | "busy" | "network" | "credentials" | "sign_in" | "permission" | "setup";
+
+export type Imported = {
+/**
+ * Names of the new sources.
+ */
+added: Array<string>,
+/**
+ * One sentence for each entry that was left out.
+ */
+skipped: Array<string>, };
+
+/**
+ * A saved item, as rules and destinations see it.
+ */
+export type Item = { id: string, source: string,
+/**
+ * When Waybill saved it.
+ */
+received: string, sender: string | null, title: string | null, text: string | null, url: string | null,
+/**
+ * The item's own date. Never invented.
+ */
+time: string | null, attachments: Array<Attachment>,
+/**
+ * What is particular to the source.
+ */
+fields: Record<string, unknown>, };
+
+export type ItemQuery = { source?: string, state?: ItemState,
+/**
+ * Only items that have a job in this state.
+ */
+job_state?: JobState,
+/**
+ * `true` keeps only what waits for a dismissal or a replay.
+ */
+needs_review?: boolean,
+/**
+ * Words that must all occur in the sender, title, text or address.
+ */
+search?: string, since?: string, until?: string,
+/**
+ * The id of the last item of the previous page.
+ */
+before?: string,
+/**
+ * `None` gives all.
+ */
+limit?: number, };
+
+export type ItemState = "baseline" | "held" | "dropped" | "unmatched" | "queued" | "unaccounted";
+
+export type ItemView = { state: ItemState, reason: DropReason | null,
+/**
+ * Why it is in that state, such as the cause that made it unreadable.
+ */
+detail: string | null, needs_review: boolean,
+/**
+ * `false` when the content was pruned or never stored.
+ */
+has_content: boolean,
+/**
+ * `None` while the queue cannot be read.
+ */
+jobs: Array<JobBrief> | null, id: string, source: string,
+/**
+ * When Waybill saved it.
+ */
+received: string, sender: string | null, title: string | null, text: string | null, url: string | null,
+/**
+ * The item's own date. Never invented.
+ */
+time: string | null, attachments: Array<Attachment>,
+/**
+ * What is particular to the source.
+ */
+fields: Record<string, unknown>, };
+
+export type JobBrief = { id: string, destination: string, state: JobState, };
+
+export type JobQuery = { destination?: string,
+/**
+ * Any of these. `None` gives every state.
+ */
+states?: Array<JobState>,
+/**
+ * The id of the last job of the previous page.
+ */
+before?: string,
+/**
+ * `None` gives all.
+ */
+limit?: number, };
+
+export type JobState = "waiting" | "blocked" | "sending" | "delivered" | "retrying" | "refused" | "in_doubt" | "dismissed" | "dropped";
+
+export type JobTrail = {
+/**
+ * Oldest first.
+ */
+history: Array<Attempt>, id: string, item: string, rule: string | null, destination: string,
+/**
+ * `None` once pruned.
+ */
+text: string | null, state: JobState, attempts: number, next_attempt: string | null, created: string, finished: string | null, receipt: string | null,
+/**
+ * The job of the digest that carries this one.
+ */
+digest: string | null, retryable: boolean, needs_human: boolean,
+/**
+ * `cause` with `detail` in brackets. A blocked job has its blocker's.
+ */
+error: string | null, cause: string | null,
+/**
+ * The service's own words.
+ */
+detail: string | null, remedy: string | null, fault: FaultKind | null, scope: Scope | null, };
+
+export type JobView = { id: string, item: string, rule: string | null, destination: string,
+/**
+ * `None` once pruned.
+ */
+text: string | null, state: JobState, attempts: number, next_attempt: string | null, created: string, finished: string | null, receipt: string | null,
+/**
+ * The job of the digest that carries this one.
+ */
+digest: string | null, retryable: boolean, needs_human: boolean,
+/**
+ * `cause` with `detail` in brackets. A blocked job has its blocker's.
+ */
+error: string | null, cause: string | null,
+/**
+ * The service's own words.
+ */
+detail: string | null, remedy: string | null, fault: FaultKind | null, scope: Scope | null, };
+
+export type Level = "fine" | "degraded" | "needs_you" | "paused";
+
+export type Notice = { id: string, source: string | null, at: string, text: string, };
+
+/**
+ * What one rule would do with one item.
+ */
+export type Preview = { item: Item, allowed: boolean, messages: Array<PreviewMessage>, rule: string, result: VerdictResult,
+/**
+ * The condition that held or did not, or the error.
+ */
+detail: string | null, };
+
+export type PreviewMessage = { destination: string,
+/**
+ * As the destination would cut the text.
+ */
+parts: Array<string>, };
+
+export type Problem = {
+/**
+ * Stable while the problem lasts.
+ */
+id: string,
+/**
+ * What happened, without `detail`.
+ */
+cause: string,
+/**
+ * What it costs, as a clause that starts in lower case.
+ */
+consequence: string,
+/**
+ * What is not at risk, as a sentence.
+ */
+safe: string | null, remedy: string,
+/**
+ * The service's or the system's own words.
+ */
+detail: string | null, since: string, needs_human: boolean, affects: Array<ComponentRef>, action: Action | null, };
+
+export type Reason = {
+/**
+ * What happened, followed by `detail` in brackets.
+ */
+cause: string, consequence: string, since: string, remedy: string, };
+
+/**
+ * What a narrower allowlist would drop.
+ */
+export type RemovalEffect = { held: number,
+/**
+ * `None` while the queue cannot be read.
+ */
+jobs: number | null, };
+
+/**
+ * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
+ */
+export type Request = { "type": "status" } | { "type": "chart" } | { "type": "audit" } | { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "why", id: string, } | { "type": "turned_away" } | { "type": "preview", rule: string | null, draft: RuleSpec | null, limit: number, } | { "type": "removal_effect", source: string, senders: Array<string>, } | { "type": "retry", target: RetryTarget, } | { "type": "dismiss", ids: Array<string>, } | { "type": "arrived", job: string, } | { "type": "replay", items: Array<string>, } | { "type": "send", to: string, text: string, } | { "type": "set_paused", paused: boolean, } | { "type": "recheck" } | { "type": "set_aside", store: StoreName, } | { "type": "backup", folder: string, } | { "type": "test", component: ComponentRef, draft: ComponentDraft | null, } | { "type": "sign_in", component: ComponentRef, } | { "type": "await_sign_in", component: ComponentRef, } | { "type": "set_secret", name: string, value: string, } | { "type": "configuration" } | { "type": "catalog" } | { "type": "allow", source: string, senders: Array<string>, replay: boolean, } | { "type": "disallow", source: string, senders: Array<string>, } | { "type": "edit", revision: string, edits: Array<Edit>, } | { "type": "import", path: string, };
+
+export type RequestError = { code: ErrorCode, message: string, remedy: string | null,
+/**
+ * The settings key at fault, so that a form can point at it.
+ */
+key: string | null, };
+
+export type RetryTarget = { "type": "jobs", ids: Array<string>, } | { "type": "destination", name: string, } | { "type": "all" };
+
+export type RuleSpec = { name: string, from: Array<string>, when?: string | null, via?: string | null, to: Array<string>, text?: string | null,
+/**
+ * A cron expression.
+ */
+digest?: string | null,
+/**
+ * The zone of `digest` and of the `date` filter. The system's by default.
+ */
+timezone?: string | null, };
+
+export type Scope = "message" | "destination";
+
+/**
+ * A message that `send` saved. It has no job while it is held.
+ */
+export type Sent = { item: string, job: string, };
+
+export type Status = { running: boolean, level: Level, paused: boolean,
+/**
+ * One line: the consequence of what is worst.
+ */
+summary: string, components: Array<Component>,
+/**
+ * The components' reasons, each cause once, worst first.
+ */
+problems: Array<Problem>,
+/**
+ * Recent remarks that need no action, newest first.
+ */
+notices: Array<Notice>, };
+
+export type StoreName = "items" | "queue";
+
+export type TurnedAway = { source: string,
+/**
+ * `None` for items that name no sender.
+ */
+sender: string | null, count: number, last: string, };
+
+export type Verdict = { rule: string, result: VerdictResult,
+/**
+ * The condition that held or did not, or the error.
+ */
+detail: string | null, };
+
+export type VerdictResult = "matched" | "not_matched" | "failed";
+
+/**
+ * An item's whole way.
+ */
+export type Why = { item: ItemView,
+/**
+ * What the allowlist said, as a sentence.
+ */
+allowlist: string, rules: Array<Verdict>, jobs: Array<JobTrail>,
+/**
+ * Why `jobs` could not be read.
+ */
+error: string | null, };

@@ -1,1 +1,21 @@
 //! The HTTP layer that connectors share.
+//!
+//! Start with [`request`]. A destination then calls [`exchange`], whose failures say whether the
+//! request may have arrived; a source or an access check calls [`fetch`].
+
+mod address;
+mod client;
+mod failure;
+mod reply;
+pub mod tls;
+
+pub use address::{Address, join, parse_url};
+pub use client::{exchange, fetch, request};
+pub use failure::Failure;
+pub use reply::{Reply, seconds};
+
+/// Applies when a destination has no `timeout`.
+pub const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
+
+/// The most that is read of an API's reply.
+pub const REPLY_LIMIT: usize = 1 << 20;

@@ -1,3 +1,12 @@
 //! Sources on this machine.
 
-pub(crate) const SOURCES: &[crate::Kind<dyn waybill_engine::Source>] = &[];
+mod disk;
+mod outbox;
+pub(crate) mod state;
+mod watch;
+
+use waybill_engine::Source;
+
+use crate::Kind;
+
+pub(crate) const SOURCES: &[Kind<dyn Source>] = &[Kind::of::<outbox::OutboxSettings>()];

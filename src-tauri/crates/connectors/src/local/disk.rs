@@ -1,0 +1,79 @@
+//! What the file system says, in the engine's words.
+
+use std::fs::Metadata;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use jiff::Timestamp;
+use waybill_engine::{Fault, FaultKind};
+
+use crate::{Context, SettingError};
+
+/// Resolves a source's `path` key.
+pub fn configured(written: &str, context: &Context) -> Result<PathBuf, SettingError> {
+    if written.trim().is_empty() {
+        return Err(SettingError::new("path", "the path is empty"));
+    }
+    Ok(context.path(written))
+}
+
+pub fn fault(path: &Path, error: &io::Error) -> Fault {
+    let path = path.display();
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => Fault::setup(
+            format!("{path} does not exist"),
+            "Create it, connect the drive that holds it, or correct the source's path.",
+        ),
+        ErrorKind::PermissionDenied => Fault::new(
+            FaultKind::Permission,
+            format!("Waybill has no permission to read {path}"),
+            "Give your user account access to it.",
+        ),
+        _ => Fault::passing(format!("{path} cannot be read")),
+    }
+    .with_detail(error)
+}
+
+/// Like [`std::fs::metadata`], with `None` for what is not there.
+pub fn look(path: &Path) -> io::Result<Option<Metadata>> {
+    match path.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn modified(file: &Metadata) -> Option<Timestamp> {
+    Timestamp::try_from(file.modified().ok()?).ok()
+}
+
+/// Follows a file through renames. The birth time is part of it because inode numbers are reused at once.
+pub fn identity(file: &Metadata) -> String {
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(file);
+    #[cfg(not(unix))]
+    let inode = 0;
+    let born = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    format!("{inode:x}-{:x}", born.unwrap_or_default().as_nanos())
+}
+
+/// Differs after any write to a file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified: Option<Timestamp>,
+}
+
+impl Stamp {
+    pub fn of(file: &Metadata) -> Self {
+        Self { size: file.len(), modified: modified(file) }
+    }
+}

@@ -1,0 +1,168 @@
+//! Where to go on when more than appending has happened to the file.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use waybill_engine::Remark;
+
+use super::Opened;
+use super::position::Position;
+use crate::local::disk;
+
+/// Editors leave the version before a save under such a name.
+const BACKUP_ENDINGS: [&str; 4] = ["~", ".bak", ".orig", ".tmp"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Cursor {
+    /// In the file at the configured path. `None` while there is none.
+    pub live: Option<Position>,
+    /// In the file that was there before, which a writer may still hold open.
+    former: Option<Position>,
+    /// The name that the former file has now, if it was found.
+    former_name: Option<String>,
+}
+
+pub enum Upheaval {
+    Rotated { to: String, unread: Vec<String> },
+    Rewritten,
+    Replaced,
+    Removed,
+}
+
+struct Neighbour {
+    name: String,
+    metadata: Metadata,
+}
+
+impl Cursor {
+    /// Points the cursor into the file that is now at `path`.
+    pub fn realign(&mut self, path: &Path, opened: Option<&Opened>) -> io::Result<Option<Upheaval>> {
+        let Some(old) = self.live.take() else {
+            self.live = opened.map(|opened| self.appeared(opened)).transpose()?;
+            return Ok(None);
+        };
+        let identity = opened.map(|opened| disk::identity(&opened.metadata));
+        let same_file = identity.as_ref() == Some(&old.file);
+        let intact = opened.map_or(Ok(false), |opened| old.all_matches(&opened.file))?;
+        let neighbours = neighbours(path)?;
+        let found = if same_file && intact { None } else { find(path, &old, &neighbours) };
+        let rotated = found.filter(|found| !BACKUP_ENDINGS.iter().any(|ending| found.name.ends_with(ending)));
+
+        if let (Some(file), true, None) = (&identity, intact, rotated) {
+            self.live = Some(Position { file: file.clone(), ..old.clone() });
+            return Ok(None);
+        }
+        self.live = identity.zip(opened).map(|(file, opened)| match rotated {
+            Some(_) => Position::start(file, Some(&old)),
+            None => old.start_over(file, opened.metadata.len()),
+        });
+        self.former_name = found.map(|found| found.name.clone());
+        self.former = Some(match found {
+            Some(found) => Position { file: disk::identity(&found.metadata), ..old },
+            None => old,
+        });
+        Ok(Some(match (found, opened) {
+            (Some(found), _) if rotated.is_some() || opened.is_none() => {
+                Upheaval::Rotated { to: found.name.clone(), unread: rotated_after(found, path, &neighbours) }
+            }
+            (None, None) => Upheaval::Removed,
+            (None, Some(_)) if !same_file => Upheaval::Replaced,
+            _ => Upheaval::Rewritten,
+        }))
+    }
+
+    /// A file has come where there was none. It may be the former one, put back.
+    fn appeared(&mut self, opened: &Opened) -> io::Result<Position> {
+        let identity = disk::identity(&opened.metadata);
+        match self.former.clone() {
+            Some(former) if former.file == identity && former.all_matches(&opened.file)? => {
+                (self.former, self.former_name) = (None, None);
+                Ok(former)
+            }
+            former => Ok(Position::start(identity, former.as_ref())),
+        }
+    }
+
+    /// The rotated file, if it has bytes that were not read yet.
+    pub fn rotated(&mut self, path: &Path) -> io::Result<Option<(File, &mut Position)>> {
+        let (Some(name), Some(position)) = (&self.former_name, &mut self.former) else { return Ok(None) };
+        let path = path.with_file_name(name);
+        let has_more =
+            |found: Metadata| disk::identity(&found) == position.file && found.len() > position.offset;
+        if !disk::look(&path)?.is_some_and(has_more) {
+            return Ok(None);
+        }
+        let file = File::open(path)?;
+        Ok(position.edge_matches(&file)?.then_some((file, position)))
+    }
+}
+
+impl Upheaval {
+    /// `recognised` says that the new file repeats lines of the old one, as an edited file does.
+    pub fn remarks(self, path: &Path, recognised: bool) -> Vec<Remark> {
+        let name = disk::name_of(path);
+        let lost = |how| {
+            Remark::Gap(format!(
+                "{name} was {how}, and the old file is not in its folder. Lines added to that file after \
+                 Waybill last read it were missed."
+            ))
+        };
+        match self {
+            Self::Rotated { to, unread } => {
+                let note = format!("{name} was rotated to {to}, which was read to its end.");
+                let gap = |other| format!("{name} was rotated more than once, and {other} was not read.");
+                unread.iter().map(gap).map(Remark::Gap).chain([Remark::Note(note)]).collect()
+            }
+            Self::Removed => vec![lost("removed or rotated")],
+            Self::Replaced if !recognised => vec![lost("replaced or rotated")],
+            Self::Replaced | Self::Rewritten => vec![Remark::Note(format!(
+                "{name} was truncated or rewritten. It was read again from the start, and only new lines fired."
+            ))],
+        }
+    }
+}
+
+/// The other files of the folder. One that vanishes meanwhile is left out.
+fn neighbours(path: &Path) -> io::Result<Vec<Neighbour>> {
+    let own = disk::name_of(path);
+    Ok(disk::folder_of(path)
+        .read_dir()?
+        .flatten()
+        .filter_map(|entry| {
+            Some(Neighbour { name: disk::name_of(&entry.path()), metadata: entry.metadata().ok()? })
+        })
+        .filter(|neighbour| neighbour.metadata.is_file() && neighbour.name != own)
+        .collect())
+}
+
+/// The old file under another name, or else the newest copy of it, as logrotate's `copytruncate` leaves.
+fn find<'a>(path: &Path, old: &Position, neighbours: &'a [Neighbour]) -> Option<&'a Neighbour> {
+    let holds_what_was_read = |neighbour: &&Neighbour| {
+        File::open(path.with_file_name(&neighbour.name))
+            .and_then(|file| old.all_matches(&file))
+            .unwrap_or(false)
+    };
+    let mut renamed = neighbours.iter().filter(|neighbour| disk::identity(&neighbour.metadata) == old.file);
+    let copies = neighbours.iter().filter(|neighbour| old.offset > 0 && is_numbered(neighbour, path));
+    renamed
+        .find(holds_what_was_read)
+        .or_else(|| copies.filter(holds_what_was_read).max_by_key(|copy| disk::modified(&copy.metadata)))
+}
+
+/// Files that were the outbox for a while, wholly between two reads.
+fn rotated_after(found: &Neighbour, path: &Path, neighbours: &[Neighbour]) -> Vec<String> {
+    neighbours
+        .iter()
+        .filter(|other| is_numbered(other, path) && other.metadata.len() > 0)
+        .filter(|other| disk::modified(&other.metadata) > disk::modified(&found.metadata))
+        .map(|other| other.name.clone())
+        .collect()
+}
+
+/// Named like `outbox.jsonl.1` or `outbox.jsonl-20260131`.
+fn is_numbered(neighbour: &Neighbour, path: &Path) -> bool {
+    let suffix = neighbour.name.strip_prefix(&disk::name_of(path));
+    suffix.is_some_and(|suffix| suffix.ends_with(|c: char| c.is_ascii_digit()))
+}

@@ -1,0 +1,115 @@
+//! File notifications as a hint to fetch.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use notify::event::ModifyKind;
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::disk;
+
+/// How often to look while the system refuses a watch.
+const UNWATCHED: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub enum Target {
+    /// Watched by itself while it exists, so that writes to its neighbours wake nothing.
+    File(PathBuf),
+}
+
+impl Target {
+    fn root(&self) -> (&Path, RecursiveMode) {
+        match self {
+            Self::File(path) if path.exists() => (path, RecursiveMode::NonRecursive),
+            Self::File(path) => (disk::folder_of(path), RecursiveMode::NonRecursive),
+        }
+    }
+
+    fn concerns(&self, changed: &Path) -> bool {
+        match self {
+            Self::File(path) => changed.file_name() == path.file_name(),
+        }
+    }
+
+    /// Whether the watch may no longer be on the right file.
+    fn is_unsettled_by(&self, event: &Event) -> bool {
+        let is_write = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any));
+        match self {
+            Self::File(_) => !is_write,
+        }
+    }
+}
+
+pub struct Watch {
+    target: Target,
+    signal: Arc<Signal>,
+    /// With the identity of what it watches.
+    watcher: Mutex<Option<(RecommendedWatcher, String)>>,
+}
+
+#[derive(Default)]
+struct Signal {
+    changed: Notify,
+    stale: AtomicBool,
+}
+
+impl Watch {
+    pub fn new(target: Target) -> Self {
+        Self { target, signal: Arc::default(), watcher: Mutex::new(None) }
+    }
+
+    /// Forgets earlier events. A fetch calls it before it looks.
+    pub fn reset(&self) {
+        self.signal.changed.notified().now_or_never();
+    }
+
+    pub async fn changed(&self) {
+        match self.renew() {
+            // Whatever happened before the watch began went unseen.
+            Ok(true) => {}
+            Ok(false) => self.signal.changed.notified().await,
+            Err(error) => {
+                tracing::debug!(%error, "polling instead of watching");
+                tokio::time::sleep(UNWATCHED).await;
+            }
+        }
+    }
+
+    /// Starts watching, unless the present watch is still good.
+    fn renew(&self) -> notify::Result<bool> {
+        let (root, mode) = self.target.root();
+        let identity = disk::identity(&root.metadata()?);
+        let mut current = self.watcher.lock();
+        let stale = self.signal.stale.swap(false, Ordering::SeqCst);
+        if !stale && current.as_ref().is_some_and(|(_, watched)| *watched == identity) {
+            return Ok(false);
+        }
+        *current = None;
+        let (target, signal) = (self.target.clone(), self.signal.clone());
+        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let mut watcher = RecommendedWatcher::new(move |event| signal.raise(&target, event), config)?;
+        watcher.watch(root, mode)?;
+        *current = Some((watcher, identity));
+        Ok(true)
+    }
+}
+
+impl Signal {
+    fn raise(&self, target: &Target, event: notify::Result<Event>) {
+        let stale = match event {
+            Ok(event) if event.need_rescan() => false,
+            Ok(event) if event.paths.iter().any(|path| target.concerns(path)) => {
+                target.is_unsettled_by(&event)
+            }
+            Ok(_) => return,
+            Err(_) => true,
+        };
+        self.stale.fetch_or(stale, Ordering::SeqCst);
+        self.changed.notify_one();
+    }
+}

@@ -1,0 +1,124 @@
+//! The filters that Waybill adds to MiniJinja. Those that answer yes or no are tests too.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use minijinja::value::ValueKind;
+use minijinja::{Environment, Error, ErrorKind, Value};
+use parking_lot::Mutex;
+use regex::{Regex, RegexBuilder};
+
+const CACHED_PATTERNS: usize = 32;
+
+pub(super) fn register(env: &mut Environment<'static>, zone: Option<TimeZone>) {
+    let zone = move || zone.clone().unwrap_or_else(TimeZone::system);
+    let patterns = std::sync::Arc::new(Patterns::default());
+
+    let cache = patterns.clone();
+    let matches =
+        move |text: &Value, pattern: &str| Ok::<_, Error>(cache.get(pattern)?.is_match(&string(text)));
+    let in_zone = zone.clone();
+    let before = move |time: &Value, limit: &str| compare(time, limit, in_zone(), |time, limit| time < limit);
+    let in_zone = zone.clone();
+    let after = move |time: &Value, limit: &str| compare(time, limit, in_zone(), |time, limit| time >= limit);
+
+    env.add_test("contains", contains);
+    env.add_filter("contains", contains);
+    env.add_test("matches", matches.clone());
+    env.add_filter("matches", matches);
+    env.add_test("before", before.clone());
+    env.add_filter("before", before);
+    env.add_test("after", after.clone());
+    env.add_filter("after", after);
+    env.add_filter("domain", domain);
+    env.add_filter("attachment", move |all: &Value, glob: &str| attachment(all, glob, &patterns));
+    env.add_filter("date", move |time: &Value, format: Option<&str>| date(time, format, zone()));
+}
+
+/// Compiling a pattern costs a thousand times more than using it.
+#[derive(Default)]
+struct Patterns(Mutex<HashMap<String, Regex>>);
+
+impl Patterns {
+    fn get(&self, pattern: &str) -> Result<Regex, Error> {
+        let mut cache = self.0.lock();
+        if let Some(regex) = cache.get(pattern) {
+            return Ok(regex.clone());
+        }
+        let regex = RegexBuilder::new(pattern)
+            .build()
+            .map_err(|error| invalid(format!("\"{pattern}\" is not a regular expression: {error}")))?;
+        if cache.len() < CACHED_PATTERNS {
+            cache.insert(pattern.to_owned(), regex.clone());
+        }
+        Ok(regex)
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidOperation, message)
+}
+
+fn string(value: &Value) -> String {
+    if value.is_none() { String::new() } else { value.to_string() }
+}
+
+fn contains(within: &Value, part: &str) -> Result<bool, Error> {
+    let part = part.to_lowercase();
+    let has = |value: &Value| string(value).to_lowercase().contains(&part);
+    Ok(if within.kind() == ValueKind::Seq {
+        within.try_iter()?.any(|value| has(&value))
+    } else {
+        has(within)
+    })
+}
+
+/// Of a mail address, a Matrix id or a URL.
+fn domain(value: &Value) -> String {
+    let text = string(value).to_lowercase();
+    let host = match (text.split_once("://"), text.strip_prefix('@')) {
+        (Some((_, rest)), _) => {
+            let authority = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
+            authority.rsplit('@').next().and_then(|host| host.split(':').next())
+        }
+        (None, Some(matrix_id)) => matrix_id.split(':').nth(1),
+        (None, None) => text.rsplit_once('@').map(|(_, host)| host.trim_end_matches('>')),
+    };
+    host.unwrap_or_default().to_owned()
+}
+
+/// A glob with a slash is matched against the type, and any other against the name.
+fn attachment(all: &Value, glob: &str, patterns: &Patterns) -> Result<Vec<Value>, Error> {
+    let key = if glob.contains('/') { "type" } else { "name" };
+    let pattern = regex::escape(glob).replace(r"\*", ".*").replace(r"\?", ".");
+    let regex = patterns.get(&format!("(?is)^{pattern}$"))?;
+    let fits = |one: &Value| one.get_attr(key).is_ok_and(|value| regex.is_match(&string(&value)));
+    Ok(all.try_iter()?.filter(fits).collect())
+}
+
+fn instant(text: &str, zone: TimeZone) -> Result<Timestamp, Error> {
+    text.parse()
+        .or_else(|_| zone.to_timestamp(text.parse::<DateTime>()?))
+        .map_err(|_| invalid(format!("\"{text}\" is not a date such as \"2026-12-31\"")))
+}
+
+/// An item without a date is neither before nor after anything.
+fn compare(
+    time: &Value,
+    limit: &str,
+    zone: TimeZone,
+    holds: fn(Timestamp, Timestamp) -> bool,
+) -> Result<bool, Error> {
+    let (time, limit) = (string(time), instant(limit, zone.clone())?);
+    Ok(!time.is_empty() && holds(instant(&time, zone)?, limit))
+}
+
+fn date(time: &Value, format: Option<&str>, zone: TimeZone) -> Result<String, Error> {
+    let (time, format) = (string(time), format.unwrap_or("%Y-%m-%d"));
+    let at = if time.is_empty() { Timestamp::UNIX_EPOCH } else { instant(&time, zone.clone())? };
+    let text = jiff::fmt::strtime::format(format, &at.to_zoned_datetime(zone))
+        .map_err(|error| invalid(format!("\"{format}\" is not a date format: {error}")))?;
+    Ok(if time.is_empty() { String::new() } else { text })
+}

@@ -1,3 +1,12 @@
-//! Desktop notifications.
+//! Desktop notifications: the `notify` destination, and what the tray app's alerts are shown with.
 
-pub(crate) const DESTINATIONS: &[crate::Kind<dyn waybill_engine::Destination>] = &[];
+#[cfg_attr(all(unix, not(target_os = "macos")), path = "freedesktop.rs")]
+#[cfg_attr(any(windows, target_os = "macos"), path = "native.rs")]
+mod backend;
+mod notification;
+mod notify;
+
+pub use notification::{Answer, NotShown, Notification, Shown, escape_markup, shorten};
+
+pub(crate) const DESTINATIONS: &[crate::Kind<dyn waybill_engine::Destination>] =
+    &[crate::Kind::of::<notify::NotifySettings>()];

@@ -1,0 +1,65 @@
+//! Notifications on macOS and Windows, whose calls block.
+
+use notify_rust::{Notification, NotificationResponse};
+use tokio::sync::oneshot;
+use waybill_engine::Fault;
+
+use super::notification::refused;
+
+pub(super) type Handle = oneshot::Receiver<NotificationResponse>;
+
+/// The `identifier` in tauri.conf.json, under which the installers register the app.
+const APP_ID: &str = "org.waybill.desktop";
+
+pub(super) async fn reads_markup() -> Result<bool, Fault> {
+    Ok(false)
+}
+
+pub(super) async fn show(mut notification: Notification) -> Result<Handle, Fault> {
+    let (shown, accepted) = oneshot::channel();
+    let (answered, answer) = oneshot::channel();
+    // Not on the runtime's pool, which would wait at shutdown for a click that never comes.
+    let thread = std::thread::Builder::new().spawn(move || {
+        identify(&mut notification);
+        let handle = match notification.show() {
+            Ok(handle) => handle,
+            Err(error) => return drop(shown.send(Err(refused(error)))),
+        };
+        if shown.send(Ok(())).is_ok() && !notification.actions.is_empty() {
+            let report = |response: &NotificationResponse| drop(answered.send(response.clone()));
+            if let Err(error) = handle.wait_for_response(report) {
+                tracing::warn!("A notification's answer was lost: {error}");
+            }
+        }
+    });
+    thread.map_err(refused)?;
+    accepted.await.map_err(refused)??;
+    Ok(answer)
+}
+
+pub(super) fn receipt(_: &Handle) -> String {
+    "handed to the notification centre".to_owned()
+}
+
+pub(super) async fn response(handle: Handle) -> Option<NotificationResponse> {
+    handle.await.ok()
+}
+
+/// Windows silently drops a toast whose id no installer registered, so an uninstalled build keeps
+/// notify-rust's default.
+#[cfg(windows)]
+fn identify(notification: &mut Notification) {
+    if std::env::current_exe().is_ok_and(|program| program.with_file_name("uninstall.exe").exists()) {
+        notification.app_id(APP_ID);
+    }
+}
+
+#[cfg(target_os = "macos")]
+fn identify(_: &mut Notification) {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        if let Err(error) = notify_rust::set_application(APP_ID) {
+            tracing::info!("Notifications will not carry Waybill's name: {error}");
+        }
+    });
+}

@@ -1,4 +1,6 @@
-import { mount } from "svelte";
-import App from "./App.svelte";
+import { mount } from 'svelte';
+import App from './App.svelte';
+import './styles/base.css';
+import './styles/controls.css';
 
 mount(App, { target: document.body });

@@ -1,0 +1,114 @@
+<script lang="ts">
+  import { listen } from '@tauri-apps/api/event';
+  import { onMount } from 'svelte';
+  import HistoryPage from './history/HistoryPage.svelte';
+  import Waybill from './history/Waybill.svelte';
+  import { ask, desktop, toError } from './lib/api';
+  import { provideHub, type Hub } from './lib/hub';
+  import { nav } from './lib/nav.svelte';
+  import Quit from './Quit.svelte';
+  import Repair from './repair/Repair.svelte';
+  import ReviewPage from './review/ReviewPage.svelte';
+  import RuleSheet from './rules/RuleSheet.svelte';
+  import RulesPage from './rules/RulesPage.svelte';
+  import AllowlistsPage from './settings/AllowlistsPage.svelte';
+  import ComponentSheet from './settings/ComponentSheet.svelte';
+  import ComponentsPage from './settings/ComponentsPage.svelte';
+  import GeneralPage from './settings/GeneralPage.svelte';
+  import Sidebar from './Sidebar.svelte';
+  import StatusPage from './status/StatusPage.svelte';
+  import Welcome from './welcome/Welcome.svelte';
+
+  let { hub }: { hub: Hub } = $props();
+
+  provideHub({
+    get status() {
+      return hub.status;
+    },
+    get configuration() {
+      return hub.configuration;
+    },
+    get catalog() {
+      return hub.catalog;
+    },
+  });
+
+  /** The tray or a notification may have asked for a place. */
+  async function followRoute() {
+    const route = await desktop.takeRoute();
+    if (route === null) return;
+    if (route === 'quit') {
+      if (!nav.sheets.some((sheet) => sheet.type === 'quit')) nav.open({ type: 'quit' });
+    } else if (route.startsWith('problem/')) {
+      const { problems } = await ask({ type: 'status' });
+      const problem = problems.find(({ id }) => route === `problem/${id}`);
+      nav.go('status');
+      if (problem) nav.open({ type: 'repair', problem });
+      else nav.say('That problem is over');
+    } else if (nav.sheets.length === 0 && nav.page !== 'welcome') {
+      nav.go('status');
+    }
+  }
+
+  onMount(() => {
+    if (hub.configuration.first_run && hub.status.level !== 'needs_you') nav.go('welcome');
+    const follow = () => followRoute().catch((thrown: unknown) => nav.say(toError(thrown).message));
+    const listening = listen('route', follow).finally(follow);
+    return () => void listening.then((stop) => stop());
+  });
+</script>
+
+<div class="shell">
+  <Sidebar />
+  {#key nav.page}
+    <main tabindex="-1">
+      {#if nav.page === 'welcome'}<Welcome />
+      {:else if nav.page === 'status'}<StatusPage />
+      {:else if nav.page === 'review'}<ReviewPage />
+      {:else if nav.page === 'history'}<HistoryPage />
+      {:else if nav.page === 'sources'}<ComponentsPage kind="source" />
+      {:else if nav.page === 'destinations'}<ComponentsPage kind="destination" />
+      {:else if nav.page === 'rules'}<RulesPage />
+      {:else if nav.page === 'allowlists'}<AllowlistsPage />
+      {:else}<GeneralPage />{/if}
+    </main>
+  {/key}
+</div>
+
+{#each nav.sheets as sheet (sheet)}
+  {#if sheet.type === 'repair'}<Repair problem={sheet.problem} />
+  {:else if sheet.type === 'waybill'}<Waybill id={sheet.id} />
+  {:else if sheet.type === 'component'}<ComponentSheet kind={sheet.kind} name={sheet.name} />
+  {:else if sheet.type === 'rule'}<RuleSheet name={sheet.name} />
+  {:else}<Quit />{/if}
+{/each}
+
+<div role="status">
+  {#if nav.remark}<p class="remark">{nav.remark}</p>{/if}
+</div>
+
+<style>
+  .shell {
+    display: flex;
+    height: 100vh;
+  }
+
+  main {
+    position: relative;
+    flex: 1;
+    min-width: 0;
+    overflow-y: auto;
+  }
+
+  .remark {
+    position: fixed;
+    right: 20px;
+    bottom: 18px;
+    max-width: 420px;
+    padding: 7px 14px;
+    border-radius: 8px;
+    background: var(--text);
+    color: var(--page);
+    pointer-events: none;
+  }
+</style>

@@ -1,0 +1,96 @@
+<!-- One field. An empty one has the value `undefined`, and is left out of the file. -->
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import Fields from './Fields.svelte';
+  import Labelled from './Labelled.svelte';
+  import MapInput from './MapInput.svelte';
+  import { isTable, type Field } from './schema';
+  import SecretInput from './SecretInput.svelte';
+  import Switch from './Switch.svelte';
+
+  let { field, value = $bindable(), wrong }: { field: Field; value: unknown; wrong?: string } = $props();
+
+  const { label, help, required, fallback, example, control } = $derived(field);
+  const asText = (shown: unknown) => [shown ?? []].flat().join('\n');
+  const placeholder = $derived(
+    asText(fallback ?? example) || (control.type === 'duration' ? 'Such as 90s, 15m or 2d' : ''),
+  );
+
+  // What was typed is kept apart from the value, which has lost its blank lines and outer spaces.
+  let typed = $state(untrack(() => asText(value)));
+
+  function type(text: string) {
+    typed = text;
+    if (text.trim() === '') value = undefined;
+    else if (control.type === 'list') value = text.split(/\r?\n/).filter((line) => line.trim() !== '');
+    else if (control.type === 'number' && Number.isFinite(Number(text))) value = Number(text);
+    else value = control.type === 'multiline' ? text : text.trim();
+  }
+</script>
+
+{#if control.type === 'switch'}
+  <Switch
+    {label}
+    {help}
+    bind:checked={
+      () => Boolean(value ?? fallback), (on) => (value = on === Boolean(fallback) && !required ? undefined : on)
+    }
+  />
+{:else if control.type === 'group'}
+  <fieldset class="tight" aria-label={label}>
+    {#if required}<strong>{label}</strong>
+    {:else}<Switch
+        {label}
+        {help}
+        bind:checked={() => value !== undefined, (on) => (value = on ? {} : undefined)}
+      />{/if}
+    {#if required || value !== undefined}
+      <div class="card padded stack">
+        <Fields
+          fields={control.fields}
+          {wrong}
+          bind:values={() => (isTable(value) ? value : {}), (values) => (value = values)}
+        />
+      </div>
+    {/if}
+  </fieldset>
+{:else}
+  <Labelled
+    {label}
+    help={control.type === 'list' ? `${help} One per line.` : help}
+    optional={!required && fallback === undefined}
+    invalid={wrong !== undefined}
+  >
+    {#snippet children(ties)}
+      {#if control.type === 'secret'}
+        <SecretInput {label} {ties} bind:value />
+      {:else if control.type === 'map'}
+        <MapInput {label} id={ties.id} secret={control.secret} bind:value />
+      {:else if control.type === 'choice'}
+        <select
+          {...ties}
+          bind:value={() => value ?? fallback ?? '', (chosen) => (value = chosen === '' ? undefined : chosen)}
+        >
+          {#if fallback === undefined}<option value="">{required ? 'Choose…' : 'Default'}</option>{/if}
+          {#each control.choices as choice (choice.value)}<option value={choice.value}>{choice.label}</option>{/each}
+        </select>
+      {:else if control.type === 'list' || control.type === 'multiline'}
+        <textarea
+          {...ties}
+          rows={Math.min(8, typed.split('\n').length + 1)}
+          {placeholder}
+          spellcheck="false"
+          bind:value={() => typed, type}></textarea>
+      {:else}
+        <input
+          {...ties}
+          {placeholder}
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck="false"
+          bind:value={() => typed, type}
+        />
+      {/if}
+    {/snippet}
+  </Labelled>
+{/if}

@@ -1,0 +1,85 @@
+<script lang="ts">
+  import type { ItemQuery, ItemState, JobState } from '../generated/types';
+  import { startOfDay } from '../lib/format';
+  import { useHub } from '../lib/hub';
+  import { settled } from '../lib/live.svelte';
+  import { ITEM_STATES, JOB_STATES } from '../lib/words';
+  import Page from '../parts/Page.svelte';
+  import ItemList from './ItemList.svelte';
+
+  const PERIODS = { Today: 0, 'Last 7 days': 6, 'Last 30 days': 29 };
+
+  const hub = useHub();
+  let search = $state('');
+  let source = $state('');
+  let fate = $state('');
+  let period = $state<number | 'any' | 'range'>('any');
+  let from = $state('');
+  let to = $state('');
+
+  const words = settled(() => search.trim());
+
+  function dates(): Pick<ItemQuery, 'since' | 'until'> {
+    if (period === 'any') return {};
+    if (period !== 'range') return { since: startOfDay(new Date(), -period).toISOString() };
+    const bound = (date: string, later: number) =>
+      /^\d{4}-/.test(date) ? startOfDay(date, later).toISOString() : undefined;
+    return { since: bound(from, 0), until: bound(to, 1) };
+  }
+
+  const query: ItemQuery = $derived.by(() => {
+    const [of, state] = fate.split(':');
+    return {
+      search: words.value || undefined,
+      source: source || undefined,
+      state: of === 'item' ? (state as ItemState) : undefined,
+      job_state: of === 'job' ? (state as JobState) : undefined,
+      ...dates(),
+    };
+  });
+</script>
+
+<Page title="History" fill>
+  <div class="row" role="search">
+    <input class="grow" type="search" placeholder="Search" aria-label="Search" bind:value={search} />
+    <select class="fit" aria-label="Source" bind:value={source}>
+      <option value="">Any source</option>
+      {#each hub.configuration.sources as { name } (name)}<option>{name}</option>{/each}
+    </select>
+    <select class="fit" aria-label="State" bind:value={fate}>
+      <option value="">Any state</option>
+      <optgroup label="Its message">
+        {#each Object.entries(JOB_STATES).reverse() as [state, { label }] (state)}<option value="job:{state}">
+            {label}
+          </option>{/each}
+      </optgroup>
+      <optgroup label="The item">
+        {#each Object.entries(ITEM_STATES) as [state, { label }] (state)}<option value="item:{state}">
+            {label}
+          </option>{/each}
+      </optgroup>
+    </select>
+    <select class="fit" aria-label="Date" bind:value={period}>
+      <option value="any">Any time</option>
+      {#each Object.entries(PERIODS) as [label, days] (days)}<option value={days}>{label}</option>{/each}
+      <option value="range">Between…</option>
+    </select>
+  </div>
+  {#if period === 'range'}
+    <div class="row range">
+      <label class="row">From <input type="date" bind:value={from} /></label>
+      <label class="row">to <input type="date" bind:value={to} /></label>
+    </div>
+  {/if}
+  <ItemList {query} />
+</Page>
+
+<style>
+  select.fit {
+    max-width: 140px;
+  }
+  .range {
+    justify-content: end;
+    white-space: nowrap;
+  }
+</style>

@@ -1,0 +1,33 @@
+// What nearly every view needs from the hub, loaded once by the shell.
+
+import { createContext } from 'svelte';
+import type { Catalog, ComponentKind, ComponentRef, Configuration, Edit, Status } from '../generated/types';
+import { ask, Refusal } from './api';
+
+export interface Hub {
+  readonly status: Status;
+  readonly configuration: Configuration;
+  readonly catalog: Catalog;
+}
+
+export const [useHub, provideHub] = createContext<Hub>();
+
+export function ofKind<T>(lists: { sources: T[]; destinations: T[] }, kind: ComponentKind): T[] {
+  return { source: lists.sources, destination: lists.destinations, system: [] }[kind];
+}
+
+export function configured(configuration: Configuration, { kind, name }: ComponentRef) {
+  return ofKind(configuration, kind).find((each) => each.name === name);
+}
+
+/**
+ * Saves an edit of one part of the configuration. A change by hand elsewhere in the file is no obstacle,
+ * but one to that part since the form was opened is a conflict, for the person to settle.
+ */
+export async function editPart<T>(opened: T, part: (now: Configuration) => T, edit: Edit): Promise<Configuration> {
+  const now = await ask({ type: 'configuration' });
+  if (JSON.stringify(part(now)) !== JSON.stringify(opened)) {
+    throw new Refusal('conflict', 'This was changed in the configuration file while you were editing');
+  }
+  return ask({ type: 'edit', revision: now.revision, edits: [edit] });
+}

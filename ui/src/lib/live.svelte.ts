@@ -1,0 +1,96 @@
+// Data that follows the hub, and actions that change it.
+
+import { untrack } from 'svelte';
+import type { RequestError } from '../generated/types';
+import { toError } from './api';
+
+/** The hub answers on the thread that delivers, so a slow query rests this many times as long as it took. */
+const REST = 4;
+
+const changes = new EventTarget();
+
+export function announceChange(): void {
+  changes.dispatchEvent(new Event('change'));
+}
+
+/** Loads again when the state that `load` reads changes, and when the hub does. Ends with its component. */
+export class Live<T> {
+  value = $state.raw<T>();
+  error = $state.raw<RequestError>();
+
+  #load: () => Promise<T>;
+  #latest = 0;
+  #busy = false;
+  #stale = false;
+
+  constructor(load: () => Promise<T>) {
+    this.#load = load;
+    $effect(() => void this.#run());
+    $effect(() => {
+      changes.addEventListener('change', this.reload);
+      return () => {
+        changes.removeEventListener('change', this.reload);
+        this.#stale = false;
+      };
+    });
+  }
+
+  reload = (): void => {
+    if (this.#busy) this.#stale = true;
+    else void untrack(() => this.#run());
+  };
+
+  async #run(): Promise<void> {
+    const run = ++this.#latest;
+    const started = performance.now();
+    this.#busy = true;
+    this.#stale = false;
+    const outcome = await this.#load().then(
+      (value) => ({ value, error: undefined }),
+      (thrown: unknown) => ({ value: this.value, error: toError(thrown) }),
+    );
+    if (run !== this.#latest) return;
+    this.value = outcome.value;
+    this.error = outcome.error;
+
+    await new Promise((resolve) => setTimeout(resolve, Math.min(REST * (performance.now() - started), 2000)));
+    if (run !== this.#latest) return;
+    this.#busy = false;
+    if (this.#stale) this.reload();
+  }
+}
+
+/** Something that the person asked for: it runs once at a time, and keeps its error for showing. */
+export class Task {
+  busy = $state(false);
+  error = $state.raw<RequestError>();
+
+  async run(work: () => Promise<unknown>): Promise<void> {
+    if (this.busy) return;
+    this.busy = true;
+    this.error = undefined;
+    try {
+      await work();
+    } catch (thrown) {
+      this.error = toError(thrown);
+    } finally {
+      this.busy = false;
+      announceChange();
+    }
+  }
+}
+
+/** Follows `read` once it has stopped changing, so that typing does not ask the hub at every key. */
+export function settled<T>(read: () => T): { readonly value: T } {
+  let value = $state.raw(read());
+  $effect(() => {
+    const next = read();
+    const timer = setTimeout(() => (value = next), 200);
+    return () => clearTimeout(timer);
+  });
+  return {
+    get value() {
+      return value;
+    },
+  };
+}

@@ -1,0 +1,79 @@
+<!-- Fix a source or destination in place, see its access check pass, then send what waited. -->
+<script lang="ts">
+  import CheckResult from '../form/CheckResult.svelte';
+  import ComponentForm from '../form/ComponentForm.svelte';
+  import SignIn from '../form/SignIn.svelte';
+  import type { Checked, ComponentRef, Problem } from '../generated/types';
+  import { ask, desktop } from '../lib/api';
+  import { configured, useHub } from '../lib/hub';
+  import { Task } from '../lib/live.svelte';
+  import Button from '../parts/Button.svelte';
+  import Failure from '../parts/Failure.svelte';
+  import Step from '../parts/Step.svelte';
+  import Steps from '../parts/Steps.svelte';
+  import RetryStep from './RetryStep.svelte';
+
+  let { problem, component, over }: { problem: Problem; component: ComponentRef; over: boolean } = $props();
+
+  const hub = useHub();
+  const saved = $derived(configured(hub.configuration, component));
+  const opening = new Task();
+  const checking = new Task();
+  let checked = $state.raw<Checked>();
+  let editing = $derived(problem.action?.type === 'edit');
+
+  async function check() {
+    checked = undefined;
+    checked = await ask({ type: 'test', component, draft: null });
+    // A source has nothing to retry by hand: it catches up as soon as it is asked again.
+    if (component.kind === 'source') await ask({ type: 'recheck' });
+  }
+
+  function fixed() {
+    editing = false;
+    void checking.run(check);
+  }
+</script>
+
+<Steps>
+  <Step title="Fix the cause" tone={checked || over ? 'good' : undefined}>
+    <p>{problem.remedy}</p>
+    {#if problem.action?.type === 'grant_permission'}
+      <div>
+        <Button class="primary" task={opening} run={desktop.openPermissions}>Open the system’s settings</Button>
+      </div>
+      <Failure error={opening.error} />
+    {:else if problem.action?.type === 'sign_in' || saved?.settings.oauth}
+      <SignIn {component} ondone={fixed} />
+    {/if}
+    {#if saved && editing}
+      <div class="card padded">
+        <ComponentForm
+          kind={component.kind}
+          type={saved.type}
+          {saved}
+          inline
+          onsaved={fixed}
+          oncancel={() => (editing = false)}
+        />
+      </div>
+    {:else if saved}
+      <div><button class="link" onclick={() => (editing = true)}>Change the settings of {component.name}</button></div>
+    {/if}
+  </Step>
+
+  {#if saved}
+    <Step title="Check access" tone={checked ? 'good' : checking.error && 'bad'}>
+      <CheckResult {checked} />
+      <Failure error={checking.error} />
+      {#if !checked}
+        <div class="row">
+          <Button task={checking} run={check}>{checking.busy ? 'Checking…' : 'Check access'}</Button>
+          <span class="soft small">This sends no message.</span>
+        </div>
+      {/if}
+    </Step>
+  {/if}
+
+  {#if component.kind === 'destination'}<RetryStep destination={component.name} />{/if}
+</Steps>

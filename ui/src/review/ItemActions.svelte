@@ -1,0 +1,34 @@
+<script lang="ts">
+  import type { ItemView } from '../generated/types';
+  import { ask } from '../lib/api';
+  import { Task } from '../lib/live.svelte';
+  import { canReplay } from '../lib/words';
+  import Button from '../parts/Button.svelte';
+  import Failure from '../parts/Failure.svelte';
+
+  let { item }: { item: ItemView } = $props();
+  const task = new Task();
+  let replayed = $state(false);
+
+  async function replay(allow?: string) {
+    replayed = false;
+    if (allow) await ask({ type: 'allow', source: item.source, senders: [allow], replay: false });
+    await ask({ type: 'replay', items: [item.id] });
+    replayed = true;
+  }
+</script>
+
+{#if canReplay(item) || item.needs_review}
+  <div class="row">
+    {#if item.reason === 'not_allowed' && item.sender}
+      {const sender = $derived(item.sender)}
+      <Button {task} run={() => replay(sender)}>Allow the sender and replay</Button>
+    {/if}
+    {#if canReplay(item)}<Button {task} run={replay}>Replay</Button>{/if}
+    {#if item.needs_review}
+      <Button class="quiet" {task} run={() => ask({ type: 'dismiss', ids: [item.id] })}>Dismiss</Button>
+    {/if}
+    <span class="soft small" role="status">{replayed && canReplay(item) ? 'Replayed, and nothing was sent.' : ''}</span>
+  </div>
+{/if}
+<Failure error={task.error} />

@@ -1,0 +1,35 @@
+<!-- A live list that starts short and grows on request. -->
+<script lang="ts" generics="T extends { id: string }">
+  import type { Snippet } from 'svelte';
+  import { Live } from '../lib/live.svelte';
+  import Loaded from '../parts/Loaded.svelte';
+
+  interface Props {
+    load: (limit: number) => Promise<T[]>;
+    row: Snippet<[T]>;
+    /** Actions on the whole list, offered when it has several rows. */
+    all?: Snippet;
+  }
+
+  let { load, row, all }: Props = $props();
+
+  let shown = $state(20);
+  const live = new Live(() => load(shown + 1));
+</script>
+
+<Loaded {live}>
+  {#snippet children(rows)}
+    {#if rows.length > 0}
+      <ul class="card list">
+        {#each rows.slice(0, shown) as each (each.id)}<li class="tight">{@render row(each)}</li>{/each}
+      </ul>
+    {/if}
+    {#if rows.length > shown || (all && rows.length > 1)}
+      <div class="row">
+        {#if rows.length > shown}<button class="button" onclick={() => (shown += 50)}>Show more</button>{/if}
+        <span class="grow"></span>
+        {@render all?.()}
+      </div>
+    {/if}
+  {/snippet}
+</Loaded>

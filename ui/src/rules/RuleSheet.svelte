@@ -1,0 +1,166 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import Conflict from '../form/Conflict.svelte';
+  import Labelled from '../form/Labelled.svelte';
+  import type { Configuration, RuleSpec } from '../generated/types';
+  import { Refusal } from '../lib/api';
+  import { editPart, useHub } from '../lib/hub';
+  import { Task } from '../lib/live.svelte';
+  import { nav } from '../lib/nav.svelte';
+  import Confirm from '../parts/Confirm.svelte';
+  import Sheet from '../parts/Sheet.svelte';
+  import Picker from './Picker.svelte';
+  import RulePreview from './RulePreview.svelte';
+  import When from './When.svelte';
+
+  let { name }: { name?: string } = $props();
+
+  const hub = useHub();
+  const task = new Task();
+  const find = (configuration: Configuration) => configuration.rules.find((rule) => rule.name === name);
+  const steps = $derived(hub.configuration.destinations.filter((each) => each.answers));
+
+  let opened = untrack(() => find(hub.configuration));
+  let form = $state(toForm(opened));
+  let removing = $state(false);
+
+  function toForm(rule?: RuleSpec) {
+    const { name = '', from = [], to = [], when, via, text, digest, timezone } = rule ?? {};
+    return {
+      name,
+      from,
+      to,
+      when: when ?? '',
+      via: via ?? '',
+      text: text ?? '',
+      digest: digest ?? '',
+      timezone: timezone ?? '',
+    };
+  }
+
+  const rule: RuleSpec = $derived({
+    name: form.name.trim(),
+    from: [...form.from],
+    to: [...form.to],
+    when: form.when.trim() || null,
+    via: form.via || null,
+    text: form.text || null,
+    digest: form.digest.trim() || null,
+    timezone: form.timezone.trim() || null,
+  });
+
+  async function save() {
+    if (rule.name === '') throw new Refusal('invalid', 'Give the rule a name', 'name');
+    if (rule.from.length === 0) throw new Refusal('invalid', 'Choose at least one source');
+    if (rule.to.length === 0) throw new Refusal('invalid', 'Choose at least one destination');
+    await editPart(opened, find, { type: 'set_rule', replaces: opened?.name ?? null, rule });
+    nav.say(`Saved “${rule.name}”`);
+    nav.close();
+  }
+
+  function reload() {
+    opened = find(hub.configuration);
+    form = toForm(opened);
+  }
+
+  function overwrite() {
+    opened = find(hub.configuration);
+    return save();
+  }
+
+  async function remove(name: string) {
+    await editPart(opened, find, { type: 'remove_rule', name });
+    nav.close();
+  }
+
+  function onsubmit(event: SubmitEvent) {
+    event.preventDefault();
+    void task.run(save);
+  }
+
+  const wrong = (key: string) => task.error?.key === key;
+</script>
+
+<Sheet title={name ?? 'Add a rule'} onclose={() => nav.close()}>
+  <form class="stack" {onsubmit}>
+    <Labelled label="Name" invalid={wrong('name')}>
+      {#snippet children(ties)}<input {...ties} autocomplete="off" bind:value={form.name} />{/snippet}
+    </Labelled>
+    <Picker label="From" kind="source" bind:chosen={form.from} />
+    {#key form}<When bind:expression={form.when} />{/key}
+    <Picker label="To" kind="destination" bind:chosen={form.to} />
+    <Labelled label="Message" optional invalid={wrong('text')}>
+      {#snippet children(ties)}
+        <textarea
+          {...ties}
+          class="mono"
+          rows="2"
+          placeholder={'{{ title }} {{ url }}'}
+          spellcheck="false"
+          bind:value={form.text}></textarea>
+      {/snippet}
+    </Labelled>
+    <details open={untrack(() => Boolean(form.via || form.digest || form.timezone))}>
+      <summary>More settings</summary>
+      <div class="stack">
+        <Labelled
+          label="Run first"
+          optional
+          help={'A command or a language model. Its output is {{ result }} in the message.'}
+        >
+          {#snippet children(ties)}
+            <select {...ties} bind:value={form.via}>
+              <option value="">Nothing</option>
+              {#each steps as step (step.name)}<option>{step.name}</option>{/each}
+            </select>
+          {/snippet}
+        </Labelled>
+        <Labelled
+          label="Digest"
+          optional
+          invalid={wrong('digest')}
+          help="A cron schedule. Matches are gathered into one message, where they are “items”."
+        >
+          {#snippet children(ties)}<input
+              {...ties}
+              class="mono"
+              placeholder="0 8 * * *"
+              bind:value={form.digest}
+            />{/snippet}
+        </Labelled>
+        <Labelled
+          label="Time zone"
+          optional
+          invalid={wrong('timezone')}
+          help="For the digest and for dates. The system’s by default."
+        >
+          {#snippet children(ties)}<input {...ties} placeholder="Europe/Berlin" bind:value={form.timezone} />{/snippet}
+        </Labelled>
+      </div>
+    </details>
+
+    <section class="tight">
+      <h3>Preview</h3>
+      {#if rule.from.length > 0 && rule.to.length > 0}<RulePreview {rule} />
+      {:else}<p class="soft">Choose a source and a destination to try the rule on recent items.</p>{/if}
+    </section>
+
+    <div class="foot tight">
+      <Conflict {task} {reload} {overwrite} />
+      <div class="row">
+        {#if name}<button type="button" class="button quiet danger" onclick={() => (removing = true)}>
+            Remove…
+          </button>{/if}
+        <span class="grow"></span>
+        <button type="button" class="button" onclick={() => nav.close()}>Cancel</button>
+        <button class="button primary" aria-disabled={task.busy}>Save</button>
+      </div>
+    </div>
+  </form>
+</Sheet>
+
+{#if removing && name}
+  <Confirm title="Remove “{name}”?" verb="Remove" run={() => remove(name)} onclose={() => (removing = false)}>
+    <p>Messages that it already queued are still sent.</p>
+  </Confirm>
+{/if}

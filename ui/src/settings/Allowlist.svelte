@@ -1,0 +1,114 @@
+<script lang="ts">
+  import { ask } from '../lib/api';
+  import { count } from '../lib/format';
+  import { configured, editPart, useHub } from '../lib/hub';
+  import { Task } from '../lib/live.svelte';
+  import { nav } from '../lib/nav.svelte';
+  import Failure from '../parts/Failure.svelte';
+  import RemoveButton from '../parts/RemoveButton.svelte';
+  import Removal from './Removal.svelte';
+  import { parseSenders } from './senders';
+  import TurnedAway from './TurnedAway.svelte';
+
+  let { source }: { source: string } = $props();
+
+  const hub = useHub();
+  const task = new Task();
+  const component = $derived({ kind: 'source', name: source } as const);
+  const saved = $derived(configured(hub.configuration, component));
+  const entries = $derived([saved?.settings.allow ?? []].flat().map(String));
+  const unlisted = $derived(saved?.settings.allow === undefined && !saved?.closed);
+
+  let typed = $state('');
+  let limiting = $state(false);
+  let removing = $state<string>();
+  const senders = $derived(parseSenders(typed));
+
+  const who = $derived(
+    unlisted || entries.includes('*')
+      ? 'Everyone is allowed'
+      : entries.length === 0
+        ? 'Nobody is allowed yet'
+        : `${count(entries.length, 'entry', 'entries')}`,
+  );
+
+  async function add() {
+    if (senders.length === 0) return;
+    if (unlisted && saved) {
+      const draft = { type: saved.type, settings: { ...saved.settings, allow: senders } };
+      await editPart(saved, (now) => configured(now, component), { type: 'set_component', component, draft });
+    } else {
+      await ask({ type: 'allow', source, senders, replay: false });
+    }
+    nav.say(`Allowed ${count(senders.length, 'sender')}`);
+    typed = '';
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    void task.run(add);
+  }
+</script>
+
+<section class="card padded tight" aria-label="Allowlist of {source}">
+  <div class="row">
+    <h2>{source}</h2>
+    <span class="grow soft">{who}</span>
+    {#if unlisted && !limiting}<button class="link" onclick={() => (limiting = true)}>Allow only some…</button>{/if}
+  </div>
+  {#if entries.length > 0}
+    <ul class="row wrap">
+      {#each entries as entry, index (index)}
+        <li class="row">
+          {entry === '*' ? 'Everyone (*)' : entry}<RemoveButton what={entry} onclick={() => (removing = entry)} />
+        </li>
+      {/each}
+    </ul>
+  {/if}
+  {#if !unlisted || limiting}
+    <div class="row add">
+      <textarea
+        rows={Math.min(6, typed.split('\n').length)}
+        aria-label="Senders to allow"
+        placeholder="An address, @domain, phone number or id, or paste several"
+        spellcheck="false"
+        bind:value={typed}
+        {onkeydown}></textarea>
+      <button class="button" disabled={senders.length === 0} onclick={() => task.run(add)}>
+        {senders.length > 1 ? `Add ${senders.length}` : 'Add'}
+      </button>
+    </div>
+    {#if unlisted}<p class="soft small">
+        From then on everyone else is turned away, and their unsent messages are dropped.
+      </p>{/if}
+    <Failure error={task.error} />
+    <TurnedAway {source} />
+  {/if}
+</section>
+
+{#if removing !== undefined}<Removal {source} sender={removing} onclose={() => (removing = undefined)} />{/if}
+
+<style>
+  section {
+    gap: 8px;
+  }
+  ul {
+    gap: 6px;
+  }
+  li {
+    gap: 0;
+    padding-left: 10px;
+    border-radius: 7px;
+    background: var(--sunk);
+  }
+  .add {
+    align-items: start;
+  }
+  .add .button {
+    height: 30px;
+  }
+  textarea {
+    resize: none;
+  }
+</style>

@@ -1,0 +1,48 @@
+<script lang="ts">
+  import type { Problem } from '../generated/types';
+  import { ask } from '../lib/api';
+  import { heading, sentence } from '../lib/format';
+  import { Task } from '../lib/live.svelte';
+  import { nav } from '../lib/nav.svelte';
+  import Ago from '../parts/Ago.svelte';
+  import Button from '../parts/Button.svelte';
+  import Failure from '../parts/Failure.svelte';
+  import Icon from '../parts/Icon.svelte';
+  import { actionLabel, affected, directRequest } from '../repair/actions';
+
+  let { problem }: { problem: Problem } = $props();
+  const task = new Task();
+  const request = $derived(directRequest(problem.action));
+</script>
+
+<article class="card">
+  <span class="mark"><Icon name={problem.needs_human ? 'bad' : 'warn'} size={18} /></span>
+  <div class="grow tight">
+    <div>
+      <h2>{heading(problem.cause)}</h2>
+      <p>{sentence(problem.consequence)} {problem.safe}</p>
+      <p class="soft">{problem.remedy}</p>
+    </div>
+    {#if problem.detail}<p class="quote mono">{problem.detail}</p>{/if}
+    <p class="soft small">{affected(problem)} Began <Ago time={problem.since} />.</p>
+    <Failure error={task.error} />
+  </div>
+  {#if problem.action && request}
+    <Button {task} run={() => ask(request)}>{actionLabel(problem.action)}</Button>
+  {:else if problem.action}
+    <button class={['button', { primary: problem.needs_human }]} onclick={() => nav.open({ type: 'repair', problem })}>
+      {actionLabel(problem.action)}
+    </button>
+  {/if}
+</article>
+
+<style>
+  article {
+    display: flex;
+    gap: 12px;
+    padding: 13px 14px;
+  }
+  .mark {
+    padding-top: 1px;
+  }
+</style>

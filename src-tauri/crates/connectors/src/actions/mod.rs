@@ -1,3 +1,13 @@
 //! Destinations that do work: webhooks, commands, models, files and folders.
 
-pub(crate) const DESTINATIONS: &[crate::Kind<dyn waybill_engine::Destination>] = &[];
+mod disk;
+mod envelope;
+mod file;
+mod webhook;
+
+use waybill_engine::Destination;
+
+use crate::Kind;
+
+pub(crate) const DESTINATIONS: &[Kind<dyn Destination>] =
+    &[Kind::of::<webhook::WebhookSettings>(), Kind::of::<file::FileSettings>()];

@@ -1,4 +1,14 @@
 //! Chat and push services.
 
-pub(crate) const SOURCES: &[crate::Kind<dyn waybill_engine::Source>] = &[];
-pub(crate) const DESTINATIONS: &[crate::Kind<dyn waybill_engine::Destination>] = &[];
+mod discord;
+mod pace;
+mod route;
+mod split;
+
+use waybill_engine::{Destination, Source};
+
+use crate::Kind;
+
+pub(crate) const SOURCES: &[Kind<dyn Source>] = &[];
+
+pub(crate) const DESTINATIONS: &[Kind<dyn Destination>] = &[Kind::of::<discord::DiscordSettings>()];

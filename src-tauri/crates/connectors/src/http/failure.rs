@@ -2,71 +2,80 @@ use std::error::Error;
 use std::io;
 
 use tokio_rustls::rustls;
-use waybill_engine::{Fault, FaultKind, Outcome, Scope};
+use waybill_engine::{Fault, FaultKind, Outcome, Receipt, Scope};
 
-/// A request that got no reply. Its words name the host but never the URL, which may hold a secret.
+/// An [`Outcome`] other than delivery, so that `?` can carry it.
 #[derive(Debug)]
 pub enum Failure {
-    /// The settings do not make a valid request.
-    Invalid(Fault),
-    /// Nothing was written.
-    Unsent(Fault),
-    /// The request may have been written.
-    Unanswered(Fault),
+    Later(Fault),
+    Refused(Scope, Fault),
+    InDoubt(Fault),
 }
 
+pub fn outcome(attempt: Result<Receipt, Failure>) -> Outcome {
+    match attempt {
+        Ok(receipt) => Outcome::Delivered(receipt),
+        Err(Failure::Later(fault)) => Outcome::Later(fault),
+        Err(Failure::Refused(scope, fault)) => Outcome::Refused(scope, fault),
+        Err(Failure::InDoubt(fault)) => {
+            let remedy = "Look whether it arrived, then resend or dismiss it.".to_owned();
+            Outcome::InDoubt(Fault { remedy, ..fault })
+        }
+    }
+}
+
+/// Names the host but never the URL, which may hold a secret.
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         let host = error.url().and_then(|url| url.host_str()).unwrap_or("the server").to_owned();
         let error = error.without_url();
         let root = root_cause(&error);
-        let fault = |kind, cause: String, remedy| Fault::new(kind, cause, remedy).with_detail(root);
 
         if error.is_builder() {
             let remedy = "Check the token and the headers for line breaks and other stray characters.";
-            Self::Invalid(fault(FaultKind::Setup, "The request cannot be written".to_owned(), remedy))
+            let fault = Fault::setup("The request cannot be written", remedy).with_detail(root);
+            Self::Refused(Scope::Destination, fault)
         } else if error.is_dns() {
             let remedy = "Check the network connection, and the spelling of the address.";
-            Self::Unsent(fault(FaultKind::Network, format!("The name {host} cannot be looked up"), remedy))
-        } else if error.is_connect() && root.is::<rustls::Error>() {
-            // Passing, because a sign-in page of a public network looks just like this.
-            let remedy = "Check the address, the server's certificate and this computer's clock. \
-                          On a public network, sign in to it first.";
-            Self::Unsent(fault(FaultKind::Passing, format!("No secure connection to {host}"), remedy))
+            let cause = format!("The name {host} cannot be looked up");
+            Self::Later(Fault::new(FaultKind::Network, cause, remedy).with_detail(root))
         } else if error.is_connect() {
-            let remedy = "Check the network connection, the address, and that the server is running.";
-            Self::Unsent(fault(FaultKind::Network, format!("No connection to {host}"), remedy))
+            Self::Later(unconnected(&host, &error))
         } else if error.is_timeout() {
-            Self::Unanswered(Fault::passing(format!("No whole reply came from {host} in time")))
+            Self::InDoubt(Fault::passing(format!("No whole reply came from {host} in time")))
         } else {
             let cause = format!("The connection to {host} broke before its reply was whole");
-            Self::Unanswered(Fault::passing(cause).with_detail(root))
+            Self::InDoubt(Fault::passing(cause).with_detail(root))
         }
     }
 }
 
 impl From<Failure> for Fault {
     fn from(failure: Failure) -> Self {
-        let (Failure::Invalid(fault) | Failure::Unsent(fault) | Failure::Unanswered(fault)) = failure;
+        let (Failure::Later(fault) | Failure::Refused(_, fault) | Failure::InDoubt(fault)) = failure;
         fault
     }
 }
 
-/// What went wrong while a request was being prepared, such as a secret that cannot be read.
+/// What went wrong before anything was sent, such as a secret that cannot be read.
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
-        Self::Unsent(fault)
+        Self::Later(fault)
     }
 }
 
-impl From<Failure> for Outcome {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Invalid(fault) => Self::Refused(Scope::Destination, fault),
-            Failure::Unsent(fault) => Self::Later(fault),
-            Failure::Unanswered(fault) => Self::InDoubt(super::reply::doubtful(fault)),
-        }
-    }
+pub(super) fn unconnected(host: &str, error: &(dyn Error + 'static)) -> Fault {
+    let root = root_cause(error);
+    let fault = if root.is::<rustls::Error>() {
+        // Passing, because the sign-in page of a public network looks just like this.
+        let remedy = "Check the address, the server's certificate and this computer's clock. \
+                      On a public network, sign in to it first.";
+        Fault::new(FaultKind::Passing, format!("No secure connection to {host}"), remedy)
+    } else {
+        let remedy = "Check the network connection, the address, and that the server is running.";
+        Fault::new(FaultKind::Network, format!("No connection to {host}"), remedy)
+    };
+    fault.with_detail(root)
 }
 
 fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {

@@ -4,14 +4,16 @@
 //! request may have arrived; a source or an access check calls [`fetch`].
 
 mod address;
+mod caller;
 mod client;
 mod failure;
 mod reply;
 pub mod tls;
 
 pub use address::{Address, join, parse_url};
+pub use caller::{Caller, check_secret_url};
 pub use client::{exchange, fetch, request};
-pub use failure::Failure;
+pub use failure::{Failure, outcome};
 pub use reply::{Reply, seconds};
 
 /// Applies when a destination has no `timeout`.

@@ -5,7 +5,9 @@ use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
-use waybill_engine::{Fault, FaultKind, Outcome, Scope};
+use waybill_engine::{Fault, FaultKind, Scope};
+
+use super::Failure;
 
 /// No service means a longer wait than this, and a deadline made from it cannot overflow.
 const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -77,25 +79,40 @@ impl Reply {
     }
 
     /// Sorts a reply that holds no receipt by its status alone.
-    pub fn outcome(&self, service: &str) -> Outcome {
+    pub fn failure(&self, service: &str) -> Failure {
         let fault = self.fault(service);
         match self.status.as_u16() {
             // 524 is Cloudflare's 504.
-            ..300 | 504 | 524 => Outcome::InDoubt(doubtful(fault)),
-            400 | 409 | 413 | 422 => Outcome::Refused(Scope::Message, fault),
-            _ if fault.kind.needs_human() => Outcome::Refused(Scope::Destination, fault),
-            _ => Outcome::Later(fault),
+            ..300 | 504 | 524 => Failure::InDoubt(fault),
+            400 | 409 | 413 | 422 => Failure::Refused(Scope::Message, fault),
+            _ if fault.kind.needs_human() => Failure::Refused(Scope::Destination, fault),
+            _ => Failure::Later(fault),
         }
+    }
+
+    pub fn refuses_message(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Failure {
+        Failure::Refused(Scope::Message, self.explain(Fault::setup(cause, remedy)))
+    }
+
+    pub fn refuses_all(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Failure {
+        Failure::Refused(Scope::Destination, self.explain(Fault::setup(cause, remedy)))
+    }
+
+    pub fn rejects_token(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Failure {
+        Failure::Refused(Scope::Destination, self.explain(Fault::new(FaultKind::Credentials, cause, remedy)))
+    }
+
+    /// A rate limit. `wait` is what the body names, which wins over `Retry-After`.
+    pub fn busy(&self, service: &str, wait: Option<f64>) -> Failure {
+        let (kind, what, remedy) = meaning(StatusCode::TOO_MANY_REQUESTS);
+        let fault = Fault::new(kind, format!("{service} {what}"), remedy);
+        Failure::Later(self.explain(fault.with_wait(wait.and_then(seconds))))
     }
 }
 
 /// A wait that a service named. `None` for one that makes no sense.
 pub fn seconds(number: f64) -> Option<Duration> {
     (number >= 0.0).then(|| Duration::from_secs_f64(number.min(LONGEST_WAIT.as_secs_f64())))
-}
-
-pub(super) fn doubtful(fault: Fault) -> Fault {
-    Fault { remedy: "Look whether it arrived, then resend or dismiss it.".to_owned(), ..fault }
 }
 
 fn meaning(status: StatusCode) -> (FaultKind, &'static str, &'static str) {

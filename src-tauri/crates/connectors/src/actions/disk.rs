@@ -1,0 +1,72 @@
+//! What the destinations that write to disk have in common.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::Duration;
+
+use waybill_engine::{Checked, Fault, FaultKind, Outcome, Scope};
+
+/// Long enough to copy a large file to a slow disk.
+pub const TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Keeps a slow disk from delaying the other destinations.
+pub async fn in_background<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Like `create_dir_all`, but the new folders survive a power cut.
+pub fn create_folder(folder: &Path) -> io::Result<()> {
+    let missing = folder.ancestors().take_while(|each| !each.exists()).count();
+    fs::create_dir_all(folder)?;
+    folder.ancestors().skip(1).take(missing).try_for_each(sync_folder)
+}
+
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(windows) || folder.as_os_str().is_empty() {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        // Some network file systems cannot sync a folder.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        result => result,
+    }
+}
+
+/// Tries a nameless file in the folder, or in the nearest one above it that exists.
+pub fn check_folder(folder: &Path) -> io::Result<Checked> {
+    let existing = folder.ancestors().find(|each| each.exists()).unwrap_or(folder);
+    tempfile::tempfile_in(existing)?;
+    Ok(writable(existing))
+}
+
+pub fn writable(path: &Path) -> Checked {
+    Checked::new(format!("{} can be written.", path.display()), "The disk may still be too full.")
+}
+
+pub fn fault(path: &Path, error: &io::Error) -> Fault {
+    let (kind, remedy) = match error.kind() {
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+            (FaultKind::Permission, "Give Waybill permission to write there, then retry.")
+        }
+        ErrorKind::IsADirectory
+        | ErrorKind::NotADirectory
+        | ErrorKind::AlreadyExists
+        | ErrorKind::InvalidFilename
+        | ErrorKind::InvalidInput => {
+            (FaultKind::Setup, "Correct the path, or move what is in its way, then retry.")
+        }
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            (FaultKind::Passing, "Free some disk space. Waybill tries again by itself.")
+        }
+        _ => (FaultKind::Passing, "Check that the disk is connected. Waybill tries again by itself."),
+    };
+    Fault::new(kind, format!("{} cannot be written", path.display()), remedy).with_detail(error)
+}
+
+/// Never a doubt, because the next attempt finds what this one left.
+pub fn outcome(fault: Fault) -> Outcome {
+    if fault.kind.needs_human() { Outcome::Refused(Scope::Destination, fault) } else { Outcome::Later(fault) }
+}

@@ -1,0 +1,173 @@
+//! Opening a mailbox and reading from it. Nothing here changes a flag.
+
+use std::collections::BTreeMap;
+
+use async_imap::imap_proto::{AttributeValue, MailboxDatum, Response, ResponseCode};
+use jiff::Timestamp;
+use waybill_engine::Fault;
+
+use super::connection::{Connection, End, quoted};
+use crate::mail::message;
+
+/// How many mails' headers are asked for at once.
+pub const PAGE: usize = 500;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Read,
+    Write,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Opened {
+    pub validity: u32,
+    /// Above every UID in the mailbox.
+    pub next: u32,
+    pub count: u32,
+}
+
+/// What is known of a mail without its body.
+pub struct Head {
+    pub headers: Vec<u8>,
+    pub fingerprint: String,
+    pub size: usize,
+    pub arrived: Option<Timestamp>,
+}
+
+impl Head {
+    /// The mail's identity, whatever its UID.
+    pub fn key(&self) -> String {
+        format!("{}-{}", self.fingerprint, self.size)
+    }
+}
+
+impl Connection {
+    pub async fn open_mailbox(&mut self, name: &str, mode: Mode) -> Result<Opened, Fault> {
+        let verb = if mode == Mode::Write { "SELECT" } else { "EXAMINE" };
+        let reply = self.run(&format!("{verb} {}", mailbox_argument(name))).await?;
+        let host = &self.wire.host;
+        if reply.end == End::No {
+            let remedy = "Create it, or correct its name. A folder inside another is written like \
+                          Archive/2026, on some servers INBOX.Archive.2026.";
+            let missing = Fault::setup(format!("{host} cannot open the mailbox {name}"), remedy);
+            return Err(reply.passing_fault(host).unwrap_or(missing.with_detail(&reply.words)));
+        }
+        let (mut validity, mut next) = (None, None);
+        for code in reply.codes() {
+            match code {
+                ResponseCode::UidValidity(number) => validity = Some(*number),
+                ResponseCode::UidNext(number) => next = Some(*number),
+                _ => {}
+            }
+        }
+        let (End::Ok, Some(validity)) = (reply.end, validity) else {
+            return Err(self.failed(&reply.words));
+        };
+        let count = reply.untagged.iter().rev().find_map(|response| match response {
+            Response::MailboxData(MailboxDatum::Exists(count)) => Some(*count),
+            _ => None,
+        });
+        let next = match next {
+            Some(next) => next,
+            None => self.search("ALL").await?.last().map_or(1, |last| last.saturating_add(1)),
+        };
+        Ok(Opened { validity, next, count: count.unwrap_or_default() })
+    }
+
+    /// The matching UIDs, lowest first.
+    pub async fn search(&mut self, criteria: &str) -> Result<Vec<u32>, Fault> {
+        let mut uids = Vec::new();
+        for response in self.demand(&format!("UID SEARCH {criteria}")).await?.untagged {
+            if let Response::MailboxData(MailboxDatum::Search(found)) = response {
+                uids.extend(found);
+            }
+        }
+        uids.sort_unstable();
+        uids.dedup();
+        Ok(uids)
+    }
+
+    /// Those of the UIDs that exist and meet the criteria, lowest first.
+    pub async fn among(&mut self, uids: &[u32], criteria: &str) -> Result<Vec<u32>, Fault> {
+        let mut found = Vec::new();
+        for page in uids.chunks(PAGE) {
+            found.extend(self.search(&format!("UID {} {criteria}", uid_set(page))).await?);
+        }
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    /// Leaves out the mails that the server passed over.
+    pub async fn heads(&mut self, uids: &[u32]) -> Result<BTreeMap<u32, Head>, Fault> {
+        let items = format!("RFC822.SIZE INTERNALDATE BODY.PEEK[HEADER.FIELDS ({})]<0.32768>", message::HEAD);
+        let head = |(uid, fetched): (u32, Fetched)| {
+            let (mut headers, size) = (fetched.bytes?, fetched.size?);
+            // The parser drops a last header that was cut short, or that no empty line follows.
+            headers.extend(b"\r\n\r\n");
+            let fingerprint = message::fingerprint(&headers);
+            Some((uid, Head { headers, fingerprint, size, arrived: fetched.arrived }))
+        };
+        Ok(self.fetch(uids, &items).await?.into_iter().filter_map(head).collect())
+    }
+
+    pub async fn head(&mut self, uid: u32) -> Result<Head, Fault> {
+        self.heads(&[uid]).await?.remove(&uid).ok_or_else(|| self.failed("no headers came"))
+    }
+
+    pub async fn body(&mut self, uid: u32) -> Result<Vec<u8>, Fault> {
+        let bytes = self.fetch(&[uid], "BODY.PEEK[]").await?.remove(&uid).and_then(|fetched| fetched.bytes);
+        bytes.filter(|bytes| !bytes.is_empty()).ok_or_else(|| self.failed("no content came"))
+    }
+
+    async fn fetch(&mut self, uids: &[u32], items: &str) -> Result<BTreeMap<u32, Fetched>, Fault> {
+        let reply = self.demand(&format!("UID FETCH {} (UID {items})", uid_set(uids))).await?;
+        let mut mails = BTreeMap::<u32, Fetched>::new();
+        for response in reply.untagged {
+            let Response::Fetch(_, attributes) = response else { continue };
+            let uid = attributes.iter().find_map(|attribute| match attribute {
+                AttributeValue::Uid(uid) => Some(*uid),
+                _ => None,
+            });
+            // News of a flag comes as a response of its own, before or after the one asked for.
+            if let Some(uid) = uid {
+                mails.entry(uid).or_default().add(attributes);
+            }
+        }
+        Ok(mails)
+    }
+}
+
+#[derive(Default)]
+struct Fetched {
+    bytes: Option<Vec<u8>>,
+    size: Option<usize>,
+    arrived: Option<Timestamp>,
+}
+
+impl Fetched {
+    fn add(&mut self, attributes: Vec<AttributeValue>) {
+        for attribute in attributes {
+            match attribute {
+                AttributeValue::BodySection { data, .. } => self.bytes = data.map(Into::into),
+                AttributeValue::Rfc822Size(size) => self.size = Some(size as usize),
+                AttributeValue::InternalDate(date) => {
+                    self.arrived = Timestamp::strptime("%d-%b-%Y %H:%M:%S %z", date.trim()).ok();
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub fn mailbox_argument(name: &str) -> String {
+    quoted(&utf7_imap::encode_utf7_imap(name.to_owned()))
+}
+
+/// Such as `1:4,9`.
+fn uid_set(uids: &[u32]) -> String {
+    let runs = uids.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
+        [first, .., last] => format!("{first}:{last}"),
+        _ => run[0].to_string(),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}

@@ -3,7 +3,7 @@ use crate::view::StoreName;
 /// Why a request to the engine was not carried out.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
-    #[error("{store} cannot be used: {cause}")]
+    #[error("{cause}")]
     Store { store: StoreName, cause: String },
     /// The request names something that does not exist.
     #[error("{0}")]

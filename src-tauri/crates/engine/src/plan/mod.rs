@@ -1,5 +1,99 @@
 //! What the engine is told to run.
 
+mod allowlist;
+mod compile;
+mod sent;
 mod spec;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use allowlist::Allowlist;
+pub(crate) use sent::SENT;
 pub use spec::*;
+
+use crate::rules::{Rule, Vocabulary};
+use crate::{DestinationProfile, Handling, OnDoubt, SourceProfile};
+
+/// A [`PlanSpec`] that has passed every check.
+#[derive(Clone, Default)]
+pub struct Plan {
+    pub(crate) retention: Duration,
+    pub(crate) sources: BTreeMap<String, Arc<SourcePlan>>,
+    pub(crate) destinations: BTreeMap<String, Arc<DestinationPlan>>,
+    pub(crate) rules: Vec<Rule>,
+}
+
+pub(crate) struct SourcePlan {
+    spec: SourceSpec,
+    pub profile: SourceProfile,
+    pub allowlist: Allowlist,
+}
+
+pub(crate) struct DestinationPlan {
+    spec: DestinationSpec,
+    pub profile: DestinationProfile,
+}
+
+impl Plan {
+    pub(crate) fn rules_of<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Rule> {
+        self.rules.iter().filter(move |rule| rule.spec.from.iter().any(|from| from == source))
+    }
+
+    pub(crate) fn rule(&self, name: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.spec.name == name)
+    }
+
+    /// The rule that finishes what `recipe` began: its present form, unless that has other stages.
+    pub(crate) fn successor(&self, recipe: &RuleSpec) -> Result<Cow<'_, Rule>, String> {
+        let fits = |spec: &RuleSpec| spec.via == recipe.via && spec.digest.is_some() == recipe.digest.is_some();
+        match self.rule(&recipe.name).filter(|rule| fits(&rule.spec)) {
+            Some(rule) => Ok(Cow::Borrowed(rule)),
+            None => Rule::compile(recipe.clone(), Vocabulary::default()).map(Cow::Owned).map_err(|flaw| flaw.1),
+        }
+    }
+
+    pub(crate) fn handling(&self, destination: &str) -> Handling {
+        self.destinations.get(destination).map_or(Handling::None, |known| known.profile.handling)
+    }
+}
+
+impl SourcePlan {
+    pub fn interval(&self) -> Duration {
+        self.every.unwrap_or(self.profile.every)
+    }
+
+    pub fn most_held(&self) -> u64 {
+        self.max_held.unwrap_or(100_000)
+    }
+
+    /// A stranger's text is not stored if it can be read again once they are allowed.
+    pub fn hides_strangers(&self) -> bool {
+        self.profile.closed && self.profile.rereadable
+    }
+}
+
+impl DestinationPlan {
+    pub fn resends(&self) -> bool {
+        self.on_doubt.unwrap_or(self.profile.on_doubt) == OnDoubt::Resend
+    }
+}
+
+impl Deref for SourcePlan {
+    type Target = SourceSpec;
+
+    fn deref(&self) -> &SourceSpec {
+        &self.spec
+    }
+}
+
+impl Deref for DestinationPlan {
+    type Target = DestinationSpec;
+
+    fn deref(&self) -> &DestinationSpec {
+        &self.spec
+    }
+}

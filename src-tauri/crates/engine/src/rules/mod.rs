@@ -2,6 +2,9 @@
 
 mod filters;
 mod lint;
+mod rule;
 mod template;
 
+pub(crate) use lint::Vocabulary;
+pub(crate) use rule::{Rule, digest_content};
 pub use template::Template;

@@ -67,7 +67,6 @@ impl Template {
 #[derive(Debug, Clone)]
 pub(super) struct Condition(Template);
 
-#[expect(dead_code)]
 impl Condition {
     pub fn compile(source: &str, words: &Vocabulary, zone: Option<TimeZone>) -> Result<Self, String> {
         let mut env = environment(zone);

@@ -145,12 +145,19 @@ pub enum StoreName {
     Queue,
 }
 
+impl StoreName {
+    /// Its name as a component.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Items => "items",
+            Self::Queue => "queue",
+        }
+    }
+}
+
 impl fmt::Display for StoreName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Items => "items.db",
-            Self::Queue => "queue.db",
-        })
+        write!(f, "{}.db", self.word())
     }
 }
 
@@ -173,6 +180,8 @@ pub struct Audit {
     pub unmatched: Option<u64>,
     pub queued: Option<u64>,
     pub unaccounted: Option<u64>,
+    /// Were unaccounted until a person dismissed them.
+    pub dismissed: Option<u64>,
     pub jobs: Option<std::collections::BTreeMap<super::JobState, u64>>,
     /// Why a store could not be read.
     pub errors: Vec<String>,

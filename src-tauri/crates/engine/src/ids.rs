@@ -1,0 +1,34 @@
+//! Ids are derived from what they name, so they survive a replaced store.
+
+use data_encoding::BASE32_DNSSEC;
+use sha2::{Digest, Sha256};
+
+const ITEM_HASH: usize = 16;
+
+pub(crate) fn item(source: &str, key: &str) -> String {
+    format!("i{}", hash(&[source, key], ITEM_HASH))
+}
+
+/// 24 characters, which fits Discord's nonce. It holds its item's id, so jobs need no index by id.
+pub(crate) fn job(item: &str, rule: Option<&str>, destination: &str) -> String {
+    format!("j{}{}", item.get(1..).unwrap_or_default(), hash(&[rule.unwrap_or_default(), destination], 7))
+}
+
+pub(crate) fn item_of_job(job: &str) -> Option<String> {
+    Some(format!("i{}", job.strip_prefix('j')?.get(..ITEM_HASH)?))
+}
+
+pub(crate) fn notice(seq: i64) -> String {
+    format!("n{seq}")
+}
+
+pub(crate) fn seq_of_notice(id: &str) -> Option<i64> {
+    id.strip_prefix('n')?.parse().ok()
+}
+
+pub(crate) fn hash(parts: &[&str], length: usize) -> String {
+    let hasher = parts.iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part).chain_update([0xff]));
+    let mut text = BASE32_DNSSEC.encode(&hasher.finalize());
+    text.truncate(length);
+    text
+}

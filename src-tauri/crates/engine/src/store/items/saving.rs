@@ -1,0 +1,121 @@
+//! New items and the cursors that go with them.
+
+use rusqlite::{Connection, params};
+
+use super::{Fate, count_drop};
+use crate::clock::Time;
+use crate::store::sql::{Json, Result, Sql};
+use crate::{Content, ItemRef};
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SourceRow {
+    pub uid: String,
+    pub name: String,
+    pub place: String,
+    pub cursor: Option<String>,
+    pub last_success: Option<Time>,
+    pub quiet_since: Time,
+}
+
+/// The most recently used first.
+pub(crate) fn sources(db: &Connection) -> Result<Vec<SourceRow>> {
+    let sql = "SELECT uid, name, place, cursor, last_success, quiet_since FROM sources ORDER BY last_success DESC";
+    db.all(sql, [], |row| {
+        Ok(SourceRow {
+            uid: row.get(0)?,
+            name: row.get(1)?,
+            place: row.get(2)?,
+            cursor: row.get(3)?,
+            last_success: row.get(4)?,
+            quiet_since: row.get(5)?,
+        })
+    })
+}
+
+pub(crate) fn put_source(db: &Connection, source: &SourceRow) -> Result<()> {
+    db.run(
+        "INSERT INTO sources (uid, name, place, cursor, last_success, quiet_since) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT DO UPDATE SET name = ?2, place = ?3, cursor = ?4, last_success = ?5, quiet_since = ?6",
+        params![source.uid, source.name, source.place, source.cursor, source.last_success, source.quiet_since],
+    )
+    .map(drop)
+}
+
+pub(crate) struct NewItem<'a> {
+    pub id: &'a str,
+    pub source: &'a str,
+    pub reference: &'a ItemRef,
+    pub content: &'a Content,
+    pub received: Time,
+    pub direct: Option<&'a str>,
+    pub fate: &'a Fate,
+}
+
+/// Saves all but the content. `None` if the item is already there.
+pub(crate) fn insert(db: &Connection, new: &NewItem, now: Time) -> Result<Option<i64>> {
+    let NewItem { reference, content, fate, .. } = new;
+    let added = db.run(
+        "INSERT INTO items (id, source, key, locator, sender, time, received, direct, state, reason, detail, review)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
+        params![
+            new.id,
+            new.source,
+            reference.key,
+            reference.locator,
+            content.sender,
+            content.time.map(Time::from),
+            new.received,
+            new.direct,
+            fate.state,
+            fate.reason,
+            fate.detail,
+            fate.needs_review.then_some(now),
+        ],
+    )?;
+    if added == 0 {
+        return Ok(None);
+    }
+    let seq = db.last_insert_rowid();
+    count_drop(db, fate, now).map(|()| Some(seq))
+}
+
+pub(crate) fn put_content(db: &Connection, seq: i64, content: &Content) -> Result<()> {
+    db.run("INSERT OR REPLACE INTO contents (item, content) VALUES (?, ?)", params![seq, Json(content)]).map(drop)
+}
+
+/// The sender is what the allowlist and the history see once the content is pruned.
+pub(crate) fn replace_content(db: &Connection, seq: i64, content: &Content) -> Result<()> {
+    db.run("UPDATE items SET sender = ? WHERE seq = ?", params![content.sender, seq])?;
+    put_content(db, seq, content)
+}
+
+/// An item that was known only from the queue is accounted for once its source offers it.
+pub(crate) fn seen_again(db: &Connection, id: &str, locator: Option<&str>) -> Result<()> {
+    db.run("UPDATE items SET locator = ?2 WHERE id = ?1 AND locator IS NOT ?2", params![id, locator])?;
+    db.run(
+        "UPDATE items SET adopted = 0, state = 'queued', detail = NULL, review = NULL
+         WHERE id = ? AND adopted AND state = 'unaccounted'",
+        [id],
+    )
+    .map(drop)
+}
+
+pub(crate) fn mark_adopted(db: &Connection, seq: i64) -> Result<()> {
+    db.run("UPDATE items SET adopted = 1 WHERE seq = ?", [seq]).map(drop)
+}
+
+pub(crate) fn add_alias(db: &Connection, id: &str) -> Result<()> {
+    db.run("INSERT INTO aliases (id) VALUES (?) ON CONFLICT DO NOTHING", [id]).map(drop)
+}
+
+pub(crate) fn is_known(db: &Connection, id: &str) -> Result<bool> {
+    db.value(
+        "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1 AND NOT adopted) OR EXISTS (SELECT 1 FROM aliases WHERE id = ?1)",
+        [id],
+    )
+}
+
+/// `None` for an item that has none.
+pub(crate) fn locator(db: &Connection, id: &str) -> Result<Option<String>> {
+    Ok(db.maybe("SELECT locator FROM items WHERE id = ?", [id], |row| row.get(0))?.flatten())
+}

@@ -1,0 +1,31 @@
+//! What each store remembers of the other.
+
+use rusqlite::{Connection, params};
+
+use super::sql::{Result, Sql};
+
+/// How far a store has come. Only generations that are on disk are told to the other store.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Mark {
+    pub id: String,
+    pub generation: i64,
+}
+
+pub(crate) fn own(db: &Connection) -> Result<Mark> {
+    db.one("SELECT id, generation FROM lineage", [], |row| Ok(Mark { id: row.get(0)?, generation: row.get(1)? }))
+}
+
+pub(crate) fn remembered(db: &Connection) -> Result<Option<Mark>> {
+    db.maybe("SELECT other_id, other_generation FROM lineage WHERE other_id IS NOT NULL", [], |row| {
+        Ok(Mark { id: row.get(0)?, generation: row.get(1)? })
+    })
+}
+
+/// Belongs in synced transactions only. It also makes sure that there is something to sync.
+pub(crate) fn advance(db: &Connection) -> Result<()> {
+    db.run("UPDATE lineage SET generation = generation + 1", []).map(drop)
+}
+
+pub(crate) fn remember(db: &Connection, other: &Mark) -> Result<()> {
+    db.run("UPDATE lineage SET other_id = ?, other_generation = ?", params![other.id, other.generation]).map(drop)
+}

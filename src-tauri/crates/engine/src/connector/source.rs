@@ -101,7 +101,9 @@ pub trait Known: Send + Sync {
 pub struct Batch {
     /// Oldest first. A few hundred items or a few megabytes at most; set `more` for the rest.
     pub offers: Vec<Offer>,
-    /// Committed with the offers. An unchanged cursor with no new offer writes nothing.
+    /// Names of no item that [`Known`] will recognise, committed with the cursor.
+    pub marks: Vec<String>,
+    /// Committed with the offers. An unchanged cursor with no new offer or mark writes nothing.
     pub cursor: String,
     /// Fetch again at once.
     pub more: bool,

@@ -1,3 +1,19 @@
 //! RSS, Atom and JSON Feed.
 
-pub(crate) const SOURCES: &[crate::Kind<dyn waybill_engine::Source>] = &[];
+mod date;
+mod document;
+mod download;
+mod host;
+mod identity;
+mod json;
+mod markup;
+pub mod opml;
+mod source;
+mod tree;
+mod xml;
+
+use waybill_engine::Source;
+
+use crate::Kind;
+
+pub(crate) const SOURCES: &[Kind<dyn Source>] = &[Kind::of::<source::FeedSettings>()];

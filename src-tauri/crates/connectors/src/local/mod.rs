@@ -1,7 +1,10 @@
 //! Sources on this machine.
 
 mod disk;
+mod folder;
+mod imessage;
 mod outbox;
+mod schedule;
 pub(crate) mod state;
 mod watch;
 
@@ -9,4 +12,9 @@ use waybill_engine::Source;
 
 use crate::Kind;
 
-pub(crate) const SOURCES: &[Kind<dyn Source>] = &[Kind::of::<outbox::OutboxSettings>()];
+pub(crate) const SOURCES: &[Kind<dyn Source>] = &[
+    Kind::of::<outbox::OutboxSettings>(),
+    Kind::of::<folder::FolderSettings>(),
+    Kind::of::<schedule::ScheduleSettings>(),
+    Kind::of::<imessage::MessagesSettings>(),
+];

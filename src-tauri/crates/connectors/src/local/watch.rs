@@ -20,19 +20,37 @@ const UNWATCHED: Duration = Duration::from_secs(2);
 pub enum Target {
     /// Watched by itself while it exists, so that writes to its neighbours wake nothing.
     File(PathBuf),
+    Folder {
+        path: PathBuf,
+        recursive: bool,
+    },
+    /// An SQLite file, with a WAL that comes and goes.
+    Database(PathBuf),
 }
 
 impl Target {
     fn root(&self) -> (&Path, RecursiveMode) {
         match self {
             Self::File(path) if path.exists() => (path, RecursiveMode::NonRecursive),
-            Self::File(path) => (disk::folder_of(path), RecursiveMode::NonRecursive),
+            Self::File(path) | Self::Database(path) => (disk::folder_of(path), RecursiveMode::NonRecursive),
+            Self::Folder { path, recursive: true } => (path, RecursiveMode::Recursive),
+            Self::Folder { path, recursive: false } => (path, RecursiveMode::NonRecursive),
+        }
+    }
+
+    fn events(&self) -> EventKindMask {
+        match self {
+            // A reader sets the WAL's owner when it opens it, and would wake itself.
+            Self::Database(_) => EventKindMask::CORE - EventKindMask::MODIFY_META,
+            Self::File(_) | Self::Folder { .. } => EventKindMask::CORE,
         }
     }
 
     fn concerns(&self, changed: &Path) -> bool {
         match self {
             Self::File(path) => changed.file_name() == path.file_name(),
+            Self::Database(path) => disk::name_of(changed).trim_end_matches("-wal") == disk::name_of(path),
+            Self::Folder { .. } => true,
         }
     }
 
@@ -41,6 +59,8 @@ impl Target {
         let is_write = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any));
         match self {
             Self::File(_) => !is_write,
+            Self::Folder { path, .. } => event.paths.contains(path),
+            Self::Database(_) => false,
         }
     }
 }
@@ -91,7 +111,7 @@ impl Watch {
         }
         *current = None;
         let (target, signal) = (self.target.clone(), self.signal.clone());
-        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let config = Config::default().with_event_kinds(target.events()).with_follow_symlinks(false);
         let mut watcher = RecommendedWatcher::new(move |event| signal.raise(&target, event), config)?;
         watcher.watch(root, mode)?;
         *current = Some((watcher, identity));

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use waybill_engine::{Batch, Fault, Known, Offer, Standing};
+use waybill_engine::{Batch, Fault, Known, Offer};
 
 use super::line::{self, LONGEST_LINE};
 use super::position::Position;
@@ -99,8 +99,7 @@ impl<'a> Reader<'a> {
         for generation in position.earlier() {
             if self.known.contains(&key_in(generation))? {
                 self.recognised = true;
-                let standing = Standing::Quiet("It was taken before the file was rewritten.".into());
-                self.batch.offers.push(Offer { key, standing, ..offer });
+                self.batch.marks.push(key);
                 return Ok(());
             }
         }

@@ -1,0 +1,175 @@
+//! Cuts XML and HTML into tags and text. What is not a whole tag is text, so a stray `<` or `&`, at
+//! which an XML parser would give up on the whole feed, costs nothing.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use encoding_rs::{Encoding, UTF_8};
+use html_escape::decode_html_entities;
+use regex::Regex;
+
+/// Whatever is left open runs to the end, so that no search is repeated and the scan stays linear.
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?xs) <!-- .*? (?:-->|\z)
+        | <!\[CDATA\[ .*? (?:\]\]>|\z)
+        | <!(?i-u:DOCTYPE) [^<>\[]* (?:\[ .*? (?:\]|\z) [^<>]*)? >?
+        | <\?[A-Za-z] [^<>]* >
+        | </? [A-Za-z_][-A-Za-z0-9_.:]* (?: [\ \t\r\n] (?: ="[^"<]*" | ='[^'<]*' | [^<>] )* )? /? >"#,
+    )
+});
+static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"([-A-Za-z0-9_.:]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)'|([^ \t\r\n>]+))"#)
+});
+
+/// HTML elements that start a new line.
+const BLOCKS: [&str; 20] = [
+    "blockquote",
+    "br",
+    "dd",
+    "div",
+    "dt",
+    "figcaption",
+    "figure",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "hr",
+    "li",
+    "ol",
+    "p",
+    "pre",
+    "tr",
+    "ul",
+];
+
+pub fn pattern(literal: &'static str) -> Regex {
+    Regex::new(literal).expect("the pattern is a tested literal")
+}
+
+#[derive(Clone, Copy)]
+pub enum Token<'a> {
+    Open(Tag<'a>),
+    Close(Tag<'a>),
+    /// With its entities still in place.
+    Text(&'a str),
+    CData(&'a str),
+}
+
+/// From `<` to `>`.
+#[derive(Clone, Copy)]
+pub struct Tag<'a>(pub &'a str);
+
+impl<'a> Tag<'a> {
+    pub fn name(self) -> &'a str {
+        let rest = self.0.trim_start_matches(['<', '/']);
+        rest.split([' ', '\t', '\r', '\n', '/', '>']).next().unwrap_or(rest)
+    }
+
+    /// The namespace prefix, which may be empty, and the local name.
+    pub fn split_name(self) -> (&'a str, &'a str) {
+        let name = self.name();
+        name.split_once(':').unwrap_or(("", name))
+    }
+
+    /// Compares the local name, in any letter case.
+    pub fn is(self, names: &[&str]) -> bool {
+        let (_, local) = self.split_name();
+        names.iter().any(|name| name.eq_ignore_ascii_case(local))
+    }
+
+    pub fn closes_itself(self) -> bool {
+        self.0.ends_with("/>")
+    }
+
+    /// `None` for a blank value too.
+    pub fn attribute(self, name: &str) -> Option<String> {
+        let found = ATTRIBUTE.captures_iter(self.0).find(|found| found[1].eq_ignore_ascii_case(name))?;
+        let value = found.iter().skip(2).flatten().next()?;
+        filled(&decode_html_entities(value.as_str()))
+    }
+}
+
+/// Leaves out comments and declarations. Entities that a document defines are never expanded.
+pub fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
+    let mut read = 0;
+    let found = MARKUP.find_iter(text).map(|found| found.range()).chain(Some(text.len()..text.len()));
+    found.flat_map(move |span| {
+        let before = std::mem::replace(&mut read, span.end)..span.start;
+        let plain = (!before.is_empty()).then(|| (before.clone(), Token::Text(&text[before])));
+        plain.into_iter().chain(classify(&text[span.clone()]).map(|token| (span, token)))
+    })
+}
+
+fn classify(markup: &str) -> Option<Token<'_>> {
+    match markup.as_bytes().get(1)? {
+        b'!' => markup.strip_prefix("<![CDATA[").map(|data| Token::CData(data.trim_end_matches("]]>"))),
+        b'?' => None,
+        b'/' => Some(Token::Close(Tag(markup))),
+        _ => Some(Token::Open(Tag(markup))),
+    }
+}
+
+/// An element's content as a string: entities and CDATA are resolved, and tags stay as they are.
+pub fn unescape(xml: &str) -> String {
+    tokens(xml)
+        .map(|(_, token)| match token {
+            Token::Text(text) => decode_html_entities(text),
+            Token::CData(text) | Token::Open(Tag(text)) | Token::Close(Tag(text)) => text.into(),
+        })
+        .collect()
+}
+
+/// The words of a piece of HTML, with a line for each block.
+pub fn plain_text(html: &str) -> String {
+    let (mut text, mut hidden, mut preformatted) = (String::new(), false, false);
+    for (_, token) in tokens(html) {
+        match token {
+            Token::Open(tag) | Token::Close(tag) => {
+                let opens = matches!(token, Token::Open(_)) && !tag.closes_itself();
+                hidden = if tag.is(&["script", "style"]) { opens } else { hidden };
+                preformatted = if tag.is(&["pre"]) { opens } else { preformatted };
+                text.extend(tag.is(&BLOCKS).then_some('\n').or(tag.is(&["td", "th"]).then_some(' ')));
+            }
+            _ if hidden => {}
+            Token::Text(words) if preformatted => text += &decode_html_entities(words),
+            Token::Text(words) | Token::CData(words) => {
+                text += &decode_html_entities(words).replace('\n', " ")
+            }
+        }
+    }
+    joined(text.lines().filter_map(one_line), '\n')
+}
+
+/// Collapses white space. `None` when nothing else is there.
+pub fn one_line(text: &str) -> Option<String> {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_ascii_control());
+    Some(joined(words.filter(|word| !word.is_empty()), ' ')).filter(|line| !line.is_empty())
+}
+
+pub fn filled(text: &str) -> Option<String> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// Needs no list of the parts, which for a long text would be several times its size.
+fn joined(parts: impl Iterator<Item = impl AsRef<str>>, separator: char) -> String {
+    parts.fold(String::new(), |mut all, part| {
+        all.extend((!all.is_empty()).then_some(separator));
+        all + part.as_ref()
+    })
+}
+
+/// Decodes by the byte order mark, the XML declaration or the HTTP charset, in that order.
+pub fn decode<'a>(bytes: &'a [u8], content_type: &str) -> Cow<'a, str> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]);
+    let declared = head.find("<?xml").and_then(|at| Tag(head[at..].split('>').next()?).attribute("encoding"));
+    let served = Tag(&content_type.replace(';', " ")).attribute("charset");
+    let encoding =
+        [declared, served].into_iter().flatten().find_map(|label| Encoding::for_label(label.as_bytes()));
+    // A label that could be read as ASCII is not in UTF-16, whatever it says.
+    encoding.map_or(UTF_8, Encoding::output_encoding).decode(bytes).0
+}

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
-use waybill_engine::{Checked, Fault, FaultKind, Outcome, Scope};
+use waybill_engine::{Checked, Fault, FaultKind};
 
 /// Long enough to copy a large file to a slow disk.
 pub const TIMEOUT: Duration = Duration::from_secs(300);
@@ -64,9 +64,4 @@ pub fn fault(path: &Path, error: &io::Error) -> Fault {
         _ => (FaultKind::Passing, "Check that the disk is connected. Waybill tries again by itself."),
     };
     Fault::new(kind, format!("{} cannot be written", path.display()), remedy).with_detail(error)
-}
-
-/// Never a doubt, because the next attempt finds what this one left.
-pub fn outcome(fault: Fault) -> Outcome {
-    if fault.kind.needs_human() { Outcome::Refused(Scope::Destination, fault) } else { Outcome::Later(fault) }
 }

@@ -1,14 +1,26 @@
 //! Chat and push services.
 
 mod discord;
+mod matrix;
+mod ntfy;
 mod pace;
+mod poll;
 mod route;
+mod slack;
 mod split;
+mod telegram;
 
 use waybill_engine::{Destination, Source};
 
 use crate::Kind;
 
-pub(crate) const SOURCES: &[Kind<dyn Source>] = &[];
+pub(crate) const SOURCES: &[Kind<dyn Source>] =
+    &[Kind::of::<matrix::MatrixSourceSettings>(), Kind::of::<telegram::TelegramSourceSettings>()];
 
-pub(crate) const DESTINATIONS: &[Kind<dyn Destination>] = &[Kind::of::<discord::DiscordSettings>()];
+pub(crate) const DESTINATIONS: &[Kind<dyn Destination>] = &[
+    Kind::of::<discord::DiscordSettings>(),
+    Kind::of::<slack::SlackSettings>(),
+    Kind::of::<telegram::TelegramSettings>(),
+    Kind::of::<matrix::MatrixSettings>(),
+    Kind::of::<ntfy::NtfySettings>(),
+];

@@ -36,6 +36,21 @@ impl Caller {
         super::request(method, url, self.timeout)
     }
 
+    /// For a long poll, whose reply the service holds back by up to `wait`.
+    pub fn patient(&self, wait: Duration) -> Self {
+        Self { timeout: self.timeout + wait, ..self.clone() }
+    }
+
+    /// Adds a bearer token, if there is one.
+    pub async fn authorize(
+        &self,
+        request: RequestBuilder,
+        token: Option<&Secret>,
+    ) -> Result<RequestBuilder, Fault> {
+        let Some(token) = token else { return Ok(request) };
+        Ok(request.bearer_auth(self.reveal(token).await?))
+    }
+
     /// Without the white space that pasting adds.
     pub async fn reveal(&self, secret: &Secret) -> Result<String, Fault> {
         let value = self.secrets.reveal(secret).await?;

@@ -1,0 +1,168 @@
+mod name;
+mod shelf;
+
+use std::io;
+use std::path::{Path, PathBuf, is_separator};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use waybill_engine::{
+    Access, Attached, Checked, Delivery, Destination, DestinationProfile, Fault, Handling, Item, OnDoubt,
+    Outcome, Payload, Receipt, Scope, Template,
+};
+
+use self::shelf::Shelf;
+use super::disk;
+use crate::{Context, SettingError, Settings};
+
+/// Saves a mail's attachments, or moves the file that set off the rule. It never overwrites.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Folder")]
+pub struct FolderSettings {
+    /// It may depend on the item, as in ~/Invoices/{{ time | date('%Y') }}.
+    #[schemars(title = "Folder")]
+    path: String,
+    /// Only names that match, in any letter case, such as *.pdf. By default, all.
+    #[schemars(title = "File names")]
+    glob: Option<String>,
+}
+
+impl Settings for FolderSettings {
+    type Connector = dyn Destination;
+    const TYPE: &'static str = "folder";
+
+    fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
+        if self.path.trim().is_empty() {
+            return Err(SettingError::new("path", "name a folder"));
+        }
+        let first_tag = ["{{", "{%", "{#"].iter().filter_map(|tag| self.path.find(tag)).min();
+        let fixed = first_tag
+            .map_or(self.path.len(), |tag| self.path[..tag].rfind(is_separator).map_or(0, |at| at + 1));
+        let (base, rest) = self.path.split_at(fixed);
+        let glob = GlobBuilder::new(self.glob.as_deref().unwrap_or("*")).case_insensitive(true).build();
+        Ok(Arc::new(Folder {
+            base: context.path(base),
+            rest: Template::compile(rest).map_err(|error| SettingError::new("path", error))?,
+            written: context.path(&self.path),
+            glob: glob.map_err(|error| SettingError::new("glob", error.to_string()))?.compile_matcher(),
+            timeout: context.timeout.unwrap_or(disk::TIMEOUT),
+        }))
+    }
+}
+
+struct Folder {
+    /// The folders before the template's first tag. Nothing is written outside.
+    base: PathBuf,
+    rest: Template,
+    written: PathBuf,
+    glob: GlobMatcher,
+    timeout: Duration,
+}
+
+impl Folder {
+    fn folder_for(&self, item: &Item) -> Result<PathBuf, String> {
+        let rest = self.rest.render_with(item, name::defuse)?;
+        let names = rest.split(is_separator).filter(|name| !name.is_empty()).map(name::safe);
+        Ok(names.fold(self.base.clone(), |path, name| path.join(name)))
+    }
+
+    async fn save(&self, shelf: Shelf, files: Vec<Attached>) -> Outcome {
+        let named = files.into_iter().map(|file| (name::of_attachment(&file.name), file.bytes));
+        let wanted: Vec<_> = named.filter(|(name, _)| self.glob.is_match(name)).collect();
+        if wanted.is_empty() {
+            return self.nothing_to_do("attachment");
+        }
+        put(shelf, "Saved", move |shelf| wanted.iter().map(|(name, bytes)| shelf.save(name, bytes)).collect())
+            .await
+    }
+
+    async fn take(&self, shelf: Shelf, original: PathBuf, repeat: bool) -> Outcome {
+        let name = original.file_name().unwrap_or_default().to_owned();
+        if !self.glob.is_match(&name) {
+            return self.nothing_to_do("file");
+        }
+        if !matches!(original.try_exists(), Ok(false)) {
+            return put(shelf, "Moved to", move |shelf| Ok(vec![shelf.take(&original, &name)?])).await;
+        }
+        let moved = shelf.folder.join(name);
+        if repeat && moved.exists() {
+            return Outcome::Delivered(Receipt::new(format!("Already moved to {}", shelf.folder.display())));
+        }
+        gone()
+    }
+
+    fn nothing_to_do(&self, what: &str) -> Outcome {
+        Outcome::Delivered(Receipt::new(format!("Nothing to save: no {what} matches {}", self.glob.glob())))
+    }
+}
+
+async fn put(
+    shelf: Shelf,
+    verb: &str,
+    work: impl FnOnce(&Shelf) -> io::Result<Vec<PathBuf>> + Send + 'static,
+) -> Outcome {
+    let folder = shelf.folder.clone();
+    match disk::in_background(move || work(&shelf)).await {
+        Ok(paths) => {
+            let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
+            Outcome::Delivered(Receipt::new(format!("{verb} {}", paths.join(", "))))
+        }
+        Err(error) => super::not_done(disk::fault(&folder, &error)),
+    }
+}
+
+fn refused(cause: &str, remedy: &str) -> Outcome {
+    Outcome::Refused(Scope::Message, Fault::setup(cause, remedy))
+}
+
+fn gone() -> Outcome {
+    refused("The mail or file is no longer where it was found", "Put it back and retry, or dismiss this.")
+}
+
+#[async_trait]
+impl Access for Folder {
+    async fn check(&self) -> Result<Checked, Fault> {
+        let base = self.base.clone();
+        disk::in_background(move || disk::check_folder(&base))
+            .await
+            .map_err(|error| disk::fault(&self.base, &error))
+    }
+}
+
+#[async_trait]
+impl Destination for Folder {
+    fn profile(&self) -> DestinationProfile {
+        let usual = DestinationProfile::new(OnDoubt::Resend, self.timeout);
+        DestinationProfile { handling: Handling::Saves, writes: Some(self.written.clone()), ..usual }
+    }
+
+    async fn send(&self, delivery: &Delivery) -> Outcome {
+        let shelf = match self.folder_for(&delivery.item) {
+            Ok(folder) => Shelf { folder, job: delivery.id.clone() },
+            Err(error) => {
+                let fault =
+                    Fault::setup("The folder's path fails on this item", "Correct the path, then retry.");
+                return Outcome::Refused(Scope::Message, fault.with_detail(error));
+            }
+        };
+        let Some(origin) = &delivery.origin else {
+            let remedy = "If its source was removed, add it again and retry. Otherwise dismiss this.";
+            return refused("The message has no source to get files from", remedy);
+        };
+        match origin.source.payload(&origin.item).await {
+            Ok(Payload::Attachments(files)) => self.save(shelf, files).await,
+            Ok(Payload::File(path)) => self.take(shelf, path, delivery.repeat).await,
+            Ok(Payload::Gone) => gone(),
+            Ok(Payload::Nothing) => refused(
+                "The item's source gives no files",
+                "Dismiss this, and send only mail or files to a folder.",
+            ),
+            Err(fault) => Outcome::Later(fault),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Puts files into a folder: whole or not at all, never over another, and once however often it is asked.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::name;
+use crate::actions::disk;
+
+pub struct Shelf {
+    pub folder: PathBuf,
+    /// Names the unfinished file, so that a repeat clears away what a crash left.
+    pub job: String,
+}
+
+impl Shelf {
+    pub fn save(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+        let staged = self.stage()?;
+        let mut file = File::create_new(&staged)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        self.publish(staged, name.as_ref())
+    }
+
+    /// The original goes last, so a crash leaves two copies rather than none.
+    pub fn take(&self, original: &Path, name: &OsStr) -> io::Result<PathBuf> {
+        let real = original.canonicalize()?;
+        if self.folder.join(name).canonicalize().is_ok_and(|there| there == real) {
+            return Ok(self.folder.join(name));
+        }
+        let staged = self.stage()?;
+        // A link copies nothing, but works only within one file system.
+        if fs::hard_link(&real, &staged).is_err() {
+            copy(&real, &staged)?;
+        }
+        let path = self.publish(staged, name)?;
+        fs::remove_file(original).map_err(|error| {
+            io::Error::new(error.kind(), format!("{} stays: {error}", original.display()))
+        })?;
+        Ok(path)
+    }
+
+    fn stage(&self) -> io::Result<TempPath> {
+        disk::create_folder(&self.folder)?;
+        let path = self.folder.join(format!(".{}.part", self.job));
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+            _ => TempPath::try_from_path(path),
+        }
+    }
+
+    /// Takes the first name that is free, or that already holds the same bytes.
+    fn publish(&self, mut staged: TempPath, name: &OsStr) -> io::Result<PathBuf> {
+        let mut number = 1;
+        let path = loop {
+            let path = self.folder.join(name::numbered(name, number));
+            match staged.persist_noclobber(&path) {
+                Ok(()) => break path,
+                Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => staged = taken.path,
+                Err(failed) => return Err(failed.error),
+            }
+            // A file that cannot be read counts as another one.
+            if same_bytes(&path, &staged).unwrap_or(false) {
+                break path;
+            }
+            number += 1;
+        };
+        disk::sync_folder(&self.folder)?;
+        Ok(path)
+    }
+}
+
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let (mut from, mut to) = (File::open(from)?, File::create_new(to)?);
+    io::copy(&mut from, &mut to)?;
+    let metadata = from.metadata()?;
+    // FAT and some network file systems keep neither, which must not stop the move.
+    if let Err(error) = to.set_modified(metadata.modified()?).and(to.set_permissions(metadata.permissions()))
+    {
+        tracing::debug!(%error, "a moved file lost its date or its permissions");
+    }
+    to.sync_all()
+}
+
+fn same_bytes(existing: &Path, staged: &Path) -> io::Result<bool> {
+    let metadata = existing.symlink_metadata()?;
+    if !metadata.is_file() || metadata.len() != staged.metadata()?.len() {
+        return Ok(false);
+    }
+    let (mut one, mut other) = (BufReader::new(File::open(existing)?), BufReader::new(File::open(staged)?));
+    loop {
+        let (left, right) = (one.fill_buf()?, other.fill_buf()?);
+        let count = left.len().min(right.len());
+        if count == 0 || left[..count] != right[..count] {
+            return Ok(left.is_empty() && right.is_empty());
+        }
+        one.consume(count);
+        other.consume(count);
+    }
+}

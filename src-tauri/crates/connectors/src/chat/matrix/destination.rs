@@ -1,0 +1,140 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::Method;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use waybill_engine::{
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt, Scope,
+};
+
+use super::api::{self, Api};
+use crate::chat::split::split;
+use crate::http::{self, Address, Failure, Reply};
+use crate::{Context, Secret, SettingError, Settings};
+
+/// In bytes of JSON. A whole event may have 65,536, and the server adds to it.
+const LONGEST_MESSAGE: usize = 60_000;
+
+/// Posts to a Matrix room, unencrypted.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Matrix")]
+pub struct MatrixSettings {
+    /// Such as https://matrix.example.org.
+    #[schemars(title = "Homeserver")]
+    homeserver: Address,
+    /// Of an account that has joined the room.
+    #[schemars(title = "Access token")]
+    token: Secret,
+    /// The room's id (!…) or address (#name:example.org).
+    #[schemars(title = "Room")]
+    room: String,
+    /// Other bots never answer a notice, but most clients do not alert for one either.
+    #[serde(default = "yes")]
+    #[schemars(title = "Send as notices", extend("x-advanced" = true))]
+    notice: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl Settings for MatrixSettings {
+    type Connector = dyn Destination;
+    const TYPE: &'static str = "matrix";
+
+    fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
+        let room = self.room.trim().to_owned();
+        if !room.starts_with(['!', '#']) {
+            return Err(SettingError::new("room", "a room's id starts with !, and its address with #"));
+        }
+        Ok(Arc::new(Matrix {
+            api: Api::new(context, self.homeserver, self.token),
+            room,
+            notice: self.notice,
+        }))
+    }
+}
+
+struct Matrix {
+    api: Api,
+    room: String,
+    notice: bool,
+}
+
+impl Matrix {
+    async fn post(&self, delivery: &Delivery) -> Result<Receipt, Failure> {
+        // The server answers a repeated transaction with the first one's event.
+        let transaction = format!("{}-{}", delivery.id, delivery.part);
+        let path = ["rooms", &self.room_id().await?, "send", "m.room.message", &transaction];
+        let kind = if self.notice { "m.notice" } else { "m.text" };
+        // An empty `m.mentions` keeps names and @room in the text from pinging.
+        let body = json!({ "msgtype": kind, "body": delivery.text, "m.mentions": {} });
+        let request = self.api.request(Method::PUT, &path, Duration::ZERO).await?;
+        let reply = http::exchange(request.json(&body), http::REPLY_LIMIT).await?;
+        Ok(Receipt::new(format!("Matrix event {}", self.read(&reply, "event_id")?)))
+    }
+
+    async fn room_id(&self) -> Result<String, Failure> {
+        if self.room.starts_with('!') {
+            return Ok(self.room.clone());
+        }
+        match self.read(&self.api.get(&["directory", "room", &self.room], &[]).await?, "room_id") {
+            // Nothing has been sent yet.
+            Err(Failure::InDoubt(fault)) => Err(Failure::Later(fault)),
+            result => result,
+        }
+    }
+
+    fn read(&self, reply: &Reply, field: &str) -> Result<String, Failure> {
+        api::string(reply, field).map_err(|failure| match api::errcode(reply).as_str() {
+            "M_FORBIDDEN" => Failure::Refused(Scope::Destination, reply.explain(self.shut_out())),
+            "M_NOT_FOUND" | "M_INVALID_PARAM" => reply.refuses_all(
+                format!("The Matrix homeserver does not know the room {}", self.room),
+                "Copy the room's id from its settings, then retry.",
+            ),
+            _ => failure,
+        })
+    }
+
+    fn shut_out(&self) -> Fault {
+        Fault::setup(
+            format!("The Matrix account is not in {}, or may not post there", self.room),
+            "Invite the account, have it join the room and let it send messages, then retry.",
+        )
+    }
+}
+
+#[async_trait]
+impl Access for Matrix {
+    async fn check(&self) -> Result<Checked, Fault> {
+        let (user, room) = (self.api.whoami().await?, self.room_id().await?);
+        let joined: Value = api::parse(&self.api.get(&["joined_rooms"], &[]).await?)?;
+        if !joined["joined_rooms"].as_array().is_some_and(|rooms| rooms.iter().any(|each| *each == room)) {
+            return Err(self.shut_out().with_detail(format!("{user} has not joined it")));
+        }
+        let mut caveat = "Only a message shows whether its power level lets it post.".to_owned();
+        if self.api.get(&["rooms", &room, "state", "m.room.encryption"], &[]).await?.status.is_success() {
+            caveat += " The room is encrypted, but Waybill's messages will not be.";
+        }
+        Ok(Checked::new(format!("The token is valid, and {user} is in the room."), caveat))
+    }
+}
+
+#[async_trait]
+impl Destination for Matrix {
+    fn profile(&self) -> DestinationProfile {
+        self.api.caller.profile(OnDoubt::Resend)
+    }
+
+    fn split(&self, text: &str) -> Vec<String> {
+        split(text, LONGEST_MESSAGE, |part| Value::from(part).to_string().len())
+    }
+
+    async fn send(&self, delivery: &Delivery) -> Outcome {
+        http::outcome(self.post(delivery).await)
+    }
+}

@@ -1,0 +1,98 @@
+//! A room's events. Other people write their content, so nothing in it is taken to have the right type.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use waybill_engine::{Attachment, Content, Offer, Standing};
+
+pub const FIELDS: &[&str] = &["room", "event_id", "msgtype"];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    event_id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    sender: String,
+    origin_server_ts: Value,
+    state_key: Option<String>,
+    content: Value,
+    unsigned: Value,
+}
+
+impl Event {
+    pub fn time(&self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.origin_server_ts.as_i64()?).ok()
+    }
+
+    pub fn shows_encryption(&self) -> bool {
+        self.kind == "m.room.encrypted" || (self.kind == "m.room.encryption" && self.state_key.is_some())
+    }
+
+    /// A new display name is a `join` too, but follows another.
+    pub fn is_join_of(&self, user: &str) -> bool {
+        self.kind == "m.room.member"
+            && self.state_key.as_deref() == Some(user)
+            && self.content["membership"] == "join"
+            && self.unsigned["prev_content"]["membership"] != "join"
+    }
+
+    pub fn is_redacted(&self) -> bool {
+        self.unsigned["redacted_because"].is_object()
+            || self.content.as_object().is_none_or(|all| all.is_empty())
+    }
+
+    /// `None` for the user's own messages, redacted ones, and events that are no messages.
+    pub fn offer(&self, room: &str, user: &str, past: bool) -> Option<Offer> {
+        let encrypted = self.kind == "m.room.encrypted";
+        if self.sender == user || self.is_redacted() || !(encrypted || self.kind == "m.room.message") {
+            return None;
+        }
+        let standing = if encrypted || !self.content["body"].is_string() {
+            let cause = if encrypted { "The message is encrypted" } else { "The message has no text" };
+            if past { Standing::Quiet(cause.to_owned()) } else { Standing::Unreadable(cause.to_owned()) }
+        } else if self.content["m.relates_to"]["rel_type"] == "m.replace" {
+            Standing::Quiet("It edits an earlier message".to_owned())
+        } else if self.content["msgtype"] == "m.notice" {
+            Standing::Quiet("It is a bot's notice, and answering those makes loops".to_owned())
+        } else if past {
+            Standing::Past
+        } else {
+            Standing::New
+        };
+        Some(Offer {
+            locator: Some(room.to_owned()),
+            standing,
+            ..Offer::new(&self.event_id, self.read(room))
+        })
+    }
+
+    pub fn read(&self, room: &str) -> Content {
+        let values = [room, &self.event_id, self.content["msgtype"].as_str().unwrap_or_default()];
+        Content {
+            sender: Some(self.sender.clone()),
+            text: self.text(),
+            time: self.time(),
+            attachments: Vec::from_iter(self.attachment()),
+            fields: FIELDS.iter().zip(values).map(|(name, value)| (name.to_string(), value.into())).collect(),
+            ..Content::default()
+        }
+    }
+
+    /// Older clients start a reply with a quotation. It is somebody else's text, and must not match a rule.
+    fn text(&self) -> Option<String> {
+        let body = self.content["body"].as_str()?;
+        let quotes = self.content["m.relates_to"]["m.in_reply_to"].is_object() && body.starts_with("> ");
+        Some(body.split_once("\n\n").filter(|_| quotes).map_or(body, |(_, own)| own).to_owned())
+    }
+
+    fn attachment(&self) -> Option<Attachment> {
+        let content = &self.content;
+        content["url"].as_str()?;
+        Some(Attachment {
+            name: content["filename"].as_str().or(content["body"].as_str())?.to_owned(),
+            media_type: content["info"]["mimetype"].as_str().map(str::to_owned),
+            size: content["info"]["size"].as_u64(),
+        })
+    }
+}

@@ -1,0 +1,147 @@
+mod refusal;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::{Method, RequestBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use url::Url;
+use waybill_engine::{
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt,
+};
+
+use super::pace::Pace;
+use super::route::{self, Id, Route};
+use super::split::{characters, split};
+use crate::http::{self, Address, Caller, Failure};
+use crate::{Context, Secret, SettingError, Settings};
+
+/// Slack cuts off what is longer, and says nothing.
+const LONGEST_MESSAGE: usize = 40_000;
+
+/// Posts to a Slack channel, as an app or through an incoming webhook.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Slack")]
+pub struct SlackSettings {
+    /// From the app's Incoming Webhooks page. Needs no token or channel.
+    #[schemars(title = "Webhook address")]
+    webhook_url: Option<Secret>,
+    /// To post as an app instead: its bot token (xoxb-…), with the chat:write scope.
+    #[schemars(title = "Bot token")]
+    token: Option<Secret>,
+    /// For an app: the channel's id or #name. Invite the app to it.
+    #[schemars(title = "Channel")]
+    channel: Option<Id>,
+    /// Lets Slack format *bold* and the like, also in an item. Nobody is pinged either way.
+    #[serde(default)]
+    #[schemars(title = "Allow formatting", extend("x-advanced" = true))]
+    markdown: bool,
+    /// Replaces https://slack.com/api.
+    #[schemars(title = "API address", extend("x-advanced" = true))]
+    api_url: Option<Address>,
+}
+
+impl Settings for SlackSettings {
+    type Connector = dyn Destination;
+    const TYPE: &'static str = "slack";
+
+    fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
+        Ok(Arc::new(Slack {
+            caller: Caller::new(context),
+            api: route::api_url(self.api_url, "https://slack.com/api")?,
+            route: Route::new(self.token, self.channel, self.webhook_url)?,
+            markdown: self.markdown,
+            // One a second in a channel, with short bursts.
+            pace: Pace::new(20, Duration::from_secs(1)),
+        }))
+    }
+}
+
+struct Slack {
+    caller: Caller,
+    api: Url,
+    route: Route,
+    markdown: bool,
+    pace: Pace,
+}
+
+impl Slack {
+    async fn post(&self, text: &str) -> Result<Receipt, Failure> {
+        let mut body = json!({ "text": escape(text), "mrkdwn": self.markdown });
+        let request = match &self.route {
+            Route::Bot { token, channel } => {
+                body["channel"] = channel.as_str().into();
+                self.method(token, "chat.postMessage").await?
+            }
+            Route::Webhook(url) => self.caller.request(Method::POST, self.caller.reveal_url(url).await?)?,
+        };
+        self.pace.spend();
+        let reply = http::exchange(request.json(&body), http::REPLY_LIMIT).await?;
+        let answer = reply.json();
+        let proof = match self.route {
+            _ if !reply.status.is_success() => None,
+            Route::Bot { .. } if answer["ok"] != true => None,
+            Route::Bot { .. } => answer["ts"].as_str().map(|ts| format!("Slack message {ts}")),
+            Route::Webhook(_) => (reply.text().trim() == "ok").then(|| "Slack answered ok".to_owned()),
+        };
+        proof.map(Receipt::new).ok_or_else(|| refusal::sort(&reply, &self.route))
+    }
+
+    async fn method(&self, token: &Secret, name: &str) -> Result<RequestBuilder, Fault> {
+        let request = self.caller.request(Method::POST, http::join(&self.api, &[name]))?;
+        Ok(request.bearer_auth(self.caller.reveal(token).await?))
+    }
+}
+
+/// These three are all that make a link or a mention, such as `<!channel>`.
+fn escape(text: &str) -> String {
+    html_escape::encode_text(text).into_owned()
+}
+
+#[async_trait]
+impl Access for Slack {
+    async fn check(&self) -> Result<Checked, Fault> {
+        let token = match &self.route {
+            Route::Bot { token, .. } => token,
+            Route::Webhook(url) => {
+                return self.caller.check_connection(&self.caller.reveal_url(url).await?).await;
+            }
+        };
+        let reply = http::fetch(self.method(token, "auth.test").await?, http::REPLY_LIMIT).await?;
+        let answer = reply.json();
+        if answer["ok"] != true {
+            return Err(refusal::sort(&reply, &self.route).into());
+        }
+        if let Some(scopes) = reply.header("x-oauth-scopes").filter(|scopes| !scopes.contains("chat:write")) {
+            let fault = Fault::setup(refusal::NO_SCOPE, refusal::ADD_SCOPE);
+            return Err(fault.with_detail(format!("it has {scopes}")));
+        }
+        Ok(Checked::new(
+            format!("The token is valid in {}.", answer["team"].as_str().unwrap_or("its workspace")),
+            "Only a message shows whether the channel exists and the app is in it.",
+        ))
+    }
+}
+
+#[async_trait]
+impl Destination for Slack {
+    fn profile(&self) -> DestinationProfile {
+        self.caller.profile(OnDoubt::Ask)
+    }
+
+    fn split(&self, text: &str) -> Vec<String> {
+        split(text, LONGEST_MESSAGE, |part| characters(&escape(part)))
+    }
+
+    fn rest(&self) -> Duration {
+        self.pace.rest()
+    }
+
+    async fn send(&self, delivery: &Delivery) -> Outcome {
+        http::outcome(self.post(&delivery.text).await)
+    }
+}

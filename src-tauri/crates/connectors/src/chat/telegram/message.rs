@@ -1,0 +1,67 @@
+//! Turns an update into an item.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use waybill_engine::{Attachment, Content, Offer, Standing};
+
+pub const FIELDS: &[&str] = &["chat", "chat_title", "message_id", "name", "username"];
+
+const MEDIA: [&str; 7] = ["document", "photo", "video", "audio", "voice", "video_note", "sticker"];
+
+/// `None` for the bot's own messages, and for updates that are not new messages.
+pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
+    let message = update.get("message").or(update.get("channel_post"))?;
+    let (Some(chat), Some(number)) = (message["chat"]["id"].as_i64(), message["message_id"].as_i64()) else {
+        let standing = Standing::Unreadable("The message names no chat or no id".to_owned());
+        let content = Content { text: Some(update.to_string()), ..Content::default() };
+        return Some(Offer {
+            standing,
+            ..Offer::new(format!("{bot}/update/{}", update["update_id"]), content)
+        });
+    };
+    // For channels and anonymous admins, `from` is a stand-in that all of them share.
+    let author = message.get("sender_chat").or(message.get("from")).unwrap_or(&message["chat"]);
+    let sender = author["id"].as_i64().map(|id| id.to_string());
+    if sender.as_deref() == Some(bot) {
+        return None;
+    }
+
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let values = [
+        Some(chat.to_string()),
+        text(&message["chat"]["title"]),
+        Some(number.to_string()),
+        text(&author["first_name"]).or_else(|| text(&author["title"])),
+        text(&author["username"]),
+    ];
+    let content = Content {
+        sender,
+        text: text(&message["text"]).or_else(|| text(&message["caption"])),
+        time: message["date"].as_i64().and_then(|date| Timestamp::from_second(date).ok()),
+        attachments: MEDIA.iter().filter_map(|kind| Some(attachment(kind, message.get(kind)?))).collect(),
+        fields: (FIELDS.iter().zip(values))
+            .map(|(name, value)| (name.to_string(), value.unwrap_or_default().into()))
+            .collect(),
+        ..Content::default()
+    };
+    let standing = if content.text.is_none() && content.attachments.is_empty() {
+        Standing::Quiet("It holds neither text nor a file".to_owned())
+    } else {
+        Standing::New
+    };
+    // Not the update's id: Telegram draws those anew after a quiet week.
+    Some(Offer { standing, ..Offer::new(format!("{bot}/{chat}/{number}"), content) })
+}
+
+fn attachment(kind: &str, media: &Value) -> Attachment {
+    // A photo is a list of sizes, the largest last.
+    let file = media.as_array().and_then(|sizes| sizes.last()).unwrap_or(media);
+    Attachment {
+        name: file["file_name"].as_str().unwrap_or(kind).to_owned(),
+        media_type: file["mime_type"]
+            .as_str()
+            .or((kind == "photo").then_some("image/jpeg"))
+            .map(str::to_owned),
+        size: file["file_size"].as_u64(),
+    }
+}

@@ -1,0 +1,7 @@
+mod api;
+mod destination;
+mod message;
+mod source;
+
+pub use destination::TelegramSettings;
+pub use source::TelegramSourceSettings;

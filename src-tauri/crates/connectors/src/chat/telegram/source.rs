@@ -1,0 +1,172 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use reqwest::Method;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::time::Instant;
+use waybill_engine::{
+    Access, Batch, Checked, Fault, Fetch, Remark, Source, SourceProfile, Standing, Warning,
+};
+
+use super::api::{self, Api};
+use super::message;
+use crate::chat::poll;
+use crate::http::Address;
+use crate::{Context, Secret, SettingError, Settings};
+
+const PAGE: usize = 100;
+
+/// Telegram then deletes a message that was not collected.
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
+
+/// A rival does not win every poll, so it is reported for this long after it was last seen.
+const RIVAL_REMEMBERED: Duration = Duration::from_secs(120);
+
+/// Reads the messages that a Telegram bot receives.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Telegram")]
+pub struct TelegramSourceSettings {
+    /// From @BotFather. No other program may read this bot's messages.
+    #[schemars(title = "Bot token")]
+    token: Secret,
+    /// Replaces https://api.telegram.org.
+    #[schemars(title = "API address", extend("x-advanced" = true))]
+    api_url: Option<Address>,
+}
+
+impl Settings for TelegramSourceSettings {
+    type Connector = dyn Source;
+    const TYPE: &'static str = "telegram";
+
+    fn build(self, context: &Context) -> Result<Arc<dyn Source>, SettingError> {
+        Ok(Arc::new(Inbox { api: Api::new(context, self.api_url, self.token)?, rival: Mutex::default() }))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cursor {
+    bot: String,
+    /// Asking from here makes Telegram delete all before it, so it only ever comes from a committed cursor.
+    offset: Option<i64>,
+    /// When the first sync began, while its backlog takes more pages.
+    backlog_until: Option<Timestamp>,
+}
+
+struct Inbox {
+    api: Api,
+    /// Only a long poll is open for long enough to be cut off by another reader.
+    rival: Mutex<Option<(Instant, Fault)>>,
+}
+
+impl Inbox {
+    async fn updates(&self, offset: Option<i64>, limit: usize, hold: Duration) -> Result<Vec<Value>, Fault> {
+        let request = (self.api.request(Method::GET, "getUpdates", hold).await?)
+            .query(&[
+                ("offset", offset),
+                ("limit", Some(limit as i64)),
+                ("timeout", Some(hold.as_secs() as i64)),
+            ])
+            // Named each time, since Telegram remembers the list that any earlier reader gave.
+            .query(&[("allowed_updates", r#"["message","channel_post"]"#)]);
+        Ok(api::call(request, |result| serde_json::from_value(result).ok()).await?)
+    }
+
+    async fn has_news(&self, cursor: Option<&str>) -> Result<bool, Fault> {
+        let bot = self.api.bot().await?;
+        let offset = own_cursor(cursor, &bot).and_then(|cursor| cursor.offset);
+        match self.updates(offset, 1, poll::HOLD).await {
+            Ok(updates) => Ok(!updates.is_empty()),
+            Err(fault) => {
+                if fault.cause == api::RIVAL {
+                    *self.rival.lock() = Some((Instant::now(), fault.clone()));
+                }
+                Err(fault)
+            }
+        }
+    }
+
+    fn rival_warning(&self) -> Option<Warning> {
+        let (_, fault) = self.rival.lock().clone().filter(|(seen, _)| seen.elapsed() < RIVAL_REMEMBERED)?;
+        Some(Warning { fault, consequence: "messages that it takes first are missed".to_owned() })
+    }
+}
+
+/// Another bot's offset would delete this one's messages unread.
+fn own_cursor(cursor: Option<&str>, bot: &str) -> Option<Cursor> {
+    poll::read_cursor(cursor).filter(|cursor: &Cursor| cursor.bot == bot)
+}
+
+fn gap(fetch: &Fetch) -> Option<Remark> {
+    let last = fetch.last_success.filter(|&last| fetch.now.duration_since(last) > KEPT_FOR)?;
+    Some(Remark::Gap(format!(
+        "Telegram keeps messages for 24 hours, so any sent between {last:.0} and {:.0} were missed.",
+        fetch.now - KEPT_FOR
+    )))
+}
+
+#[async_trait]
+impl Access for Inbox {
+    async fn check(&self) -> Result<Checked, Fault> {
+        let bot = self.api.username().await?;
+        if self.api.get("getWebhookInfo", &[]).await?["url"].as_str().is_some_and(|url| !url.is_empty()) {
+            return Err(Fault::setup(api::HOOKED, api::UNHOOK));
+        }
+        Ok(Checked::new(
+            format!("The token is valid, and no webhook takes the messages of {bot}."),
+            "Another program may be reading them, and in groups privacy mode hides most from a bot.",
+        ))
+    }
+}
+
+#[async_trait]
+impl Source for Inbox {
+    fn profile(&self) -> SourceProfile {
+        SourceProfile {
+            private: true,
+            closed: true,
+            sender_ids: true,
+            remote: true,
+            fields: Some(message::FIELDS),
+            ..SourceProfile::new(self.api.url.origin().ascii_serialization(), poll::EVERY)
+        }
+    }
+
+    async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
+        let bot = self.api.bot().await?;
+        let fresh = Cursor { offset: None, backlog_until: fetch.cursor.is_none().then_some(fetch.now), bot };
+        let mut cursor = own_cursor(fetch.cursor, &fresh.bot).unwrap_or(fresh);
+        let updates = self.updates(cursor.offset, PAGE, Duration::ZERO).await?;
+
+        let mut offers: Vec<_> =
+            updates.iter().filter_map(|update| message::offer(update, &cursor.bot)).collect();
+        for offer in offers.iter_mut().filter(|offer| offer.standing == Standing::New) {
+            if cursor.backlog_until.is_some_and(|until| offer.content.time <= Some(until)) {
+                offer.standing = Standing::Past;
+            }
+        }
+
+        // The last id, not the highest ever: after a quiet week, ids may start lower.
+        let next = updates.iter().rev().find_map(|update| update["update_id"].as_i64()?.checked_add(1));
+        let more = updates.len() >= PAGE && next.is_some() && next != cursor.offset;
+        cursor.offset = next.or(cursor.offset);
+        cursor.backlog_until = cursor.backlog_until.filter(|_| more);
+        Ok(Batch {
+            offers,
+            cursor: poll::write_cursor(&cursor)?,
+            more,
+            remarks: Vec::from_iter(gap(&fetch)),
+            warnings: Vec::from_iter(self.rival_warning()),
+            ..Batch::default()
+        })
+    }
+
+    async fn changed(&self, cursor: Option<&str>) {
+        poll::wait(self.has_news(cursor)).await;
+    }
+}

@@ -1,0 +1,18 @@
+//! The mail connectors against Dovecot, aiosmtpd and a mock OAuth provider, all on loopback.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod corpus;
+mod filing;
+mod login;
+mod oauth;
+mod proxy;
+mod servers;
+mod settings;
+mod smtp;
+mod sync;
+mod watch;

@@ -71,6 +71,20 @@ pub enum Request {
     Import { path: String },
 }
 
+impl Request {
+    /// Looks at the stores or the status alone, so it is safe to repeat and needs no configuration.
+    pub(crate) fn only_reads(&self) -> bool {
+        use Request::*;
+        matches!(self, Status | Chart | Audit | Items { .. } | Jobs { .. } | Why { .. } | TurnedAway)
+    }
+
+    /// Leaves something to deliver, which a command does by itself when no hub is running.
+    pub(crate) fn makes_work(&self) -> bool {
+        use Request::*;
+        matches!(self, Send { .. } | Retry { .. } | Replay { .. } | Allow { replay: true, .. })
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Edit {
@@ -102,6 +116,14 @@ pub struct ComponentDraft {
     /// Every key but `type`.
     #[ts(type = "Record<string, unknown>")]
     pub settings: Map<String, Value>,
+}
+
+impl ComponentDraft {
+    /// The keys as the file has them, `type` first.
+    pub(crate) fn table(&self) -> Map<String, Value> {
+        let settings = self.settings.clone().into_iter().filter(|(key, value)| key != "type" && !value.is_null());
+        std::iter::once(("type".to_owned(), self.type_name.as_str().into())).chain(settings).collect()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, TS)]

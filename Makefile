@@ -1,0 +1,83 @@
+# On Debian and Ubuntu each target installs what it needs. Elsewhere it says what to install.
+
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+TEST_JOBS ?= 3
+WAYBILL_TEST_TOOLS ?= $(HOME)/.cache/waybill-test
+
+export CARGO WAYBILL_TEST_TOOLS
+# Holds Node when the system's is missing or too old.
+export PATH := $(WAYBILL_TEST_TOOLS)/bin:$(PATH)
+
+BIN := $(CARGO_TARGET_DIR)/debug
+HAS_DESKTOP := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter-out Linux,$(shell uname))
+NODE_TEST := env node --test --test-reporter=spec
+
+.PHONY: run build test test-rust test-ui test-cli test-desktop lint format types \
+	package check-platforms soak bench setup-hub setup-desktop setup-test
+.NOTPARALLEL:
+
+## The tray app, or the hub alone where there is no display
+ifneq ($(HAS_DESKTOP),)
+run: setup-desktop
+	$(CARGO) build --locked --workspace
+	@echo 'In another terminal, try: $(BIN)/waybill send --to desktop Hello'
+	$(BIN)/waybill-desktop
+else
+run: setup-hub
+	$(CARGO) build --locked -p waybill
+	@echo 'In another terminal, try: $(BIN)/waybill send --to log Hello'
+	$(BIN)/waybill run
+endif
+
+## Both programs and the Rust tests, together so that dependencies are built once
+build: setup-desktop
+	$(CARGO) build --locked --workspace --all-targets
+
+test: setup-test test-rust test-ui test-cli test-desktop
+
+test-rust: setup-test build
+	$(CARGO) test --locked --workspace --no-fail-fast
+
+test-ui: ui/node_modules/.package-lock.json
+	cd ui && npm test
+
+test-cli: setup-test build node_modules/.package-lock.json
+	$(NODE_TEST) --test-concurrency=$(TEST_JOBS) $$(find tests -name '*.test.*js' -not -path 'tests/desktop/*' | sort)
+
+test-desktop: setup-test build node_modules/.package-lock.json ui/node_modules/.package-lock.json
+	$(NODE_TEST) --test-concurrency=1 $$(find tests/desktop -name '*.test.*js' | sort)
+
+lint: node_modules/.package-lock.json ui/node_modules/.package-lock.json
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	env npx eslint --max-warnings 0 .
+	cd ui && npm run check
+
+format:
+	$(CARGO) fmt --all
+
+## Rewrites the window's TypeScript types from the Rust ones
+types: setup-hub
+	WAYBILL_WRITE_TYPES=1 $(CARGO) test --locked -p waybill-hub --test typescript
+
+package: setup-desktop
+	packaging/package.sh
+
+check-platforms: setup-desktop
+	packaging/check-platforms.sh
+
+soak: setup-test
+	scripts/soak.sh
+
+bench: setup-test
+	bench/run.sh
+
+setup-hub setup-desktop setup-test:
+	@scripts/setup.sh $(@:setup-%=%)
+
+node_modules/.package-lock.json: package-lock.json | setup-desktop
+	env npm ci --no-audit --no-fund
+
+ui/node_modules/.package-lock.json: ui/package-lock.json | setup-desktop
+	cd ui && npm ci --no-audit --no-fund

@@ -1,0 +1,201 @@
+//! The command line. Doc comments are the help text and the man page.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Parser, Subcommand};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use waybill_hub::connectors::Interval;
+use waybill_hub::engine::view::{ItemState, JobState, StoreName};
+
+/// Runs your mail, feed and message automations, and shows what became of every item
+#[derive(Parser)]
+#[command(name = "waybill", version, after_help = NOTES)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+const NOTES: &str = "\
+Every command works whether or not Waybill is running.
+WAYBILL_HOME=DIR keeps the configuration and the stores in DIR.
+Exit status: 0 fine, 1 something is wrong or not delivered, 2 bad usage or configuration.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the automations without a desktop, until SIGTERM or Ctrl-C
+    Run {
+        /// Check each source once, deliver what is due, and exit
+        #[arg(long)]
+        once: bool,
+    },
+    /// Validate the configuration
+    Check,
+    /// Show each component's state, and what needs you
+    Status,
+    /// List what came in, newest first
+    Items {
+        /// Only this source's
+        #[arg(long)]
+        source: Option<String>,
+        /// Only baseline, held, dropped, unmatched, queued or unaccounted ones
+        #[arg(long, value_parser = named::<ItemState>)]
+        state: Option<ItemState>,
+        /// Only those that contain all of these words
+        #[arg(long, value_name = "WORDS")]
+        search: Option<String>,
+        /// How many; 0 gives all
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: u32,
+    },
+    /// Show an item's whole way: allowlist, rules, attempts and replies
+    Why {
+        /// The id of an item, or of one of its jobs
+        item: String,
+    },
+    /// List deliveries, newest first
+    Jobs {
+        /// Only this destination's
+        #[arg(long, value_name = "DESTINATION")]
+        to: Option<String>,
+        /// Only those in this state, such as delivered
+        #[arg(long, value_parser = named::<JobState>)]
+        state: Option<JobState>,
+        /// How many; 0 gives all
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: u32,
+    },
+    /// List every job that is retrying, refused or in doubt
+    Dead {
+        /// Only this destination's
+        #[arg(long, value_name = "DESTINATION")]
+        to: Option<String>,
+        /// How many; 0 gives all
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        limit: u32,
+    },
+    /// Send dead letters again, and unblock their destination
+    #[command(group(ArgGroup::new("which").required(true)))]
+    Retry {
+        /// These jobs. A job in doubt goes only when it is named
+        #[arg(group = "which", value_name = "JOB")]
+        jobs: Vec<String>,
+        /// This destination's
+        #[arg(long, group = "which", value_name = "DESTINATION")]
+        to: Option<String>,
+        /// Every destination's
+        #[arg(long, group = "which")]
+        all: bool,
+    },
+    /// Close dead letters, dropped or unaccounted items, or notices; they stay in the history
+    Dismiss {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Close a job in doubt as delivered, because you saw it arrive
+    Arrived { job: String },
+    /// Take items through the allowlist and the rules again
+    Replay {
+        #[arg(required = true, value_name = "ITEM")]
+        items: Vec<String>,
+    },
+    /// Add a sender to a source's allowlist
+    Allow {
+        source: String,
+        /// An address, @domain, phone number, Matrix or Telegram id, or *
+        #[arg(allow_negative_numbers = true)]
+        sender: String,
+        /// Also replay what was dropped from this sender
+        #[arg(long)]
+        replay: bool,
+    },
+    /// Remove a sender from a source's allowlist
+    Disallow {
+        source: String,
+        #[arg(allow_negative_numbers = true)]
+        sender: String,
+    },
+    /// Queue a message, and exit 0 only when it is delivered
+    Send {
+        #[arg(long, value_name = "DESTINATION")]
+        to: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// How long to wait for the delivery
+        #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
+        wait: Duration,
+    },
+    /// Hold all automations; items are still saved
+    Pause,
+    /// Release what `pause` held
+    Resume,
+    /// Account for every item, by comparing the two stores
+    Audit,
+    /// Show what rules would do with recent items, without running anything
+    Preview {
+        /// Only this rule
+        rule: Option<String>,
+        /// How many recent items to try; 0 tries all
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        limit: u32,
+    },
+    /// Check a source's or destination's access, without sending anything
+    Test { name: String },
+    /// Try every failing source, store and secret again now
+    Recheck,
+    /// Manage the secrets in the system's keyring
+    #[command(subcommand)]
+    Secret(SecretCommand),
+    /// Sign in to a source or destination that uses OAuth
+    SignIn {
+        name: String,
+        /// Only print the address to open
+        #[arg(long)]
+        no_browser: bool,
+    },
+    /// Add the feeds of an OPML file as sources
+    Import {
+        #[arg(value_name = "FILE.opml")]
+        file: PathBuf,
+    },
+    /// Copy the stores and the configuration into a new folder
+    Backup {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Rename a damaged store and start a new one
+    SetAside {
+        /// items or queue
+        #[arg(value_parser = store)]
+        store: StoreName,
+    },
+    /// Print completions for a shell
+    #[command(hide = true)]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(hide = true)]
+    Man,
+}
+
+#[derive(Subcommand)]
+pub enum SecretCommand {
+    /// Store a secret, typed or from standard input, for use as { keyring = "NAME" }
+    Set { name: String },
+}
+
+/// Reads one of an enum's names in the JSON output.
+fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let name = text.to_lowercase().replace('-', "_");
+    T::deserialize(name.into_deserializer()).map_err(|error: value::Error| error.to_string().replace("variant", "name"))
+}
+
+fn store(text: &str) -> Result<StoreName, String> {
+    named(text.trim_end_matches(".db"))
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    Interval::try_from(text.to_owned()).map(|interval| interval.0)
+}

@@ -1,0 +1,95 @@
+//! The commands that put messages on their way, and say what became of them.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+use waybill_hub::engine::view::{RetryTarget, Sent};
+use waybill_hub::{Client, Request, RequestError};
+
+use super::{Outcome, stop_requested};
+use crate::fate::{self, Fate, Standing};
+use crate::output::Output;
+use crate::text::counted;
+
+/// How long `retry` and `replay` watch a running hub, which carries on after they have gone.
+const WATCH: Duration = Duration::from_secs(10);
+/// Past this many, delivered jobs are counted and not listed.
+const MOST_LISTED: usize = 10;
+
+pub async fn send(client: &mut Client, to: String, text: String, wait: Duration, out: &mut Output) -> Outcome {
+    let Sent { item, .. } = client.request(Request::Send { to, text }).await?;
+    let deadline = Instant::now() + wait;
+    let may_arrive = |fate: &Fate| matches!(fate.standing, Standing::Moving | Standing::Retrying);
+    let fates = until_stopped(fate::follow(client, &item, deadline, may_arrive)).await?;
+    let fate = fates.into_iter().next().ok_or_else(|| RequestError::failed("the message cannot be found"))?;
+    let stranded = may_arrive(&fate) && client.owns_home();
+    out.show(&fate, |out| {
+        fate.print(out);
+        if stranded {
+            out.line("  It stays queued, and goes when Waybill next runs.");
+        }
+    });
+    // Leaving now would cut off the other messages that this command began to send.
+    if fate.delivered && client.owns_home() {
+        until_stopped(async { timeout_at(deadline, client.settle()).await.unwrap_or(Ok(())) }).await?;
+    }
+    Ok(fate.delivered)
+}
+
+pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -> Outcome {
+    let jobs: Vec<String> = client.request(Request::Retry { target }).await?;
+    let fates = see_through(client, &jobs).await?;
+    out.show(&fates, |out| print_all(&fates, "Nothing to retry. A job in doubt goes only when you name it.", out));
+    Ok(all_well(&fates))
+}
+
+pub async fn replay(client: &mut Client, items: Vec<String>, out: &mut Output) -> Outcome {
+    client.request::<()>(Request::Replay { items: items.clone() }).await?;
+    let fates = see_through(client, &items).await?;
+    out.show(&fates, |out| print_all(&fates, "", out));
+    Ok(all_well(&fates))
+}
+
+/// What became of these jobs or items at their first attempt.
+pub async fn see_through(client: &mut Client, ids: &[String]) -> Result<Vec<Fate>, RequestError> {
+    until_stopped(async {
+        client.settle().await?;
+        let deadline = Instant::now() + if client.owns_home() { Duration::ZERO } else { WATCH };
+        let mut fates = Vec::new();
+        for id in ids {
+            // What waits behind a message that failed again will not move soon.
+            let hopeful = all_well(&fates);
+            fates.extend(fate::follow(client, id, deadline, |fate| hopeful && fate.standing == Standing::Moving).await?);
+        }
+        Ok(fates)
+    })
+    .await
+}
+
+pub fn all_well(fates: &[Fate]) -> bool {
+    fates.iter().all(|fate| matches!(fate.standing, Standing::Done | Standing::Moving))
+}
+
+pub fn print_all(fates: &[Fate], if_none: &str, out: &mut Output) {
+    if fates.is_empty() {
+        return out.line(if_none);
+    }
+    let (delivered, rest): (Vec<_>, Vec<_>) = fates.iter().partition(|fate| fate.delivered);
+    if delivered.len() > MOST_LISTED {
+        out.line(format!("Delivered {}.", counted(delivered.len(), "message")));
+    } else {
+        delivered.iter().for_each(|fate| fate.print(out));
+    }
+    rest.iter().take(MOST_LISTED).for_each(|fate| fate.print(out));
+    if rest.len() > MOST_LISTED {
+        out.line(format!("{} more not delivered yet. `waybill jobs` lists them.", rest.len() - MOST_LISTED));
+    }
+}
+
+async fn until_stopped<T>(work: impl Future<Output = Result<T, RequestError>>) -> Result<T, RequestError> {
+    tokio::select! {
+        done = work => done,
+        () = stop_requested()? => Err(RequestError::failed("stopped waiting")
+            .with_remedy("What was not delivered stays queued. `waybill jobs` shows it.")),
+    }
+}

@@ -1,0 +1,87 @@
+//! One function for each command.
+
+mod deliver;
+mod lists;
+mod manual;
+mod run;
+mod setup;
+mod status;
+mod why;
+
+use serde_json::json;
+use waybill_hub::engine::view::{ItemQuery, JobQuery, RetryTarget};
+use waybill_hub::{Client, Home, Request, RequestError};
+
+use crate::args::{Command, SecretCommand};
+use crate::output::Output;
+
+/// `Ok(false)` when the command worked, and found that something is wrong or not delivered.
+pub type Outcome = Result<bool, RequestError>;
+
+pub async fn perform(command: Command, out: &mut Output) -> Outcome {
+    let home = Home::find()?;
+    if matches!(command, Command::Run { .. } | Command::Send { .. } | Command::Import { .. }) {
+        home.furnish()?;
+    }
+    if matches!(command, Command::Run { .. } | Command::Send { .. } | Command::Retry { .. } | Command::Replay { .. }) {
+        waybill_hub::log::init(&home);
+    }
+    let client = &mut Client::new(home.clone());
+    match command {
+        Command::Run { once: false } => run::until_stopped(home).await,
+        Command::Run { once: true } => run::once(home, out).await,
+        Command::Check => setup::check(&home, out),
+        Command::Status => status::status(client, out).await,
+        Command::Audit => status::audit(client, out).await,
+
+        Command::Items { source, state, search, limit } => {
+            lists::items(client, ItemQuery { source, state, search, ..ItemQuery::default() }, limit, out).await
+        }
+        Command::Jobs { to, state, limit } => {
+            let query = JobQuery { destination: to, states: state.map(|state| vec![state]), ..JobQuery::default() };
+            lists::jobs(client, query, limit, out).await
+        }
+        Command::Dead { to, limit } => lists::dead(client, to, limit, out).await,
+        Command::Why { item } => why::why(client, item, out).await,
+        Command::Preview { rule, limit } => why::preview(client, rule, limit, out).await,
+
+        Command::Send { to, text, wait } => deliver::send(client, to, text, wait, out).await,
+        Command::Retry { jobs, to, all } => {
+            let named = if all { RetryTarget::All } else { RetryTarget::Jobs { ids: jobs } };
+            deliver::retry(client, to.map_or(named, |name| RetryTarget::Destination { name }), out).await
+        }
+        Command::Replay { items } => deliver::replay(client, items, out).await,
+        Command::Dismiss { ids } => {
+            let done = format!("Dismissed {}.", ids.join(", "));
+            order(client, Request::Dismiss { ids }, &done, out).await
+        }
+        Command::Arrived { job } => order(client, Request::Arrived { job }, "Recorded as delivered.", out).await,
+        Command::Pause => order(client, Request::SetPaused { paused: true }, "Paused. Items are still saved.", out).await,
+        Command::Resume => order(client, Request::SetPaused { paused: false }, "Resumed.", out).await,
+        Command::Recheck => order(client, Request::Recheck, "Trying again.", out).await,
+
+        Command::Allow { source, sender, replay } => setup::allow(client, source, sender, replay, out).await,
+        Command::Disallow { source, sender } => setup::disallow(client, source, sender, out).await,
+        Command::Test { name } => setup::test(client, &name, out).await,
+        Command::Secret(SecretCommand::Set { name }) => setup::set_secret(client, name, out).await,
+        Command::SignIn { name, no_browser } => setup::sign_in(client, &name, !no_browser, out).await,
+        Command::Import { file } => setup::import(client, &file, out).await,
+        Command::Backup { folder } => setup::backup(client, &folder, out).await,
+        Command::SetAside { store } => setup::set_aside(client, store, out).await,
+
+        Command::Completions { shell } => manual::completions(shell, out),
+        Command::Man => manual::man(out),
+    }
+}
+
+/// A request with no reply but that it was carried out.
+async fn order(client: &mut Client, request: Request, done: &str, out: &mut Output) -> Outcome {
+    client.request::<()>(request).await?;
+    out.show(&json!({ "done": true }), |out| out.line(done));
+    Ok(true)
+}
+
+/// Catches SIGTERM and Ctrl-C, so that sends in flight can finish.
+fn stop_requested() -> Result<impl Future<Output = ()>, RequestError> {
+    waybill_hub::stop_requested().map_err(|error| RequestError::failed(format!("signals cannot be caught: {error}")))
+}

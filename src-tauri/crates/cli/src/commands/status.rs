@@ -1,0 +1,117 @@
+//! `status` and `audit`.
+
+use waybill_hub::engine::view::{Action, Audit, Component, ComponentKind, Level, Problem, Status, StoreName};
+use waybill_hub::{Client, Request};
+
+use super::Outcome;
+use crate::output::Output;
+use crate::text::{label, local, sentence};
+
+pub async fn status(client: &mut Client, out: &mut Output) -> Outcome {
+    let status: Status = client.request(Request::Status).await?;
+    out.show(&status, |out| {
+        out.line(&status.summary);
+        print_problems(&status, out);
+        out.line("");
+        let heading = ["NAME", "KIND", "STATE", "UNFINISHED", "LAST SUCCESS"].map(String::from).to_vec();
+        let rows = status.components.iter().map(|component| row(component, status.running));
+        out.table(&mut Vec::new(), &std::iter::once(heading).chain(rows).collect::<Vec<_>>());
+        if !status.notices.is_empty() {
+            out.line("");
+        }
+        for notice in status.notices.iter().take(5) {
+            let source = notice.source.as_ref().map(|source| format!("{source}: ")).unwrap_or_default();
+            out.line(format!("{}  {source}{}", local(notice.at), notice.text));
+        }
+    });
+    Ok(status.running && status.level == Level::Fine)
+}
+
+fn row(component: &Component, running: bool) -> Vec<String> {
+    let kind = match &component.type_name {
+        Some(type_name) => format!("{type_name} {}", label(component.kind)),
+        None => label(component.kind),
+    };
+    let state = match label(component.state) {
+        state if state == "running" && !running => "stopped".to_owned(),
+        state => state,
+    };
+    let unfinished = (component.kind != ComponentKind::System).then(|| component.unfinished.to_string());
+    let last = component.progress.clone().or(component.last_success.map(local));
+    vec![component.name.clone(), kind, state, unfinished.unwrap_or_default(), last.unwrap_or_default()]
+}
+
+pub fn print_problems(status: &Status, out: &mut Output) {
+    for problem in &status.problems {
+        let names: Vec<_> = problem.affects.iter().map(|component| component.name.as_str()).collect();
+        let safe = problem.safe.as_deref().unwrap_or_default();
+        out.line("");
+        out.line(format!("{} {}", if problem.needs_human { "!" } else { "-" }, sentence(&problem.cause)));
+        out.line(format!("  {} {safe}", sentence(&problem.consequence)));
+        out.line(format!("  {}", problem.remedy));
+        let facts = [
+            ("Details", problem.detail.clone()),
+            ("Affects", Some(names.join(", ")).filter(|names| !names.is_empty())),
+            ("Since", Some(local(problem.since))),
+            ("Command", command_for(problem)),
+        ];
+        for (name, value) in facts.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            out.line(format!("    {name:9}{value}"));
+        }
+    }
+}
+
+/// The command that does what the problem's button does in the window.
+fn command_for(problem: &Problem) -> Option<String> {
+    let (command, subject) = match problem.action.as_ref()? {
+        Action::Retry { destination, .. } => ("retry --to", Some(destination.as_str())),
+        Action::ReviewDoubts { destination } => ("dead --to", Some(destination.as_str())),
+        Action::ReviewItems { source: Some(source) } => ("items --source", Some(source.as_str())),
+        Action::ReviewItems { source: None } => ("items", None),
+        Action::SignIn { component } => ("sign-in", Some(component.name.as_str())),
+        Action::Edit { component } => ("test", Some(component.name.as_str())),
+        Action::GrantPermission { .. } | Action::Recheck => ("recheck", None),
+        Action::Allow { .. } => ("allow SOURCE SENDER", None),
+        Action::SetAside { store: StoreName::Items } => ("set-aside items", None),
+        Action::SetAside { store: StoreName::Queue } => ("set-aside queue", None),
+        Action::Dismiss { id } => ("dismiss", Some(id.as_str())),
+        Action::OpenConfig => ("check", None),
+        Action::Resume => ("resume", None),
+    };
+    Some(format!("waybill {command} {}", subject.map(quoted).unwrap_or_default()))
+}
+
+fn quoted(word: &str) -> String {
+    match word.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c)) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+pub async fn audit(client: &mut Client, out: &mut Output) -> Outcome {
+    let audit: Audit = client.request(Request::Audit).await?;
+    out.show(&audit, |out| {
+        let mut counts = vec![
+            ("items".to_owned(), audit.items),
+            ("  baseline".to_owned(), audit.baseline),
+            ("  held".to_owned(), audit.held),
+            ("  dropped".to_owned(), audit.dropped),
+            ("  unmatched".to_owned(), audit.unmatched),
+            ("  queued".to_owned(), audit.queued),
+            ("  unaccounted".to_owned(), audit.unaccounted),
+            ("jobs".to_owned(), audit.jobs.as_ref().map(|jobs| jobs.values().sum())),
+        ];
+        let jobs = audit.jobs.iter().flatten().filter(|(_, count)| **count > 0);
+        counts.extend(jobs.map(|(state, count)| (format!("  {}", label(state)), Some(*count))));
+        for (name, count) in counts {
+            out.line(format!("{name:14}{:>9}", count.map_or("unknown".to_owned(), |count| count.to_string())));
+        }
+        for error in &audit.errors {
+            out.line(error);
+        }
+        if audit.unaccounted.is_some_and(|count| count > 0) {
+            out.line("`waybill items --state unaccounted` lists those to replay or dismiss.");
+        }
+    });
+    Ok(audit.unaccounted == Some(0) && audit.errors.is_empty())
+}

@@ -1,0 +1,57 @@
+//! Values as people read them.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use waybill_hub::engine::Item;
+
+/// Control characters, and the marks that reverse the text after them.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line, with nothing in it that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let shown = |character| match character {
+        '\t' | '\n' | '\r' => ' ',
+        _ if is_unsafe(character) => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    text.chars().map(shown).collect()
+}
+
+/// The start of a text, on one line of at most `width` characters.
+pub fn excerpt(text: &str, width: usize) -> String {
+    let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut start: String = characters.by_ref().take(width).collect();
+    if characters.next().is_some() {
+        start.pop();
+        start.push('…');
+    }
+    start
+}
+
+/// What best tells an item from others.
+pub fn headline(item: &Item) -> String {
+    let texts = [&item.content.title, &item.content.text, &item.content.url];
+    texts.into_iter().flatten().map(|text| excerpt(text, 60)).find(|text| !text.is_empty()).unwrap_or_default()
+}
+
+pub fn local(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+/// A state or another enum, by its name in the JSON output.
+pub fn label(value: impl Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A clause as a sentence.
+pub fn sentence(clause: &str) -> String {
+    let mut characters = clause.trim_end_matches('.').chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+}

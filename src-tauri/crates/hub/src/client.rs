@@ -1,0 +1,93 @@
+//! How a command reaches the home: through whoever owns it, or else by owning it for a while.
+
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use tokio::time::sleep;
+use waybill_engine::view::Status;
+
+use crate::control::{self, Reply};
+use crate::lock::{Lock, POLL};
+use crate::{Home, Hub, Request, RequestError, StartError};
+
+/// How long an owner may hold the lock without answering, as it does while it starts or stops.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Finds the owner anew for each request, since hubs and other commands come and go. While it owns the
+/// home itself it answers other commands, so that a slow one holds up nobody.
+pub struct Client {
+    home: Home,
+    own: Option<Hub>,
+    delivers: bool,
+}
+
+impl Client {
+    pub fn new(home: Home) -> Self {
+        Self { home, own: None, delivers: false }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub async fn request<T: DeserializeOwned>(&mut self, request: Request) -> Result<T, RequestError> {
+        Ok(serde_json::from_value(self.route(request).await?)?)
+    }
+
+    async fn route(&mut self, request: Request) -> Reply {
+        let deadline = Instant::now() + PATIENCE;
+        self.delivers |= request.makes_work();
+        loop {
+            if let Some(hub) = &self.own {
+                return hub.request(request).await;
+            }
+            if let Some(reply) = control::ask(&self.home, &request).await {
+                return reply;
+            }
+            match Lock::for_command(&self.home) {
+                Ok(lock) => self.take_over(lock, &request)?,
+                Err(StartError::Locked) if Instant::now() < deadline => sleep(POLL).await,
+                Err(StartError::Locked) => {
+                    let silent = RequestError::failed("another Waybill holds the home folder, and does not answer");
+                    return Err(silent.with_remedy("Stop it, then try again."));
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    fn take_over(&mut self, lock: Lock, next: &Request) -> Result<(), StartError> {
+        let hub = self.own.insert(Hub::open(self.home.clone(), lock, None)?);
+        // An earlier owner took this client's work and left, perhaps before it was done.
+        if self.delivers && !next.makes_work() {
+            hub.deliver();
+        }
+        Ok(())
+    }
+
+    /// Delivers all that is due, unless a running hub sees to that.
+    pub async fn settle(&mut self) -> Result<(), RequestError> {
+        while !self.request::<Status>(Request::Status).await?.running {
+            match &self.own {
+                Some(hub) => {
+                    hub.deliver();
+                    return hub.settled().await;
+                }
+                None => sleep(10 * POLL).await,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn owns_home(&self) -> bool {
+        self.own.is_some()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Some(hub) = &self.own {
+            hub.shutdown();
+        }
+    }
+}

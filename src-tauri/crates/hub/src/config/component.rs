@@ -1,0 +1,164 @@
+//! One table of `[sources]` or `[destinations]`, and the connector that it makes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use waybill_connectors::{Context, Kind, Secrets, SettingError, destinations, sources};
+use waybill_engine::{Destination, DestinationSpec, Source, SourceSpec};
+
+use super::error::suggest;
+use super::schema;
+use super::tables::{self, DestinationKeys, SourceKeys};
+use crate::ComponentDraft;
+
+/// What every connector is built with.
+pub struct Workshop {
+    pub folder: PathBuf,
+    pub secrets: Arc<dyn Secrets>,
+}
+
+pub struct Component<C: ?Sized + 'static> {
+    pub name: String,
+    pub connector: Arc<C>,
+    /// Every key but `type`, as written.
+    pub settings: Map<String, Value>,
+    kind: &'static Kind<C>,
+    /// All that the connector was built from.
+    recipe: (Map<String, Value>, Option<Duration>),
+}
+
+impl<C: ?Sized> Component<C> {
+    /// The table with its plain secrets hidden, and `allow` always as a list.
+    pub fn draft(&self) -> ComponentDraft {
+        let mut settings = self.settings.clone();
+        if let Some(allow @ Value::String(_)) = settings.get_mut("allow") {
+            *allow = json!([allow]);
+        }
+        schema::each_secret((self.kind.schema)().as_value(), &mut settings, &mut |_, value| {
+            if value.is_string() {
+                *value = json!({ "hidden": true });
+            }
+        });
+        ComponentDraft { type_name: self.kind.name.to_owned(), settings }
+    }
+}
+
+impl Workshop {
+    pub fn source(
+        &self,
+        name: &str,
+        table: Value,
+        old: Option<&Component<dyn Source>>,
+    ) -> Result<(Component<dyn Source>, SourceSpec), SettingError> {
+        let table = Table::read(table, sources().collect(), &schema::of::<SourceKeys>())?;
+        let keys: SourceKeys = tables::parse(table.settings.clone())?;
+        let component = self.build(name, table, None, old)?;
+        let spec = SourceSpec {
+            enabled: keys.enabled,
+            allow: keys.allow.map(Into::into),
+            backfill: keys.backfill,
+            every: keys.every.map(|period| period.0),
+            max_held: keys.max_held.map(Into::into),
+            expect_every: keys.expect_every.map(|period| period.0),
+            ..SourceSpec::new(name, component.kind.name, component.connector.clone())
+        };
+        Ok((component, spec))
+    }
+
+    pub fn destination(
+        &self,
+        name: &str,
+        table: Value,
+        old: Option<&Component<dyn Destination>>,
+    ) -> Result<(Component<dyn Destination>, DestinationSpec), SettingError> {
+        let table = Table::read(table, destinations().collect(), &schema::of::<DestinationKeys>())?;
+        let keys: DestinationKeys = tables::parse(table.settings.clone())?;
+        let timeout = keys.timeout.map(|interval| interval.0);
+        if timeout == Some(Duration::ZERO) {
+            return Err(SettingError::new("timeout", "must be more than 0s"));
+        }
+        let component = self.build(name, table, timeout, old)?;
+        let spec = DestinationSpec {
+            enabled: keys.enabled,
+            on_doubt: keys.on_doubt,
+            expect_every: keys.expect_every.map(|period| period.0),
+            ..DestinationSpec::new(name, component.kind.name, component.connector.clone())
+        };
+        Ok((component, spec))
+    }
+
+    /// Keeps the old connector, and so its connection, unless what it was built from has changed.
+    fn build<C: ?Sized>(
+        &self,
+        name: &str,
+        Table { kind, schema, settings, mut own }: Table<C>,
+        timeout: Option<Duration>,
+        old: Option<&Component<C>>,
+    ) -> Result<Component<C>, SettingError> {
+        schema::each_secret(&schema, &mut own, &mut |_, value| {
+            if let Value::String(plain) = value {
+                self.secrets.conceal(plain);
+            }
+        });
+        let recipe = (own, timeout);
+        let connector = match old {
+            Some(old) if old.kind.name == kind.name && old.recipe == recipe => old.connector.clone(),
+            _ => {
+                let (folder, secrets) = (self.folder.clone(), self.secrets.clone());
+                (kind.build)(recipe.0.clone().into(), &Context { name: name.to_owned(), folder, timeout, secrets })?
+            }
+        };
+        Ok(Component { name: name.to_owned(), connector, settings, kind, recipe })
+    }
+}
+
+/// A table whose type and keys are all known.
+struct Table<C: ?Sized + 'static> {
+    kind: &'static Kind<C>,
+    schema: Value,
+    settings: Map<String, Value>,
+    /// The connector's own share of `settings`.
+    own: Map<String, Value>,
+}
+
+impl<C: ?Sized> Table<C> {
+    fn read(table: Value, kinds: Vec<&'static Kind<C>>, common: &Value) -> Result<Self, SettingError> {
+        let Value::Object(mut settings) = table else {
+            return Err(SettingError::new("", "must be a table with a name, such as [sources.NAME]"));
+        };
+        let kind = take_kind(&mut settings, &kinds)?;
+        let schema = (kind.schema)().to_value();
+        let common: Vec<_> = schema::properties(common).map(|(key, _)| key).collect();
+        let known: Vec<_> = schema::properties(&schema).map(|(key, _)| key).chain(common.clone()).collect();
+        if let Some(unknown) = settings.keys().find(|key| !known.contains(&key.as_str())) {
+            let advice = match unknown.as_str() {
+                "region" | "retention" => "it belongs at the top of the file, before any table".to_owned(),
+                _ => suggest(unknown, known),
+            };
+            return Err(SettingError::new(unknown, format!("unknown key; {advice}")));
+        }
+        let mut own = settings.clone();
+        own.retain(|key, _| !common.contains(&key.as_str()));
+        Ok(Self { kind, schema, settings, own })
+    }
+}
+
+fn take_kind<C: ?Sized>(
+    settings: &mut Map<String, Value>,
+    kinds: &[&'static Kind<C>],
+) -> Result<&'static Kind<C>, SettingError> {
+    let advice = |written: &str| suggest(written, kinds.iter().map(|kind| kind.name));
+    match settings.shift_remove("type") {
+        Some(Value::String(written)) => {
+            let kind = kinds.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(written.trim()));
+            kind.ok_or_else(|| SettingError::new("type", format!("unknown type \"{written}\"; {}", advice(&written))))
+        }
+        Some(_) => Err(SettingError::new("type", "must be a string")),
+        None => Err(match settings.keys().find(|key| strsim::damerau_levenshtein(&key.to_lowercase(), "type") < 2) {
+            Some(near) => SettingError::new(near, "unknown key; did you mean `type`?"),
+            None => SettingError::new("", format!("the key `type` is missing; {}", advice(""))),
+        }),
+    }
+}

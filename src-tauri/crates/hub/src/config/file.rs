@@ -1,0 +1,94 @@
+//! waybill.toml as bytes on disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::ConfigError;
+use crate::{ErrorCode, RequestError, private};
+
+const LARGEST: usize = 4 * 1024 * 1024;
+const BOM: &str = "\u{feff}";
+
+/// A file's text without the marks of the editor that saved it, which are put back when it is written.
+#[derive(Clone, PartialEq, Default)]
+pub struct Text {
+    pub body: String,
+    bom: bool,
+    crlf: bool,
+}
+
+impl Text {
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
+        let bytes = read_bounded(path, LARGEST + 1).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => ConfigError::new("the file does not exist; starting Waybill writes one"),
+            _ => ConfigError::new(format!("the file cannot be read: {error}")),
+        })?;
+        check_size(bytes.len())?;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            ConfigError::new("the file is not UTF-8 text; save it as UTF-8")
+                .at_offset(error.as_bytes(), error.utf8_error().valid_up_to())
+        })?;
+        let body = text.trim_start_matches(BOM).replace("\r\n", "\n");
+        Ok(Self { body, bom: text.starts_with(BOM), crlf: text.contains("\r\n") })
+    }
+
+    pub fn with_body(&self, body: String) -> Result<Self, ConfigError> {
+        let text = Self { body, ..*self };
+        check_size(text.encode().len())?;
+        Ok(text)
+    }
+
+    pub fn revision(&self) -> String {
+        fingerprint(self.body.as_bytes())
+    }
+
+    /// Takes the place of `old` in one step, unless the file has changed from that.
+    pub fn replace(&self, old: &Text, path: &Path) -> Result<(), RequestError> {
+        let failed = |error| RequestError::failed(format!("{} cannot be written: {error}", path.display()));
+        // Renaming over a link would cut the file off from where the person keeps it.
+        let target = path.canonicalize().map_err(failed)?;
+        if fs::metadata(&target).map_err(failed)?.permissions().readonly() {
+            return Err(failed(io::Error::other("it is read-only")));
+        }
+        let staged = private::stage(&target, self.encode().as_bytes()).map_err(failed)?;
+        if Self::read(path)? != *old {
+            return Err(conflict());
+        }
+        staged.persist(&target).map_err(|lost| failed(lost.error))?;
+        // Or a power cut could bring back a sender who was removed.
+        #[cfg(unix)]
+        File::open(target.with_file_name(".")).and_then(|folder| folder.sync_all()).map_err(failed)?;
+        Ok(())
+    }
+
+    fn encode(&self) -> String {
+        let body = if self.crlf { &self.body.replace('\n', "\r\n") } else { &self.body };
+        format!("{}{body}", if self.bom { BOM } else { "" })
+    }
+}
+
+pub fn conflict() -> RequestError {
+    RequestError::new(ErrorCode::Conflict, "waybill.toml was changed by someone else meanwhile")
+        .with_remedy("Nothing was saved. Look at the new configuration, then make your change again.")
+}
+
+pub fn fingerprint(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..10].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn read_bounded(path: &Path, most: usize) -> io::Result<Vec<u8>> {
+    // Opening a named pipe would block the hub.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn check_size(size: usize) -> Result<(), ConfigError> {
+    if size > LARGEST { Err(ConfigError::new("the file is larger than the limit of 4 MB")) } else { Ok(()) }
+}

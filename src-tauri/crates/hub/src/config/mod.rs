@@ -1,0 +1,117 @@
+//! waybill.toml: from its text to a plan for the engine, and edits back into its text.
+
+mod comments;
+mod component;
+pub mod edit;
+mod error;
+mod file;
+mod json;
+pub mod schema;
+mod tables;
+#[cfg(test)]
+mod tests;
+pub mod watch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use toml_edit::Document;
+use waybill_engine::{Destination, Plan, PlanSpec, RuleSpec, Source};
+
+pub use component::{Component, Workshop};
+pub use error::{ConfigError, suggest};
+pub use file::{Text, conflict, fingerprint, read_bounded};
+
+use crate::secrets::{REDACTOR, Vault};
+use crate::{Home, RequestError};
+use tables::{RuleKeys, Top};
+
+pub const STARTER: &str = include_str!("starter.toml");
+
+/// A valid configuration, with its connectors built.
+#[derive(Default)]
+pub struct Config {
+    pub sources: Vec<Component<dyn Source>>,
+    pub destinations: Vec<Component<dyn Destination>>,
+    pub rules: Vec<RuleSpec>,
+}
+
+impl Config {
+    /// Touches no file, secret or network. Connectors that are unchanged from `old` are shared with it.
+    pub fn load(text: &str, workshop: &Workshop, old: &Config) -> Result<(Self, Plan), ConfigError> {
+        // Only the message: the error's full form quotes the line, which may hold a secret.
+        let document = Document::parse(text).map_err(|error| {
+            ConfigError::new(format!("not valid TOML: {}", error.message()))
+                .at_offset(text.as_bytes(), error.span().map_or(0, |span| span.start))
+        })?;
+        Self::build(json::from_table(document.as_table()), workshop, old).map_err(|error| error.locate(&document))
+    }
+
+    fn build(keys: Map<String, Value>, workshop: &Workshop, old: &Config) -> Result<(Self, Plan), ConfigError> {
+        let top: Top = tables::parse(keys).map_err(|error| ConfigError::in_table(&[], error))?;
+        let mut config = Self::default();
+        let mut spec = PlanSpec {
+            region: top.region.map(|region| region.to_uppercase()).or_else(system_region),
+            retention: top.retention.map(|interval| interval.0),
+            ..PlanSpec::default()
+        };
+        for (name, table) in top.sources {
+            let built = workshop.source(&name, table, old.source(&name));
+            let (component, source) = built.map_err(|error| ConfigError::in_table(&["sources", &name], error))?;
+            config.sources.push(component);
+            spec.sources.push(source);
+        }
+        for (name, table) in top.destinations {
+            let built = workshop.destination(&name, table, old.destination(&name));
+            let (component, destination) =
+                built.map_err(|error| ConfigError::in_table(&["destinations", &name], error))?;
+            config.destinations.push(component);
+            spec.destinations.push(destination);
+        }
+        for (index, table) in top.rules.into_iter().enumerate() {
+            let rule = tables::parse::<RuleKeys>(table);
+            spec.rules.push(rule.map_err(|e| ConfigError::in_table(&["rules", &index.to_string()], e))?.into());
+        }
+        config.rules = spec.rules.clone();
+        Ok((config, Plan::compile(spec)?))
+    }
+
+    pub fn source(&self, name: &str) -> Option<&Component<dyn Source>> {
+        self.sources.iter().find(|source| source.name == name)
+    }
+
+    pub fn destination(&self, name: &str) -> Option<&Component<dyn Destination>> {
+        self.destinations.iter().find(|destination| destination.name == name)
+    }
+}
+
+/// The country of a locale such as `en-GB` or `zh-Hant-TW`.
+fn system_region() -> Option<String> {
+    let locale = sys_locale::get_locale()?;
+    let is_country = |part: &&str| part.len() == 2 && part.chars().all(|c| c.is_ascii_uppercase());
+    locale.split('-').skip(1).find(is_country).map(str::to_owned)
+}
+
+/// What a valid configuration holds.
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    pub path: PathBuf,
+    pub sources: usize,
+    pub destinations: usize,
+    pub rules: usize,
+}
+
+/// Validates the home's configuration. Takes no lock, and changes nothing.
+pub fn check(home: &Home) -> Result<Overview, RequestError> {
+    let (path, folder) = (home.config_path(), home.config_folder());
+    let workshop = Workshop { folder: folder.to_owned(), secrets: Arc::new(Vault::new(folder)) };
+    match Text::read(&path).and_then(|text| Config::load(&text.body, &workshop, &Config::default())) {
+        Ok((Config { sources, destinations, rules }, _)) => {
+            Ok(Overview { path, sources: sources.len(), destinations: destinations.len(), rules: rules.len() })
+        }
+        Err(error) => Err(RequestError::invalid(REDACTOR.redact(&error.to_string()))
+            .with_remedy(format!("The configuration is {}.", path.display()))),
+    }
+}

@@ -1,0 +1,113 @@
+//! The system's keyring, which may be absent, or block for as long as its unlock prompt is open.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use keyring_core::api::CredentialStoreApi;
+use keyring_core::{Entry, Error};
+use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout_at};
+use waybill_engine::{Fault, FaultKind};
+
+#[cfg(target_os = "macos")]
+use apple_native_keyring_store::keychain::Store;
+#[cfg(windows)]
+use windows_native_keyring_store::Store;
+#[cfg(target_os = "linux")]
+use zbus_secret_service_keyring_store::Store;
+
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+/// Longer, since a person is usually there to answer the prompt.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(45);
+/// How long an unanswered prompt is given before another is raised.
+const PROMPT_LIFE: Duration = Duration::from_secs(15 * 60);
+
+/// Makes one call at a time, so that prompts and blocked threads do not pile up.
+#[derive(Default)]
+pub struct Keyring {
+    /// The call that is under way, or that nobody waited out.
+    last: Mutex<Option<Call>>,
+    ask_again: AtomicBool,
+}
+
+struct Call {
+    task: Task,
+    started: Instant,
+    answer: JoinHandle<Result<Option<String>, Error>>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Task {
+    name: String,
+    write: Option<String>,
+}
+
+impl Keyring {
+    pub async fn get(&self, name: &str) -> Result<Option<String>, Fault> {
+        self.call(Task { name: name.to_owned(), write: None }, READ_TIMEOUT).await
+    }
+
+    pub async fn set(&self, name: &str, value: &str) -> Result<(), Fault> {
+        self.ask_again();
+        self.call(Task { name: name.to_owned(), write: Some(value.to_owned()) }, WRITE_TIMEOUT).await.map(drop)
+    }
+
+    /// The next call will not wait behind an unanswered prompt.
+    pub fn ask_again(&self) {
+        self.ask_again.store(true, Ordering::Relaxed);
+    }
+
+    async fn call(&self, task: Task, patience: Duration) -> Result<Option<String>, Fault> {
+        timeout_at(Instant::now() + patience, self.take_turn(task))
+            .await
+            .unwrap_or_else(|_| Err(unavailable("it did not answer in time")))
+    }
+
+    async fn take_turn(&self, task: Task) -> Result<Option<String>, Fault> {
+        let mut last = self.last.lock().await;
+        let ask_again = self.ask_again.swap(false, Ordering::Relaxed);
+        last.take_if(|call| ask_again || call.started.elapsed() > PROMPT_LIFE);
+        loop {
+            let call = last.get_or_insert_with(|| task.clone().start());
+            let answer = (&mut call.answer).await;
+            // A late answer to the same question counts, or a prompt that takes long could never succeed.
+            if last.take().is_some_and(|call| call.task == task) {
+                return answer.map_err(unavailable)?.map_err(describe);
+            }
+        }
+    }
+}
+
+impl Task {
+    fn start(self) -> Call {
+        let task = self.clone();
+        Call { task, started: Instant::now(), answer: tokio::task::spawn_blocking(move || self.run()) }
+    }
+
+    fn run(self) -> Result<Option<String>, Error> {
+        // Connects anew each time, since at login the keyring may start after Waybill.
+        let entry: Entry = Store::new()?.build("waybill", &self.name, None)?;
+        match self.write {
+            Some(value) => entry.set_password(&value).map(|()| None),
+            None => match entry.get_password() {
+                Err(Error::NoEntry) => Ok(None),
+                read => read.map(Some),
+            },
+        }
+    }
+}
+
+fn describe(error: Error) -> Fault {
+    match error {
+        Error::PlatformFailure(cause) | Error::NoStorageAccess(cause) => unavailable(cause),
+        other => Fault::setup("The keyring cannot use that entry", "Store it again with `waybill secret set`.")
+            .with_detail(other),
+    }
+}
+
+/// Passing, so that whatever needs the secret keeps trying and recovers by itself.
+fn unavailable(detail: impl std::fmt::Display) -> Fault {
+    let remedy = "Unlock or start the keyring. Without one, give the secret by `env` or `command`.";
+    Fault::new(FaultKind::Passing, "The keyring is locked or not running", remedy).with_detail(detail)
+}

@@ -1,0 +1,95 @@
+//! Testing a component's access, signing in, and storing secrets.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use tokio::task::AbortHandle;
+use waybill_connectors::Secrets;
+use waybill_engine::view::{ComponentKind, ComponentRef};
+use waybill_engine::{Access, Checked};
+
+use super::{Service, drafts};
+use crate::config::{ConfigError, suggest};
+use crate::secrets::REDACTOR;
+use crate::{ComponentDraft, ErrorCode, RequestError};
+
+/// A backstop behind the connectors' own time-outs.
+const TEST_TIMEOUT: Duration = Duration::from_secs(90);
+
+pub struct PendingSignIn {
+    task: AbortHandle,
+    outcome: Shared<BoxFuture<'static, Result<(), RequestError>>>,
+}
+
+impl Service {
+    pub(super) async fn test(&self, component: &ComponentRef, draft: Option<ComponentDraft>) -> Result<Checked, RequestError> {
+        let connector = match draft {
+            Some(draft) => self.drafted(component, draft)?,
+            None => self.saved(component)?,
+        };
+        self.vault.forget();
+        let late = |_| RequestError::failed(format!("the test of \"{}\" did not finish in time", component.name));
+        let checked = tokio::time::timeout(TEST_TIMEOUT, connector.check()).await.map_err(late)??;
+        Ok(Checked::new(REDACTOR.redact(&checked.proves), REDACTOR.redact(&checked.does_not_prove)))
+    }
+
+    fn saved(&self, ComponentRef { kind, name }: &ComponentRef) -> Result<Arc<dyn Access>, RequestError> {
+        let config = self.loaded().config()?;
+        let found: Option<Arc<dyn Access>> = match kind {
+            ComponentKind::Source => config.source(name).map(|source| source.connector.clone() as _),
+            _ => config.destination(name).map(|destination| destination.connector.clone() as _),
+        };
+        found.ok_or_else(|| {
+            let sources = config.sources.iter().map(|source| source.name.as_str());
+            let advice = suggest(name, sources.chain(config.destinations.iter().map(|each| each.name.as_str())));
+            RequestError::invalid(format!("there is no source or destination named \"{name}\"; {advice}"))
+        })
+    }
+
+    /// Newly typed secrets are used as they are, so that a test stores nothing.
+    fn drafted(&self, component: &ComponentRef, mut draft: ComponentDraft) -> Result<Arc<dyn Access>, RequestError> {
+        let config = self.loaded().last_good.clone().unwrap_or_default();
+        drafts::resolve(&mut draft, component, &config, |_, typed| typed.into())?;
+        let (name, table) = (&component.name, draft.table().into());
+        let built = match component.kind {
+            ComponentKind::Source => self.workshop.source(name, table, None).map(|(built, _)| built.connector as _),
+            _ => self.workshop.destination(name, table, None).map(|(built, _)| built.connector as _),
+        };
+        built.map_err(|error| ConfigError::in_table(&[], error).unsaved())
+    }
+
+    /// The sign-in goes on whether or not anybody awaits it, until another takes its place.
+    pub(super) async fn sign_in(self: &Arc<Self>, component: ComponentRef) -> Result<String, RequestError> {
+        let started = self.saved(&component)?.sign_in().await?;
+        let service = self.clone();
+        let task = tokio::spawn(async move {
+            started.done.await?;
+            service.recheck();
+            Ok(())
+        });
+        let replaced = |_| Err(RequestError::failed("this sign-in was replaced by a newer one"));
+        let pending = PendingSignIn {
+            task: task.abort_handle(),
+            outcome: task.map(move |ended| ended.unwrap_or_else(replaced)).boxed().shared(),
+        };
+        if let Some(earlier) = self.sign_ins.lock().insert(component, pending) {
+            earlier.task.abort();
+        }
+        Ok(started.url)
+    }
+
+    pub(super) async fn await_sign_in(&self, component: &ComponentRef) -> Result<(), RequestError> {
+        let outcome = self.sign_ins.lock().get(component).map(|pending| pending.outcome.clone());
+        outcome.ok_or_else(|| RequestError::failed("no sign-in is under way").with_remedy("Start it again."))?.await
+    }
+
+    pub(super) async fn store_secret(&self, name: &str, value: &str) -> Result<(), RequestError> {
+        if name.trim().is_empty() || value.is_empty() {
+            return Err(RequestError::invalid("neither a secret nor its name can be empty"));
+        }
+        let stored = self.vault.store(name, value).await;
+        stored.map_err(|fault| RequestError { code: ErrorCode::Keyring, ..fault.into() })
+    }
+}

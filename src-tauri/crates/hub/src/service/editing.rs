@@ -1,0 +1,139 @@
+//! Requests that show or change the configuration.
+
+use serde_json::{Value, json};
+use waybill_engine::Source;
+use waybill_engine::view::{ComponentKind, ComponentRef};
+
+use super::{Service, drafts};
+use crate::config::{Component, Config, ConfigError, STARTER, Text, conflict, edit, suggest};
+use crate::secrets::REDACTOR;
+use crate::{Configuration, Configured, Edit, RequestError};
+
+impl Service {
+    pub(super) fn configuration(&self) -> Configuration {
+        let loaded = self.loaded();
+        let config = loaded.last_good.clone().unwrap_or_default();
+        let sources = config.sources.iter().map(|source| Configured {
+            name: source.name.clone(),
+            draft: source.draft(),
+            closed: source.connector.profile().closed,
+            answers: false,
+        });
+        let destinations = config.destinations.iter().map(|destination| Configured {
+            name: destination.name.clone(),
+            draft: destination.draft(),
+            closed: false,
+            answers: destination.connector.profile().answers,
+        });
+        Configuration {
+            path: self.home.config_path().to_string_lossy().into_owned(),
+            revision: loaded.text().map(Text::revision).unwrap_or_default(),
+            error: loaded.error.as_ref().map(|error| REDACTOR.redact(&error.to_string())),
+            first_run: loaded.text().is_some_and(|text| text.body.lines().eq(STARTER.lines())),
+            sources: sources.collect(),
+            destinations: destinations.collect(),
+            rules: config.rules.clone(),
+        }
+    }
+
+    pub(super) async fn edit(&self, revision: &str, edits: Vec<Edit>) -> Result<Configuration, RequestError> {
+        self.change(|text, _| if text.revision() == revision { Ok(edits) } else { Err(conflict()) }).await?;
+        Ok(self.configuration())
+    }
+
+    pub(super) async fn allow(&self, source: &str, senders: &[String], replay: bool) -> Result<Vec<String>, RequestError> {
+        self.change_allowlist(source, |list| {
+            let list = list.get_or_insert_default();
+            for sender in senders.iter().map(|sender| sender.trim()) {
+                if !list.iter().any(|entry| self.engine.same_sender(source, entry, sender)) {
+                    list.push(sender.to_owned());
+                }
+            }
+            Ok(())
+        })
+        .await?;
+        Ok(if replay { self.engine.replay_allowed(source, senders).await? } else { Vec::new() })
+    }
+
+    pub(super) async fn disallow(&self, source: &str, senders: &[String]) -> Result<(), RequestError> {
+        self.change_allowlist(source, |list| {
+            let Some(list) = list else {
+                let none = RequestError::invalid(format!("\"{source}\" has no allowlist to remove a sender from"));
+                return Err(none.with_remedy("Allow the senders that you want, which turns the others away."));
+            };
+            let same = |entry: &str, sender: &str| self.engine.same_sender(source, entry, sender.trim());
+            // Success would suggest that the sender is shut out, though `@domain` or `*` may let them in.
+            if let Some(absent) = senders.iter().find(|sender| !list.iter().any(|entry| same(entry, sender))) {
+                let entries = if list.is_empty() { "nobody".to_owned() } else { list.join(", ") };
+                let message = format!("\"{absent}\" is not on the allowlist of \"{source}\", which has {entries}");
+                return Err(RequestError::invalid(message));
+            }
+            list.retain(|entry| !senders.iter().any(|sender| same(entry, sender)));
+            Ok(())
+        })
+        .await
+    }
+
+    async fn change_allowlist(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Option<Vec<String>>) -> Result<(), RequestError>,
+    ) -> Result<(), RequestError> {
+        self.change(|_, config| {
+            let mut draft = find_source(config, name)?.draft();
+            let mut list = draft.settings.get("allow").cloned().map(serde_json::from_value).transpose()?;
+            change(&mut list)?;
+            draft.settings.insert("allow".to_owned(), json!(list));
+            let component = ComponentRef { kind: ComponentKind::Source, name: name.to_owned() };
+            Ok(vec![Edit::SetComponent { component, draft }])
+        })
+        .await
+    }
+
+    /// Makes the edits that `decide` chooses from the present file: all of them, or none.
+    pub(super) async fn change(
+        &self,
+        decide: impl FnOnce(&Text, &Config) -> Result<Vec<Edit>, RequestError>,
+    ) -> Result<(), RequestError> {
+        let _turn = self.editing.lock().await;
+        let (old_text, old_config) = self.loaded().editable()?;
+        let mut edits = decide(&old_text, &old_config)?;
+        let secrets = take_new_secrets(&mut edits, &old_config)?;
+        let text = old_text.with_body(edit::apply(&old_text.body, &edits)?)?;
+        let (config, plan) = Config::load(&text.body, &self.workshop, &old_config).map_err(ConfigError::unsaved)?;
+        for (name, value) in &secrets {
+            self.store_secret(name, value).await?;
+        }
+        if text != old_text {
+            text.replace(&old_text, &self.home.config_path())?;
+            self.install(text, config, plan);
+        }
+        if !secrets.is_empty() {
+            self.recheck();
+        }
+        Ok(())
+    }
+}
+
+fn find_source<'a>(config: &'a Config, name: &str) -> Result<&'a Component<dyn Source>, RequestError> {
+    config.source(name).ok_or_else(|| {
+        let advice = suggest(name, config.sources.iter().map(|source| source.name.as_str()));
+        RequestError::invalid(format!("there is no source named \"{name}\"; {advice}"))
+    })
+}
+
+/// Gives each newly typed secret a keyring entry of its own, since its old one may be shared.
+fn take_new_secrets(edits: &mut [Edit], config: &Config) -> Result<Vec<(String, String)>, RequestError> {
+    let mut secrets = Vec::new();
+    for edit in edits {
+        if let Edit::SetComponent { component, draft } = edit {
+            let group = if component.kind == ComponentKind::Source { "sources" } else { "destinations" };
+            drafts::resolve(draft, component, config, |key, typed| -> Value {
+                let name = format!("{group}.{}.{key}", component.name);
+                secrets.push((name.clone(), typed.to_owned()));
+                json!({ "keyring": name })
+            })?;
+        }
+    }
+    Ok(secrets)
+}

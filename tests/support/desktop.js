@@ -65,7 +65,7 @@ class Desktop {
   /** Starts the app on `home`, and waits until its hub runs. Returns its `Process`. */
   async startApp(home, { args = ['--hidden'], env } = {}) {
     const app = this.launch(home, { args, env });
-    const ready = async () => !app.running || app.stderr.includes('Waybill is running');
+    const ready = () => !app.running || app.stderr.includes('Waybill is running');
     await until(ready, () => `the app to start\n${app.stderr}`);
     assert.ok(app.running, `The app exited at once: ${app.stderr}`);
     return app;
@@ -83,8 +83,14 @@ class Desktop {
 
   /** How many of the app's windows are on the display. */
   async windowCount() {
-    const tree = await this.run('xwininfo', '-root', '-children');
+    const tree = await this.run('xwininfo', '-root', '-tree');
     return tree.split('\n').filter((line) => line.includes('"Waybill":')).length;
+  }
+
+  /** Waits for the app's window, and asks it to close as its title bar's button would. */
+  async closeWindow() {
+    this.windowManager ??= this.spawn('openbox', ['--sm-disable']);
+    await until(() => this.run('wmctrl', '-F', '-c', 'Waybill').then(() => true), 'a window to close');
   }
 
   async startDisplay() {

@@ -46,6 +46,7 @@ def register(_bus, owner, _path, _interface, _method, _args, invocation):
     invocation.return_value(None)
     # Reading only when told to, as a panel does, also tests that the app announces its changes.
     bus.signal_subscribe(owner, None, None, None, None, Gio.DBusSignalFlags.NONE, lambda *_: report(owner))
+    Gio.bus_watch_name_on_connection(bus, owner, 0, None, lambda *_: print('{"items": []}', flush=True))
     report(owner)
 
 

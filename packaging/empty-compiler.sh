@@ -1,0 +1,13 @@
+#!/bin/sh
+# Stands in for a C compiler, archiver or resource compiler: leaves an empty file for each output.
+previous=
+for argument; do
+  case $previous in
+    -o | /fo | cq | cqD | crs) : >"$argument" ;;
+  esac
+  case $argument in
+    -Fo?*) : >"${argument#-Fo}" ;;
+    -out:?*) : >"${argument#-out:}" ;;
+  esac
+  previous=$argument
+done

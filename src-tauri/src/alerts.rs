@@ -1,0 +1,82 @@
+//! Shows the engine's alerts as notifications with buttons.
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tauri::{AppHandle, Manager};
+use waybill_hub::Hub;
+use waybill_hub::connectors::desktop::{Answer, Notification};
+use waybill_hub::engine::view::Action;
+use waybill_hub::engine::{Alert, Alerter, Fault};
+
+use crate::click::Click;
+use crate::tray;
+use crate::window::Route;
+
+const RETRY: &str = "Retry";
+const OPEN: &str = "Open";
+
+pub struct Alerts {
+    app: AppHandle,
+    /// Titles that opened the window for want of another way. The engine repeats an alert that was
+    /// not shown, and the window must not keep coming back.
+    shown_in_window: Mutex<BTreeSet<String>>,
+}
+
+impl Alerts {
+    pub fn new(app: AppHandle) -> Self {
+        Self { app, shown_in_window: Mutex::default() }
+    }
+}
+
+#[async_trait]
+impl Alerter for Alerts {
+    async fn show(&self, alert: Alert) -> Result<(), Fault> {
+        let buttons = if retry(&alert).is_some() { vec![RETRY, OPEN] } else { vec![OPEN] };
+        match (Notification { buttons, ..Notification::new(&alert.title, &alert.body) }).show().await {
+            Ok(shown) => {
+                let app = self.app.clone();
+                tokio::spawn(async move {
+                    let click = match shown.answer().await {
+                        Answer::Closed => None,
+                        Answer::Button(label) if label == RETRY => retry(&alert),
+                        Answer::Button(_) | Answer::Clicked => Some(Click::Show(route(&app, &alert))),
+                    };
+                    if let Some(click) = click {
+                        click.perform(&app);
+                    }
+                });
+                Ok(())
+            }
+            Err(not_shown) => {
+                if tray::is_missing(&self.app).await && self.shown_in_window.lock().insert(alert.title) {
+                    Click::Show(Route::Status).perform(&self.app);
+                }
+                Err(not_shown.fault)
+            }
+        }
+    }
+}
+
+fn retry(alert: &Alert) -> Option<Click> {
+    match alert.action.clone()? {
+        Action::Retry { destination, .. } => Some(Click::Retry { destination }),
+        Action::Recheck => Some(Click::Recheck),
+        _ => None,
+    }
+}
+
+/// The alert's problem, if it still lasts and can be told from the others.
+fn route(app: &AppHandle, alert: &Alert) -> Route {
+    let mut problems = app.state::<Hub>().status().problems;
+    problems.retain(|problem| match (&problem.action, &alert.action) {
+        // The count has moved on since the alert.
+        (Some(Action::Retry { destination: a, .. }), Some(Action::Retry { destination: b, .. })) => a == b,
+        (a, b) => a == b,
+    });
+    match problems.as_slice() {
+        [problem] => Route::Problem(problem.id.clone()),
+        _ => Route::Status,
+    }
+}

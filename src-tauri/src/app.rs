@@ -1,0 +1,66 @@
+//! Puts the hub, the tray and the window together, and runs them until Quit.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use tauri::{App, Manager, RunEvent, async_runtime};
+use waybill_hub::{Home, Hub};
+
+use crate::alerts::Alerts;
+use crate::click::Click;
+use crate::tray::{self, TrayState};
+use crate::window::{self, WindowState};
+use crate::{Failure, HIDDEN, commands};
+
+pub fn run(home: Home, hidden: bool) -> Result<(), Failure> {
+    // A second launch ends in here, after it has told the first.
+    let app = build(&home)?;
+    let handle = app.handle().clone();
+    let stopped = crate::listen_for_stop()?;
+    app.manage(Hub::start(home, Some(Arc::new(Alerts::new(handle.clone()))))?);
+    tray::start(&handle);
+    if !hidden {
+        Click::Open.perform(&handle);
+    }
+    async_runtime::spawn(async move {
+        stopped.await;
+        handle.exit(0);
+    });
+    eprintln!("Waybill is running.");
+    app.run(|app, event| match event {
+        // The last window closed.
+        RunEvent::ExitRequested { code: None, api, .. } => api.prevent_exit(),
+        RunEvent::Exit => app.state::<Hub>().shutdown(),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => Click::Open.perform(app),
+        _ => {}
+    });
+    Ok(())
+}
+
+fn build(home: &Home) -> tauri::Result<App> {
+    let mut context = tauri::generate_context!();
+    // The identifier names the single instance, and each home folder has its own.
+    let mut hasher = DefaultHasher::new();
+    home.data_folder().hash(&mut hasher);
+    context.config_mut().identifier += &format!(".home{:x}", hasher.finish());
+
+    let second_launch = tauri_plugin_single_instance::init(|app, arguments, _| {
+        if !arguments.iter().any(|argument| argument == HIDDEN) {
+            Click::Open.perform(app);
+        }
+    });
+    let builder = tauri::Builder::default()
+        .manage(TrayState::new())
+        .manage(WindowState::new(home.data_folder().join("webview")))
+        .plugin(second_launch)
+        .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
+        .invoke_handler(commands::handler())
+        .on_window_event(window::ask_before_closing);
+    #[cfg(target_os = "macos")]
+    let builder = builder.setup(|app| {
+        app.set_activation_policy(tauri::ActivationPolicy::Accessory);
+        Ok(())
+    });
+    builder.build(context)
+}

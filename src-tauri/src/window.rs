@@ -1,0 +1,114 @@
+//! The one window. Its webview exists only while it is open.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tauri::webview::NewWindowResponse;
+use tauri::{AppHandle, Emitter, Manager, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent, async_runtime};
+use url::Url;
+use waybill_hub::Hub;
+
+use crate::click::Click;
+
+const LABEL: &str = "main";
+
+/// A busy hub changes thousands of times a second. The window and the tray follow at this pace.
+pub const CHANGE_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Where the page should go.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Route {
+    Status,
+    Problem(String),
+    /// Asks whether to quit.
+    Quit,
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status => f.write_str("status"),
+            Self::Problem(id) => write!(f, "problem/{id}"),
+            Self::Quit => f.write_str("quit"),
+        }
+    }
+}
+
+pub struct WindowState {
+    cache: PathBuf,
+    /// Waits here to be taken, since a page that is still loading would miss an event.
+    route: Mutex<Option<Route>>,
+    /// Keeps a double click from building two windows.
+    opening: Mutex<()>,
+}
+
+impl WindowState {
+    pub fn new(cache: PathBuf) -> Self {
+        Self { cache, route: Mutex::default(), opening: Mutex::default() }
+    }
+
+    pub fn take_route(&self) -> Option<Route> {
+        self.route.lock().take()
+    }
+}
+
+/// Waits for the main thread, so it must be called on another. Without a route, an open window
+/// stays on the view that it shows.
+pub fn open(app: &AppHandle, route: Option<Route>) -> tauri::Result<()> {
+    let state = app.state::<WindowState>();
+    let _opening = state.opening.lock();
+    if route.is_some() {
+        *state.route.lock() = route;
+    }
+    if let Some(window) = app.get_webview_window(LABEL) {
+        window.emit("route", ())?;
+        window.unminimize()?;
+        return window.set_focus();
+    }
+    let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+        .title("Waybill")
+        .inner_size(960.0, 680.0)
+        .min_inner_size(560.0, 420.0)
+        .data_directory(state.cache.clone())
+        .on_navigation(is_own_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .build()?;
+    let announcer = async_runtime::spawn(announce_changes(window.clone()));
+    window.on_window_event(move |event| {
+        if matches!(event, WindowEvent::Destroyed) {
+            announcer.abort();
+        }
+    });
+    window.set_focus()
+}
+
+/// Tells the page to read again whenever the hub has changed, for as long as the window is open.
+async fn announce_changes(window: WebviewWindow) {
+    let mut changes = window.state::<Hub>().changes();
+    while changes.changed().await.is_ok() {
+        if let Err(error) = window.emit("changed", ()) {
+            tracing::warn!("The window was not told of a change: {error}");
+        }
+        tokio::time::sleep(CHANGE_INTERVAL).await;
+    }
+}
+
+/// With no session bus there is neither a tray nor a second launch to bring the window back, so
+/// closing it asks whether to quit.
+pub fn ask_before_closing(window: &tauri::Window, event: &WindowEvent) {
+    let app = window.app_handle();
+    if let WindowEvent::CloseRequested { api, .. } = event
+        && !crate::tray::exists(app)
+    {
+        api.prevent_close();
+        Click::Show(Route::Quit).perform(app);
+    }
+}
+
+fn is_own_page(url: &Url) -> bool {
+    let own = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
+    (url.scheme(), url.host_str()) == own && url.port().is_none()
+}

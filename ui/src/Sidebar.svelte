@@ -97,4 +97,8 @@
     line-height: 18px;
     text-align: center;
   }
+
+  @media (max-width: 720px) {
+    nav { width: 148px; padding-inline: 4px; }
+  }
 </style>

@@ -4,7 +4,7 @@
   const PATHS = {
     good: `${RING}M5.3 8.2l1.9 1.9l3.5-4`,
     warn: 'M8 2.1l6.4 11.3h-12.8zM8 6.6v3M8 11.5v.01',
-    bad: 'M5.4 1.75h5.2l3.65 3.65v5.2l-3.65 3.65h-5.2l-3.65-3.65v-5.2zM8 4.9v3.7M8 11v.01',
+    bad: 'M5.1 1h5.8l4.1 4.1v5.8l-4.1 4.1h-5.8l-4.1-4.1v-5.8zM7.1 4.2v4.9h1.8v-4.9zM7.1 10.2v1.7h1.8v-1.7z',
     wait: `${RING}M8 4.8v3.4l2.1 1.3`,
     off: `${RING}M5.5 8h5`,
     paused: `${RING}M6.5 5.8v4.4M9.5 5.8v4.4`,
@@ -48,7 +48,8 @@
     color: var(--warn);
   }
   .bad {
-    color: var(--bad);
+    fill: var(--bad);
+    stroke: none;
   }
   .wait,
   .off,

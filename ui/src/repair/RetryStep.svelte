@@ -85,7 +85,7 @@
         {/each}
         {#if stuck.length > SHOWN}<li class="soft">and {number(stuck.length - SHOWN)} newer</li>{/if}
       </ul>
-      <div class="row wrap">
+      <div class="row wrap go">
         <Button class="primary" {task} run={retry}>
           {kept.length > 0 ? `Retry ${count(kept.length, 'message')}` : `Dismiss ${count(stuck.length, 'message')}`}
         </Button>
@@ -114,4 +114,5 @@
   li {
     padding: 3px 12px;
   }
+  .go { margin-top: 4px; }
 </style>

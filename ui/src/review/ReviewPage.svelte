@@ -35,7 +35,7 @@
 <Page title="Needs you">
   {#if problems.length > 0}
     <section class="tight" aria-label="Problems">
-      {#each problems as problem (problem.id)}<ProblemCard {problem} />{/each}
+      {#each problems as problem (problem.id)}<ProblemCard {problem} brief={present.value?.dead && problem.action?.type === 'retry'} />{/each}
     </section>
   {/if}
   <Loaded live={present}>

@@ -10,7 +10,8 @@
   import Icon from '../parts/Icon.svelte';
   import { actionLabel, affected, directRequest } from '../repair/actions';
 
-  let { problem }: { problem: Problem } = $props();
+  /** A `brief` card leaves the remedy and the service's words to a list below it. */
+  let { problem, brief = false }: { problem: Problem; brief?: boolean } = $props();
   const task = new Task();
   const request = $derived(directRequest(problem.action));
 </script>
@@ -21,9 +22,9 @@
     <div>
       <h2>{heading(problem.cause)}</h2>
       <p>{sentence(problem.consequence)} {problem.safe}</p>
-      <p class="soft">{problem.remedy}</p>
+      {#if !brief}<p class="soft">{problem.remedy}</p>{/if}
     </div>
-    {#if problem.detail}<p class="quote mono">{problem.detail}</p>{/if}
+    {#if problem.detail && !brief}<p class="quote mono">{problem.detail}</p>{/if}
     <p class="soft small">{affected(problem)} Began <Ago time={problem.since} />.</p>
     <Failure error={task.error} />
   </div>

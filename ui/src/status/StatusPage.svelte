@@ -37,7 +37,7 @@
           <p class="grow">
             {#if notice.source}<strong>{notice.source}:</strong>{/if}
             {notice.text}
-            <span class="soft small"><Ago time={notice.at} /></span>
+            <span class="soft small">· <Ago time={notice.at} /></span>
           </p>
           <Button class="quiet" {task} run={() => ask({ type: 'dismiss', ids: [notice.id] })}>Dismiss</Button>
         </li>

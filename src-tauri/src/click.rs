@@ -64,7 +64,9 @@ impl Click {
                 app.exit(0);
                 return Ok(());
             }
-            Self::Retry { destination } => Request::Retry { target: RetryTarget::Destination { name: destination } },
+            Self::Retry { destination } => {
+                Request::Retry { target: RetryTarget::Destination { name: destination } }
+            }
             Self::Recheck => Request::Recheck,
             Self::Dismiss { id } => Request::Dismiss { ids: vec![id] },
             Self::Pause => Request::SetPaused { paused: true },

@@ -12,13 +12,23 @@ use crate::window::WindowState;
 type Reply<T> = Result<T, RequestError>;
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
-    tauri::generate_handler![request, open_link, open_config, open_permissions, autostart, set_autostart, take_route, quit]
+    tauri::generate_handler![
+        request,
+        open_link,
+        open_config,
+        open_permissions,
+        autostart,
+        set_autostart,
+        take_route,
+        quit
+    ]
 }
 
 /// Parses the request itself, because Tauri would refuse a malformed one with a bare string.
 #[command]
 async fn request(hub: State<'_, Hub>, request: Value) -> Reply<Value> {
-    let request = serde_json::from_value(request).map_err(|error| RequestError::invalid(error.to_string()))?;
+    let request =
+        serde_json::from_value(request).map_err(|error| RequestError::invalid(error.to_string()))?;
     hub.request(request).await
 }
 
@@ -39,7 +49,9 @@ async fn open_permissions() -> Reply<()> {
 
 #[command]
 fn autostart(app: AppHandle) -> Reply<bool> {
-    app.autolaunch().is_enabled().map_err(|error| RequestError::failed(format!("Start at login could not be read: {error}")))
+    app.autolaunch()
+        .is_enabled()
+        .map_err(|error| RequestError::failed(format!("Start at login could not be read: {error}")))
 }
 
 #[command]

@@ -76,7 +76,9 @@ fn run(hidden: bool) -> Result<(), Failure> {
 fn run_without_display(home: Home) -> Result<(), Failure> {
     let stopped = listen_for_stop()?;
     let hub = Hub::start(home, None)?;
-    eprintln!("Waybill is running with no tray or window, because no display could be opened. Use `waybill status`.");
+    eprintln!(
+        "Waybill is running with no tray or window, because no display could be opened. Use `waybill status`."
+    );
     async_runtime::block_on(stopped);
     hub.shutdown();
     Ok(())

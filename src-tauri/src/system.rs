@@ -27,7 +27,8 @@ pub async fn open_permissions() -> Result<(), RequestError> {
         let remedy = "Open System Settings, then Privacy & Security, then Full Disk Access.";
         return launch(pane.as_ref(), remedy).await;
     }
-    Err(RequestError::failed("This system has no permission pane").with_remedy("Give your user access to the file or folder, then try again."))
+    Err(RequestError::failed("This system has no permission pane")
+        .with_remedy("Give your user access to the file or folder, then try again."))
 }
 
 /// Links come from other people's items, and any other scheme could start a program.
@@ -59,7 +60,9 @@ mod tests {
     #[test]
     fn only_web_addresses_are_opened() {
         assert_eq!(web_address(" HTTPS://example.org/a b").unwrap().as_str(), "https://example.org/a%20b");
-        for text in ["file:///tmp/a", "javascript:alert(1)", "mailto:a@example.org", "--help", "example.org", ""] {
+        for text in
+            ["file:///tmp/a", "javascript:alert(1)", "mailto:a@example.org", "--help", "example.org", ""]
+        {
             assert_eq!(web_address(text).unwrap_err().code, ErrorCode::Invalid, "{text}");
         }
     }

@@ -16,7 +16,11 @@ pub fn draw(tray: &TrayIcon, menu: &Menu, drawn: Option<&Menu>) -> tauri::Result
     }
     if drawn.is_none_or(|drawn| drawn.tooltip != menu.tooltip) {
         let markup = cfg!(target_os = "linux");
-        tray.set_tooltip(Some(if markup { escape_markup(&menu.tooltip) } else { menu.tooltip.as_str().into() }))?;
+        tray.set_tooltip(Some(if markup {
+            escape_markup(&menu.tooltip)
+        } else {
+            menu.tooltip.as_str().into()
+        }))?;
     }
     if drawn.is_none_or(|drawn| drawn.entries != menu.entries) {
         let native = tauri::menu::Menu::new(tray.app_handle())?;
@@ -33,9 +37,13 @@ fn item(app: &AppHandle, entry: &Entry) -> tauri::Result<MenuItemKind<Wry>> {
     // A single "&" would mark a shortcut key.
     let literal = |label: &str| label.replace('&', "&&");
     Ok(match entry {
-        Entry::Item(label, click) => {
-            MenuItemKind::MenuItem(MenuItem::with_id(app, serde_json::to_string(click)?, literal(label), true, None::<&str>)?)
-        }
+        Entry::Item(label, click) => MenuItemKind::MenuItem(MenuItem::with_id(
+            app,
+            serde_json::to_string(click)?,
+            literal(label),
+            true,
+            None::<&str>,
+        )?),
         Entry::Submenu(label, entries) => {
             let submenu = Submenu::new(app, literal(label), true)?;
             for entry in entries {

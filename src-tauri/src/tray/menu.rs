@@ -34,7 +34,8 @@ pub enum Entry {
 impl Menu {
     /// `failure` says why the last click did not work.
     pub fn new(status: &Status, failure: Option<&str>) -> Self {
-        let mut sections = vec![vec![Entry::Item(line(&status.summary, LONGEST_SUMMARY), Click::Show(Route::Status))]];
+        let mut sections =
+            vec![vec![Entry::Item(line(&status.summary, LONGEST_SUMMARY), Click::Show(Route::Status))]];
         sections.extend(failure.map(|failure| paragraph(failure, "", &Click::Show(Route::Status))));
         sections.extend(status.problems.iter().take(PROBLEMS_IN_FULL).map(in_full));
         sections.push(overflow(status.problems.get(PROBLEMS_IN_FULL..).unwrap_or_default()));
@@ -48,14 +49,23 @@ impl Menu {
             Entry::Item("Quit (stops all automations)".into(), Click::Quit),
         ]);
         sections.retain(|section| !section.is_empty());
-        Self { level: status.level, tooltip: shorten(&status.summary, LONGEST_SENTENCE), entries: sections.join(&Entry::Separator) }
+        Self {
+            level: status.level,
+            tooltip: shorten(&status.summary, LONGEST_SENTENCE),
+            entries: sections.join(&Entry::Separator),
+        }
     }
 }
 
 fn in_full(problem: &Problem) -> Vec<Entry> {
     let show = show(problem);
     let mut entries = paragraph(&heading(problem), "", &show);
-    entries.extend(problem.detail.iter().map(|detail| Entry::Item(format!("{INDENT}“{}”", line(detail, WIDTH)), show.clone())));
+    entries.extend(
+        problem
+            .detail
+            .iter()
+            .map(|detail| Entry::Item(format!("{INDENT}“{}”", line(detail, WIDTH)), show.clone())),
+    );
     entries.extend(paragraph(&problem.remedy, INDENT, &show));
     entries.extend(button(problem));
     entries
@@ -69,12 +79,15 @@ fn overflow(problems: &[Problem]) -> Vec<Entry> {
     if !rest.is_empty() {
         entries.push(Entry::Item(format!("{} more…", rest.len()), Click::Show(Route::Status)));
     }
-    entries.extend(rest.iter().filter_map(button).filter(|entry| matches!(entry, Entry::Item(_, Click::Retry { .. }))));
+    entries.extend(
+        rest.iter().filter_map(button).filter(|entry| matches!(entry, Entry::Item(_, Click::Retry { .. }))),
+    );
     entries
 }
 
 fn heading(problem: &Problem) -> String {
-    let mut names: Vec<_> = problem.affects.iter().take(3).map(|each| line(&each.name, LONGEST_NAME)).collect();
+    let mut names: Vec<_> =
+        problem.affects.iter().take(3).map(|each| line(&each.name, LONGEST_NAME)).collect();
     match problem.affects.len() {
         0 => return problem.cause.clone(),
         1..=3 => {}

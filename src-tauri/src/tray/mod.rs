@@ -130,6 +130,7 @@ async fn follow_status(tray: TrayIcon) {
 async fn redraw(tray: &TrayIcon, menu: Menu, drawn: Option<Menu>) -> tauri::Result<()> {
     let (done, result) = oneshot::channel();
     let target = tray.clone();
-    tray.app_handle().run_on_main_thread(move || drop(done.send(draw::draw(&target, &menu, drawn.as_ref()))))?;
+    tray.app_handle()
+        .run_on_main_thread(move || drop(done.send(draw::draw(&target, &menu, drawn.as_ref()))))?;
     result.await.map_err(|_| tauri::Error::FailedToReceiveMessage)?
 }

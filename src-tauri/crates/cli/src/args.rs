@@ -189,7 +189,8 @@ pub enum SecretCommand {
 /// Reads one of an enum's names in the JSON output.
 fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let name = text.to_lowercase().replace('-', "_");
-    T::deserialize(name.into_deserializer()).map_err(|error: value::Error| error.to_string().replace("variant", "name"))
+    T::deserialize(name.into_deserializer())
+        .map_err(|error: value::Error| error.to_string().replace("variant", "name"))
 }
 
 fn store(text: &str) -> Result<StoreName, String> {

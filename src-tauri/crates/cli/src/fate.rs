@@ -127,7 +127,8 @@ impl Fate {
             (Standing::Moving, _, true) => ("the destination is disabled", "It goes once you enable it."),
             _ => return,
         };
-        (self.standing, self.error, self.remedy) = (Standing::Stopped, Some(error.into()), Some(remedy.into()));
+        (self.standing, self.error, self.remedy) =
+            (Standing::Stopped, Some(error.into()), Some(remedy.into()));
     }
 
     pub fn print(&self, out: &mut Output) {

@@ -50,7 +50,9 @@ impl Output {
             }
         }
         for row in rows {
-            self.line(row.iter().zip(&*widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>());
+            self.line(
+                row.iter().zip(&*widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>(),
+            );
         }
     }
 

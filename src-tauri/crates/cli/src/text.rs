@@ -34,7 +34,12 @@ pub fn excerpt(text: &str, width: usize) -> String {
 /// What best tells an item from others.
 pub fn headline(item: &Item) -> String {
     let texts = [&item.content.title, &item.content.text, &item.content.url];
-    texts.into_iter().flatten().map(|text| excerpt(text, 60)).find(|text| !text.is_empty()).unwrap_or_default()
+    texts
+        .into_iter()
+        .flatten()
+        .map(|text| excerpt(text, 60))
+        .find(|text| !text.is_empty())
+        .unwrap_or_default()
 }
 
 pub fn local(time: Timestamp) -> String {

@@ -77,8 +77,16 @@ impl FromSql for Time {
     }
 }
 
-/// The wait after so many failures in a row.
+/// A service may ask for any wait, but one of nothing would spin and one of years would never end.
+pub(crate) fn named_wait(asked: Duration) -> Duration {
+    asked.clamp(Duration::from_secs(1), 7 * DAY)
+}
+
+/// The wait after so many failures in a row, with jitter.
 pub(crate) fn backoff(failures: u32) -> Duration {
     const SECONDS: [u64; 5] = [5, 30, 120, 600, 1800];
-    SECONDS.get(failures.saturating_sub(1) as usize).map_or(HOUR, |seconds| Duration::from_secs(*seconds))
+    let wait = SECONDS
+        .get(failures.saturating_sub(1) as usize)
+        .map_or(HOUR, |seconds| Duration::from_secs(*seconds));
+    wait.mul_f64(0.9 + 0.2 * fastrand::f64())
 }

@@ -12,3 +12,15 @@ pub enum Error {
     #[error("{0}")]
     Refused(String),
 }
+
+pub(crate) trait Reported<T> {
+    /// For a failure that the store has already recorded, so that the status shows it. The work is
+    /// taken up again when the store is back.
+    fn reported(self) -> Option<T>;
+}
+
+impl<T> Reported<T> for Result<T, Error> {
+    fn reported(self) -> Option<T> {
+        self.inspect_err(|error| debug_assert!(matches!(error, Error::Store { .. }), "{error}")).ok()
+    }
+}

@@ -27,7 +27,8 @@ pub(crate) fn seq_of_notice(id: &str) -> Option<i64> {
 }
 
 pub(crate) fn hash(parts: &[&str], length: usize) -> String {
-    let hasher = parts.iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part).chain_update([0xff]));
+    let hasher =
+        parts.iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part).chain_update([0xff]));
     let mut text = BASE32_DNSSEC.encode(&hasher.finalize());
     text.truncate(length);
     text

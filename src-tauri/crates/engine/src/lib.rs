@@ -4,22 +4,35 @@
 //! [`Destination`], and never see a store.
 
 mod alert;
+mod api;
 mod clock;
 mod connector;
 mod cron;
+mod dispatch;
+mod engine;
 mod error;
+mod guard;
+mod health;
+mod ids;
+mod intake;
 mod item;
 mod plan;
 mod redact;
 mod rules;
+mod state;
+mod store;
+mod upkeep;
 pub mod view;
+mod wording;
 
 pub use alert::{Alert, Alerter};
 pub use clock::{Clock, SystemClock};
 pub use connector::*;
 pub use cron::Cron;
+pub use engine::{Engine, Options};
 pub use error::Error;
 pub use item::{Attachment, Content, Item, ItemRef};
 pub use plan::*;
 pub use redact::Redactor;
 pub use rules::Template;
+pub use state::Run;

@@ -1,6 +1,6 @@
 use parking_lot::RwLock;
 
-use crate::Fault;
+use crate::{Fault, Outcome, Receipt};
 
 /// Shorter values would blank ordinary words and numbers.
 const SHORTEST: usize = 4;
@@ -34,5 +34,17 @@ impl Redactor {
             }
         });
         Fault { cause: self.redact(&fault.cause), remedy: self.redact(&fault.remedy), detail, ..fault }
+    }
+
+    pub(crate) fn outcome(&self, outcome: Outcome) -> Outcome {
+        match outcome {
+            Outcome::Delivered(Receipt { proof, output }) => Outcome::Delivered(Receipt {
+                proof: self.redact(&proof),
+                output: output.map(|text| self.redact(&text)),
+            }),
+            Outcome::Later(fault) => Outcome::Later(self.fault(fault)),
+            Outcome::Refused(scope, fault) => Outcome::Refused(scope, self.fault(fault)),
+            Outcome::InDoubt(fault) => Outcome::InDoubt(self.fault(fault)),
+        }
     }
 }

@@ -48,7 +48,8 @@ impl Client {
                 Ok(lock) => self.take_over(lock, &request)?,
                 Err(StartError::Locked) if Instant::now() < deadline => sleep(POLL).await,
                 Err(StartError::Locked) => {
-                    let silent = RequestError::failed("another Waybill holds the home folder, and does not answer");
+                    let silent =
+                        RequestError::failed("another Waybill holds the home folder, and does not answer");
                     return Err(silent.with_remedy("Stop it, then try again."));
                 }
                 Err(error) => return Err(error.into()),

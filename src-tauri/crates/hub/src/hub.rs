@@ -63,9 +63,14 @@ impl Hub {
     }
 
     /// Opens the stores and answers requests, but fetches and sends nothing.
-    pub(crate) fn open(home: Home, lock: Lock, alerter: Option<Arc<dyn Alerter>>) -> Result<Self, StartError> {
+    pub(crate) fn open(
+        home: Home,
+        lock: Lock,
+        alerter: Option<Arc<dyn Alerter>>,
+    ) -> Result<Self, StartError> {
         let folder = home.run_folder();
-        let runtime = runtime::Builder::new_current_thread().enable_all().build().map_err(StartError::at(&folder))?;
+        let runtime =
+            runtime::Builder::new_current_thread().enable_all().build().map_err(StartError::at(&folder))?;
         let handle = runtime.handle().clone();
         let _context = handle.enter();
         let server = match Server::bind(&home) {
@@ -89,8 +94,13 @@ impl Hub {
             runtime.shutdown_timeout(Duration::from_millis(200));
             drop(lock);
         };
-        let thread = thread::Builder::new().name("hub".into()).spawn(work).map_err(StartError::at(&folder))?;
-        Ok(Self { service, runtime: handle.clone(), worker: Arc::new(Mutex::new(Some(Worker { stop, thread }))) })
+        let thread =
+            thread::Builder::new().name("hub".into()).spawn(work).map_err(StartError::at(&folder))?;
+        Ok(Self {
+            service,
+            runtime: handle.clone(),
+            worker: Arc::new(Mutex::new(Some(Worker { stop, thread }))),
+        })
     }
 
     /// Can be awaited on any runtime. The request is carried out even if this future is dropped.
@@ -119,7 +129,9 @@ impl Hub {
         F: Future<Output: Send> + Send + 'static,
     {
         self.runtime.spawn(work(self.service.clone())).await.map_err(|ended| match ended.is_panic() {
-            true => RequestError::failed("Waybill met a fault of its own").with_remedy("Its log has the details."),
+            true => {
+                RequestError::failed("Waybill met a fault of its own").with_remedy("Its log has the details.")
+            }
             false => RequestError::failed("Waybill is stopping"),
         })
     }

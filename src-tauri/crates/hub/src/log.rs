@@ -19,7 +19,8 @@ pub fn init(home: &Home) {
     let log = Log { path: home.log_path(), turn: Mutex::new(()) };
     // Other crates' events may quote what goes over the wire.
     let ours = Targets::new().with_target("waybill", Level::INFO);
-    let lines = tracing_subscriber::fmt::layer().log_internal_errors(false).with_writer(std::sync::Arc::new(log));
+    let lines =
+        tracing_subscriber::fmt::layer().log_internal_errors(false).with_writer(std::sync::Arc::new(log));
     if tracing_subscriber::registry().with(lines).with(ours).try_init().is_ok() {
         std::panic::set_hook(Box::new(|panic| {
             tracing::error!("{panic}");

@@ -121,7 +121,8 @@ pub struct ComponentDraft {
 impl ComponentDraft {
     /// The keys as the file has them, `type` first.
     pub(crate) fn table(&self) -> Map<String, Value> {
-        let settings = self.settings.clone().into_iter().filter(|(key, value)| key != "type" && !value.is_null());
+        let settings =
+            self.settings.clone().into_iter().filter(|(key, value)| key != "type" && !value.is_null());
         std::iter::once(("type".to_owned(), self.type_name.as_str().into())).chain(settings).collect()
     }
 }

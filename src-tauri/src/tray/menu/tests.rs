@@ -4,7 +4,15 @@ use super::*;
 
 fn status(level: Level, summary: &str, problems: Vec<Problem>) -> Status {
     let paused = level == Level::Paused;
-    Status { running: true, level, paused, summary: summary.into(), components: vec![], problems, notices: vec![] }
+    Status {
+        running: true,
+        level,
+        paused,
+        summary: summary.into(),
+        components: vec![],
+        problems,
+        notices: vec![],
+    }
 }
 
 fn refusal(name: &str, count: u64) -> Problem {
@@ -13,7 +21,8 @@ fn refusal(name: &str, count: u64) -> Problem {
         cause: "Discord refused access".into(),
         consequence: "messages wait".into(),
         safe: None,
-        remedy: "Give the bot the View Channel and Send Messages permissions in that channel, then retry.".into(),
+        remedy: "Give the bot the View Channel and Send Messages permissions in that channel, then retry."
+            .into(),
         detail: Some("403: Missing Access".into()),
         since: jiff::Timestamp::UNIX_EPOCH,
         needs_human: true,
@@ -57,7 +66,8 @@ fn a_refusal_has_its_cause_remedy_and_retry() {
 
 #[test]
 fn a_paused_menu_offers_resume_and_shows_a_failed_click() {
-    let menu = Menu::new(&status(Level::Paused, "Paused", vec![]), Some("Could not resume: the disk is full"));
+    let menu =
+        Menu::new(&status(Level::Paused, "Paused", vec![]), Some("Could not resume: the disk is full"));
     let entries = vec![
         item("Paused", Click::Show(Route::Status)),
         Entry::Separator,
@@ -73,7 +83,8 @@ fn a_paused_menu_offers_resume_and_shows_a_failed_click() {
 #[test]
 fn every_destination_keeps_its_retry_among_many_problems() {
     let names: Vec<_> = (0..14).map(|n| format!("room{n}")).collect();
-    let menu = Menu::new(&status(Level::NeedsYou, "", names.iter().map(|name| refusal(name, 1)).collect()), None);
+    let menu =
+        Menu::new(&status(Level::NeedsYou, "", names.iter().map(|name| refusal(name, 1)).collect()), None);
     let items = items(&menu.entries);
     for name in names {
         let label = format!("Retry 1 message to {name}");
@@ -92,7 +103,12 @@ fn a_shared_cause_names_a_few_components() {
 #[test]
 fn a_services_words_cannot_stretch_or_break_the_menu() {
     let words = format!("one\r\n\ttwo\0 {}", "ж".repeat(10_000));
-    let problem = Problem { cause: words.clone(), detail: Some(words.clone()), remedy: words.clone(), ..refusal("team", 1) };
+    let problem = Problem {
+        cause: words.clone(),
+        detail: Some(words.clone()),
+        remedy: words.clone(),
+        ..refusal("team", 1)
+    };
     let menu = Menu::new(&status(Level::NeedsYou, &words, vec![problem]), Some(&words));
     assert!(menu.entries.len() < 20);
     for (label, _) in items(&menu.entries) {

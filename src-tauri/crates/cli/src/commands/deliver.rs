@@ -16,7 +16,13 @@ const WATCH: Duration = Duration::from_secs(10);
 /// Past this many, delivered jobs are counted and not listed.
 const MOST_LISTED: usize = 10;
 
-pub async fn send(client: &mut Client, to: String, text: String, wait: Duration, out: &mut Output) -> Outcome {
+pub async fn send(
+    client: &mut Client,
+    to: String,
+    text: String,
+    wait: Duration,
+    out: &mut Output,
+) -> Outcome {
     let Sent { item, .. } = client.request(Request::Send { to, text }).await?;
     let deadline = Instant::now() + wait;
     let may_arrive = |fate: &Fate| matches!(fate.standing, Standing::Moving | Standing::Retrying);
@@ -39,7 +45,9 @@ pub async fn send(client: &mut Client, to: String, text: String, wait: Duration,
 pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -> Outcome {
     let jobs: Vec<String> = client.request(Request::Retry { target }).await?;
     let fates = see_through(client, &jobs).await?;
-    out.show(&fates, |out| print_all(&fates, "Nothing to retry. A job in doubt goes only when you name it.", out));
+    out.show(&fates, |out| {
+        print_all(&fates, "Nothing to retry. A job in doubt goes only when you name it.", out)
+    });
     Ok(all_well(&fates))
 }
 
@@ -59,7 +67,10 @@ pub async fn see_through(client: &mut Client, ids: &[String]) -> Result<Vec<Fate
         for id in ids {
             // What waits behind a message that failed again will not move soon.
             let hopeful = all_well(&fates);
-            fates.extend(fate::follow(client, id, deadline, |fate| hopeful && fate.standing == Standing::Moving).await?);
+            fates.extend(
+                fate::follow(client, id, deadline, |fate| hopeful && fate.standing == Standing::Moving)
+                    .await?,
+            );
         }
         Ok(fates)
     })

@@ -17,20 +17,23 @@ pub async fn items(client: &mut Client, query: ItemQuery, limit: u32, out: &mut 
         id: |view: &ItemView| &view.item.id,
         empty: "No items.",
     };
-    list.print(client, limit, out, table(&["ID", "SAVED", "SOURCE", "STATE", "SENDER", "TEXT"], item_row)).await
+    list.print(client, limit, out, table(&["ID", "SAVED", "SOURCE", "STATE", "SENDER", "TEXT"], item_row))
+        .await
 }
 
 fn item_row(view: &ItemView) -> Vec<String> {
     let item = &view.item;
     // "Queued" alone would make a delivered item look like a refused one.
-    let mut outcomes: Vec<_> = view.jobs.iter().flatten().map(|job| label(job.state)).chain(view.reason.map(label)).collect();
+    let mut outcomes: Vec<_> =
+        view.jobs.iter().flatten().map(|job| label(job.state)).chain(view.reason.map(label)).collect();
     outcomes.sort();
     outcomes.dedup();
     let state = match outcomes.is_empty() {
         true => label(view.state),
         false => format!("{}: {}", label(view.state), outcomes.join(", ")),
     };
-    let text = Some(headline(item)).filter(|text| !text.is_empty()).or(view.detail.clone()).unwrap_or_default();
+    let text =
+        Some(headline(item)).filter(|text| !text.is_empty()).or(view.detail.clone()).unwrap_or_default();
     let sender = excerpt(item.content.sender.as_deref().unwrap_or("-"), 30);
     vec![item.id.clone(), local(item.received), item.source.clone(), state, sender, text]
 }
@@ -42,19 +45,33 @@ pub async fn jobs(client: &mut Client, query: JobQuery, limit: u32, out: &mut Ou
 
 fn job_row(job: &JobView) -> Vec<String> {
     let text = excerpt(job.text.as_deref().unwrap_or_default(), 60);
-    vec![job.id.clone(), local(job.created), job.destination.clone(), label(job.state), job.attempts.to_string(), text]
+    vec![
+        job.id.clone(),
+        local(job.created),
+        job.destination.clone(),
+        label(job.state),
+        job.attempts.to_string(),
+        text,
+    ]
 }
 
 pub async fn dead(client: &mut Client, destination: Option<String>, limit: u32, out: &mut Output) -> Outcome {
     let states = Some(vec![JobState::Retrying, JobState::Refused, JobState::InDoubt]);
     let query = JobQuery { destination, states, ..JobQuery::default() };
-    let letters = |page: &[JobView], out: &mut Output| page.iter().for_each(|job| print_dead_letter(job, out));
+    let letters =
+        |page: &[JobView], out: &mut Output| page.iter().for_each(|job| print_dead_letter(job, out));
     list_jobs(client, query, limit, "No dead letters.", out, letters).await
 }
 
 fn print_dead_letter(job: &JobView, out: &mut Output) {
     let needs_you = if job.needs_human { ", needs you" } else { "" };
-    out.line(format!("{}  {}  {}: {}{needs_you}", job.id, local(job.created), job.destination, label(job.state)));
+    out.line(format!(
+        "{}  {}  {}: {}{needs_you}",
+        job.id,
+        local(job.created),
+        job.destination,
+        label(job.state)
+    ));
     let lines = [
         job.text.as_deref().map(|text| format!("| {}", excerpt(text, 76))),
         job.error.as_deref().map(sentence),
@@ -82,7 +99,9 @@ async fn list_jobs(
 fn table<T>(heading: &[&str], row: fn(&T) -> Vec<String>) -> impl FnMut(&[T], &mut Output) {
     let mut heading = Some(heading.iter().map(|&title| title.to_owned()).collect());
     let mut widths = Vec::new();
-    move |page, out| out.table(&mut widths, &heading.take().into_iter().chain(page.iter().map(row)).collect::<Vec<_>>())
+    move |page, out| {
+        out.table(&mut widths, &heading.take().into_iter().chain(page.iter().map(row)).collect::<Vec<_>>())
+    }
 }
 
 struct List<'a, T> {

@@ -23,7 +23,10 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
     if matches!(command, Command::Run { .. } | Command::Send { .. } | Command::Import { .. }) {
         home.furnish()?;
     }
-    if matches!(command, Command::Run { .. } | Command::Send { .. } | Command::Retry { .. } | Command::Replay { .. }) {
+    if matches!(
+        command,
+        Command::Run { .. } | Command::Send { .. } | Command::Retry { .. } | Command::Replay { .. }
+    ) {
         waybill_hub::log::init(&home);
     }
     let client = &mut Client::new(home.clone());
@@ -35,10 +38,12 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         Command::Audit => status::audit(client, out).await,
 
         Command::Items { source, state, search, limit } => {
-            lists::items(client, ItemQuery { source, state, search, ..ItemQuery::default() }, limit, out).await
+            lists::items(client, ItemQuery { source, state, search, ..ItemQuery::default() }, limit, out)
+                .await
         }
         Command::Jobs { to, state, limit } => {
-            let query = JobQuery { destination: to, states: state.map(|state| vec![state]), ..JobQuery::default() };
+            let query =
+                JobQuery { destination: to, states: state.map(|state| vec![state]), ..JobQuery::default() };
             lists::jobs(client, query, limit, out).await
         }
         Command::Dead { to, limit } => lists::dead(client, to, limit, out).await,
@@ -55,8 +60,12 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
             let done = format!("Dismissed {}.", ids.join(", "));
             order(client, Request::Dismiss { ids }, &done, out).await
         }
-        Command::Arrived { job } => order(client, Request::Arrived { job }, "Recorded as delivered.", out).await,
-        Command::Pause => order(client, Request::SetPaused { paused: true }, "Paused. Items are still saved.", out).await,
+        Command::Arrived { job } => {
+            order(client, Request::Arrived { job }, "Recorded as delivered.", out).await
+        }
+        Command::Pause => {
+            order(client, Request::SetPaused { paused: true }, "Paused. Items are still saved.", out).await
+        }
         Command::Resume => order(client, Request::SetPaused { paused: false }, "Resumed.", out).await,
         Command::Recheck => order(client, Request::Recheck, "Trying again.", out).await,
 
@@ -83,5 +92,6 @@ async fn order(client: &mut Client, request: Request, done: &str, out: &mut Outp
 
 /// Catches SIGTERM and Ctrl-C, so that sends in flight can finish.
 fn stop_requested() -> Result<impl Future<Output = ()>, RequestError> {
-    waybill_hub::stop_requested().map_err(|error| RequestError::failed(format!("signals cannot be caught: {error}")))
+    waybill_hub::stop_requested()
+        .map_err(|error| RequestError::failed(format!("signals cannot be caught: {error}")))
 }

@@ -32,7 +32,12 @@ async fn report_problems(hub: &Hub) {
     loop {
         let status = hub.status();
         for problem in status.problems.iter().filter(|problem| !known.contains(&problem.id)) {
-            remark(&format!("{} {} {}", sentence(&problem.cause), sentence(&problem.consequence), problem.remedy));
+            remark(&format!(
+                "{} {} {}",
+                sentence(&problem.cause),
+                sentence(&problem.consequence),
+                problem.remedy
+            ));
         }
         if status.problems.is_empty() && !known.is_empty() {
             remark(&status.summary);

@@ -16,19 +16,29 @@ const LONGEST_SECRET: u64 = 64 * 1024;
 
 pub fn check(home: &Home, out: &mut Output) -> Outcome {
     let found = waybill_hub::check(home).inspect_err(|error| {
-        out.show(&json!({ "valid": false, "path": home.config_path().to_string_lossy(), "error": error.message }), |_| ());
+        out.show(
+            &json!({ "valid": false, "path": home.config_path().to_string_lossy(), "error": error.message }),
+            |_| (),
+        );
     })?;
     let path = home.config_path().to_string_lossy().into_owned();
     let (sources, destinations, rules) = (found.sources, found.destinations, found.rules);
     let report = json!({ "valid": true, "path": path, "sources": sources, "destinations": destinations, "rules": rules });
     out.show(&report, |out| {
-        let parts = [counted(sources, "source"), counted(destinations, "destination"), counted(rules, "rule")];
+        let parts =
+            [counted(sources, "source"), counted(destinations, "destination"), counted(rules, "rule")];
         out.line(format!("{path} is valid: {}.", parts.join(", ")));
     });
     Ok(true)
 }
 
-pub async fn allow(client: &mut Client, source: String, sender: String, replay: bool, out: &mut Output) -> Outcome {
+pub async fn allow(
+    client: &mut Client,
+    source: String,
+    sender: String,
+    replay: bool,
+    out: &mut Output,
+) -> Outcome {
     let request = Request::Allow { source: source.clone(), senders: vec![sender], replay };
     let items: Vec<String> = client.request(request).await?;
     let list = allowlist(client, &source).await?;
@@ -59,13 +69,18 @@ async fn allowlist(client: &mut Client, name: &str) -> Result<Vec<String>, Reque
 fn print_allowlist(source: &str, list: &[String], out: &mut Output) {
     out.line(match list {
         [] => format!("{source} now allows nobody."),
-        _ if list.iter().any(|entry| entry == "*") => format!("{source} allows everybody, because its list has *."),
+        _ if list.iter().any(|entry| entry == "*") => {
+            format!("{source} allows everybody, because its list has *.")
+        }
         _ => format!("{source} now allows only: {}", list.join(", ")),
     });
 }
 
 /// A source and a destination may share a name. An unknown one is left for the hub to report.
-async fn components_named(client: &mut Client, name: &str) -> Result<Vec<(ComponentRef, bool)>, RequestError> {
+async fn components_named(
+    client: &mut Client,
+    name: &str,
+) -> Result<Vec<(ComponentRef, bool)>, RequestError> {
     let config: Configuration = client.request(Request::Configuration).await?;
     let groups = [(ComponentKind::Source, config.sources), (ComponentKind::Destination, config.destinations)];
     let component = |kind| ComponentRef { kind, name: name.to_owned() };
@@ -96,7 +111,9 @@ pub async fn test(client: &mut Client, name: &str, out: &mut Output) -> Outcome 
         for (kind, result) in &results {
             let (verdict, lines) = match result {
                 Ok(checked) => ("passed", [checked.proves.clone(), checked.does_not_prove.clone()]),
-                Err(error) => ("failed", [sentence(&error.message), error.remedy.clone().unwrap_or_default()]),
+                Err(error) => {
+                    ("failed", [sentence(&error.message), error.remedy.clone().unwrap_or_default()])
+                }
             };
             out.line(format!("The {} {name} {verdict}.", label(kind)));
             out.block("  ", lines.join("\n").trim());
@@ -125,7 +142,8 @@ pub async fn sign_in(client: &mut Client, name: &str, browser: bool, out: &mut O
 
 /// Never from an argument, which other users and the shell's history would see.
 pub async fn set_secret(client: &mut Client, name: String, out: &mut Output) -> Outcome {
-    let value = read_secret(&name).map_err(|error| RequestError::invalid(format!("no secret was read: {error}")))?;
+    let value =
+        read_secret(&name).map_err(|error| RequestError::invalid(format!("no secret was read: {error}")))?;
     let done = format!("Stored. Use it as {{ keyring = {} }}.", json!(name));
     order(client, Request::SetSecret { name, value }, &done, out).await
 }
@@ -169,7 +187,8 @@ pub async fn set_aside(client: &mut Client, store: StoreName, out: &mut Output) 
 
 /// A running hub has another working folder.
 fn absolute(path: &Path) -> Result<String, RequestError> {
-    let unusable = |cause: &str| RequestError::invalid(format!("the path {} cannot be used: {cause}", path.display()));
+    let unusable =
+        |cause: &str| RequestError::invalid(format!("the path {} cannot be used: {cause}", path.display()));
     let whole = std::path::absolute(path).map_err(|error| unusable(&error.to_string()))?;
     whole.into_os_string().into_string().map_err(|_| unusable("it is not Unicode"))
 }

@@ -104,7 +104,10 @@ pub async fn audit(client: &mut Client, out: &mut Output) -> Outcome {
         let jobs = audit.jobs.iter().flatten().filter(|(_, count)| **count > 0);
         counts.extend(jobs.map(|(state, count)| (format!("  {}", label(state)), Some(*count))));
         for (name, count) in counts {
-            out.line(format!("{name:14}{:>9}", count.map_or("unknown".to_owned(), |count| count.to_string())));
+            out.line(format!(
+                "{name:14}{:>9}",
+                count.map_or("unknown".to_owned(), |count| count.to_string())
+            ));
         }
         for error in &audit.errors {
             out.line(error);

@@ -44,7 +44,10 @@ fn print_item(view: &ItemView, out: &mut Output) {
     let (item, content) = (&view.item, &view.item.content);
     let short = |text: &Option<String>| text.as_deref().map(|text| excerpt(text, LONGEST_TEXT));
     let files: Vec<_> = content.attachments.iter().map(|file| file.name.as_str()).collect();
-    let state: Vec<_> = [Some(label(view.state)), view.reason.map(label), view.detail.clone()].into_iter().flatten().collect();
+    let state: Vec<_> = [Some(label(view.state)), view.reason.map(label), view.detail.clone()]
+        .into_iter()
+        .flatten()
+        .collect();
     let facts = [
         ("Item", Some(item.id.clone())),
         ("Saved", Some(format!("{} from {}", local(item.received), item.source))),
@@ -64,7 +67,11 @@ fn print_job(JobTrail { job, history }: &JobTrail, out: &mut Output) {
     let text = job.text.as_deref().map(|text| excerpt(text, LONGEST_TEXT));
     known_facts(out, [("Rule", job.rule.clone()), ("Digest", job.digest.clone()), ("Text", text)]);
     for attempt in history {
-        fact(out, "Attempt", &format!("{}  {}: {}", local(attempt.at), label(attempt.outcome), attempt.reply));
+        fact(
+            out,
+            "Attempt",
+            &format!("{}  {}: {}", local(attempt.at), label(attempt.outcome), attempt.reply),
+        );
     }
     let unsaid = job.error.as_ref().filter(|&error| history.last().is_none_or(|last| last.reply != *error));
     let facts = [
@@ -89,7 +96,11 @@ pub async fn preview(client: &mut Client, rule: Option<String>, limit: u32, out:
             out.line(format!("{}  {}  {}", item.id, item.source, headline(item)));
             same_item.iter().for_each(|preview| print_preview(preview, out));
         }
-        out.line(if previews.is_empty() { "No saved item is read by a rule yet." } else { "Nothing was sent." });
+        out.line(if previews.is_empty() {
+            "No saved item is read by a rule yet."
+        } else {
+            "Nothing was sent."
+        });
     });
     Ok(true)
 }

@@ -125,7 +125,8 @@ async fn a_deleted_file_is_gone_but_a_missing_folder_cannot_tell() {
 async fn an_empty_folder_where_a_drive_was_mounted_is_a_fault() {
     let mut rig = folder(json!({})).await;
     // Mounting needs privileges, so the cursor is made to remember a mount.
-    rig.memory.cursor = rig.memory.cursor.map(|cursor| cursor.replace("\"mounted\":false", "\"mounted\":true"));
+    rig.memory.cursor =
+        rig.memory.cursor.map(|cursor| cursor.replace("\"mounted\":false", "\"mounted\":true"));
     assert_says(rig.fault().await, "is not mounted");
 }
 

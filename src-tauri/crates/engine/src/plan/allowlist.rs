@@ -56,7 +56,8 @@ impl Spelling {
         // Only ASCII is folded: the Kelvin sign must not pass for a "k".
         let text = written.trim().to_ascii_lowercase();
         let Self::Addresses(region) = self else { return text };
-        let bare = text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).map_or(&*text, |(_, bare)| bare);
+        let bare =
+            text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).map_or(&*text, |(_, bare)| bare);
         let bare = bare.trim_start_matches("mailto:").trim_start_matches("tel:");
         phone_number(bare, region).unwrap_or_else(|| bare.to_owned())
     }
@@ -64,7 +65,8 @@ impl Spelling {
 
 fn phone_number(text: &str, region: Option<country::Id>) -> Option<String> {
     // Numbers copied from a contact card carry direction marks and unusual spaces and dashes.
-    let is_filler = |c: char| c.is_whitespace() || "()-./".contains(c) || ('\u{2000}'..='\u{206f}').contains(&c);
+    let is_filler =
+        |c: char| c.is_whitespace() || "()-./".contains(c) || ('\u{2000}'..='\u{206f}').contains(&c);
     let dialled: String = text.chars().filter(|c| !is_filler(*c)).collect();
     let digits = dialled.strip_prefix('+').unwrap_or(&dialled);
     if !(SHORTEST_NUMBER..=20).contains(&digits.len()) || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -90,7 +92,12 @@ mod tests {
     #[test]
     fn a_number_matches_in_any_spelling_but_not_in_another_country() {
         let us = list(&["(202) 555-0100", "Pat@example.com"], "US");
-        for sender in ["+12025550100", "1-202-555-0100", "\u{202a}+1 202\u{2011}555\u{a0}0100\u{202c}", "pat@EXAMPLE.com"] {
+        for sender in [
+            "+12025550100",
+            "1-202-555-0100",
+            "\u{202a}+1 202\u{2011}555\u{a0}0100\u{202c}",
+            "pat@EXAMPLE.com",
+        ] {
             assert!(us.allows(Some(sender)), "{sender}");
         }
         assert!(!us.allows(Some("+442025550100")));
@@ -102,7 +109,9 @@ mod tests {
     fn a_domain_matches_only_itself() {
         let domain = list(&["@example.org"], "");
         assert!(domain.allows(Some("Backup <a@Example.org>")));
-        for sender in ["a@badexample.org", "a@example.org.test", "a@mail.example.org", "a@example.org <b@c.test>"] {
+        for sender in
+            ["a@badexample.org", "a@example.org.test", "a@mail.example.org", "a@example.org <b@c.test>"]
+        {
             assert!(!domain.allows(Some(sender)), "{sender}");
         }
     }

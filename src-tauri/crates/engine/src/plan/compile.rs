@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::allowlist::{Allowlist, Spelling};
-use super::{DestinationPlan, Plan, PlanError, PlanPart, PlanSpec, RuleSpec, SENT, SourcePlan, SourceSpec, sent};
+use super::{
+    DestinationPlan, Plan, PlanError, PlanPart, PlanSpec, RuleSpec, SENT, SourcePlan, SourceSpec, sent,
+};
 use crate::Handling;
 use crate::clock::DAY;
 use crate::rules::{Rule, Vocabulary};
@@ -47,12 +49,17 @@ impl Plan {
         }
         let mut fields = Some(BTreeSet::new());
         for name in &spec.from {
-            let source = self.sources.get(name).ok_or_else(|| missing("from", "source", name, self.sources.keys()))?;
-            fields = fields.zip(source.profile.fields).map(|(all, own)| all.iter().chain(own).copied().collect());
+            let source =
+                self.sources.get(name).ok_or_else(|| missing("from", "source", name, self.sources.keys()))?;
+            fields =
+                fields.zip(source.profile.fields).map(|(all, own)| all.iter().chain(own).copied().collect());
         }
         for name in &spec.to {
             if self.destination("to", name)?.profile.handling > Handling::Reads && spec.digest.is_some() {
-                return Err(("digest", format!("\"{name}\" acts on one mail or file, so it cannot take a digest")));
+                return Err((
+                    "digest",
+                    format!("\"{name}\" acts on one mail or file, so it cannot take a digest"),
+                ));
             }
         }
         if let Some(via) = &spec.via {
@@ -81,7 +88,10 @@ impl Plan {
         for (from, to) in spec.from.iter().flat_map(|from| spec.to.iter().map(move |to| (from, to))) {
             let reads = self.sources.get(from).and_then(|source| source.profile.reads.as_ref());
             if reads.is_some() && reads == self.destination("to", to)?.profile.writes.as_ref() {
-                return Err(("to", format!("\"{to}\" writes where \"{from}\" reads, so the rule would feed itself")));
+                return Err((
+                    "to",
+                    format!("\"{to}\" writes where \"{from}\" reads, so the rule would feed itself"),
+                ));
             }
         }
         Ok(rule)
@@ -95,7 +105,9 @@ fn missing<'a>(key: &'static str, kind: &str, name: &str, known: impl Iterator<I
 }
 
 fn region(code: &str) -> Result<phonenumber::country::Id, Flaw> {
-    code.to_uppercase().parse().map_err(|_| ("region", format!("\"{code}\" is not a country code such as \"US\"")))
+    code.to_uppercase()
+        .parse()
+        .map_err(|_| ("region", format!("\"{code}\" is not a country code such as \"US\"")))
 }
 
 fn check_source(spec: &SourceSpec) -> Result<(), Flaw> {
@@ -109,7 +121,10 @@ fn check_source(spec: &SourceSpec) -> Result<(), Flaw> {
     } else if spec.allow.iter().flatten().any(|entry| entry.trim().is_empty()) {
         flaw("allow", "`allow` has an empty entry")
     } else if let Some(entry) = spec.allow.iter().flatten().find(|e| e.contains('*') && e.trim() != "*") {
-        flaw("allow", &format!("\"{entry}\" would match nobody: write \"@example.org\" for a domain, or \"*\" alone"))
+        flaw(
+            "allow",
+            &format!("\"{entry}\" would match nobody: write \"@example.org\" for a domain, or \"*\" alone"),
+        )
     } else {
         Ok(())
     }

@@ -39,6 +39,16 @@ pub(crate) struct DestinationPlan {
 }
 
 impl Plan {
+    /// What runs until a configuration has been read.
+    pub(crate) fn empty() -> Self {
+        Self {
+            retention: Duration::MAX,
+            sources: BTreeMap::new(),
+            destinations: BTreeMap::new(),
+            rules: Vec::new(),
+        }
+    }
+
     pub(crate) fn rules_of<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Rule> {
         self.rules.iter().filter(move |rule| rule.spec.from.iter().any(|from| from == source))
     }
@@ -49,11 +59,18 @@ impl Plan {
 
     /// The rule that finishes what `recipe` began: its present form, unless that has other stages.
     pub(crate) fn successor(&self, recipe: &RuleSpec) -> Result<Cow<'_, Rule>, String> {
-        let fits = |spec: &RuleSpec| spec.via == recipe.via && spec.digest.is_some() == recipe.digest.is_some();
+        let fits =
+            |spec: &RuleSpec| spec.via == recipe.via && spec.digest.is_some() == recipe.digest.is_some();
         match self.rule(&recipe.name).filter(|rule| fits(&rule.spec)) {
             Some(rule) => Ok(Cow::Borrowed(rule)),
-            None => Rule::compile(recipe.clone(), Vocabulary::default()).map(Cow::Owned).map_err(|flaw| flaw.1),
+            None => {
+                Rule::compile(recipe.clone(), Vocabulary::default()).map(Cow::Owned).map_err(|flaw| flaw.1)
+            }
         }
+    }
+
+    pub(crate) fn resends(&self, destination: &str) -> bool {
+        self.destinations.get(destination).is_some_and(|known| known.resends())
     }
 
     pub(crate) fn handling(&self, destination: &str) -> Handling {

@@ -81,7 +81,10 @@ impl Rule {
             _ => Vec::<Item>::new(),
         };
         let items: Value = gathered.iter().map(|item| context(item, [])).collect();
-        template.render_context(context(item, [("result", Value::from(result.unwrap_or_default())), ("items", items)]))
+        template.render_context(context(
+            item,
+            [("result", Value::from(result.unwrap_or_default())), ("items", items)],
+        ))
     }
 }
 

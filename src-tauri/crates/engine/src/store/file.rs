@@ -54,7 +54,10 @@ pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Conne
     let version: usize = db.value("PRAGMA user_version", [])?;
     let known = format.migrations.len();
     if version > known {
-        return Err(Trouble::new(TroubleKind::Newer, format!("its format is {version}; this one reads up to {known}")));
+        return Err(Trouble::new(
+            TroubleKind::Newer,
+            format!("its format is {version}; this one reads up to {known}"),
+        ));
     }
     let is_empty = db.value::<i64>("SELECT count(*) FROM sqlite_schema", [])? == 0;
     if !is_empty && db.value::<i32>("PRAGMA application_id", [])? != format.application_id {

@@ -12,7 +12,9 @@ pub(crate) struct Mark {
 }
 
 pub(crate) fn own(db: &Connection) -> Result<Mark> {
-    db.one("SELECT id, generation FROM lineage", [], |row| Ok(Mark { id: row.get(0)?, generation: row.get(1)? }))
+    db.one("SELECT id, generation FROM lineage", [], |row| {
+        Ok(Mark { id: row.get(0)?, generation: row.get(1)? })
+    })
 }
 
 pub(crate) fn remembered(db: &Connection) -> Result<Option<Mark>> {
@@ -27,5 +29,6 @@ pub(crate) fn advance(db: &Connection) -> Result<()> {
 }
 
 pub(crate) fn remember(db: &Connection, other: &Mark) -> Result<()> {
-    db.run("UPDATE lineage SET other_id = ?, other_generation = ?", params![other.id, other.generation]).map(drop)
+    db.run("UPDATE lineage SET other_id = ?, other_generation = ?", params![other.id, other.generation])
+        .map(drop)
 }

@@ -80,7 +80,9 @@ impl Store {
     }
 
     pub fn trouble(&self) -> Option<(TroubleKind, Fault, Time)> {
-        self.trouble.as_ref().map(|trouble| (trouble.kind, trouble.fault(self.name, &self.path), self.outage.0))
+        self.trouble
+            .as_ref()
+            .map(|trouble| (trouble.kind, trouble.fault(self.name, &self.path), self.outage.0))
     }
 
     pub fn read<T>(&mut self, read: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T, Error> {
@@ -89,12 +91,20 @@ impl Store {
     }
 
     /// Runs `write` in one transaction.
-    pub fn write<T>(&mut self, commit: Commit, write: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T, Error> {
+    pub fn write<T>(
+        &mut self,
+        commit: Commit,
+        write: impl FnOnce(&Connection) -> SqlResult<T>,
+    ) -> Result<T, Error> {
         self.notice_replacement();
         let (Some(db), None) = (&self.db, &self.trouble) else { return Err(self.error()) };
         let result = (|| {
             if commit != self.commit {
-                db.pragma_update(None, "synchronous", if commit == Commit::Synced { "FULL" } else { "NORMAL" })?;
+                db.pragma_update(
+                    None,
+                    "synchronous",
+                    if commit == Commit::Synced { "FULL" } else { "NORMAL" },
+                )?;
                 self.commit = commit;
             }
             transact(db, write)
@@ -106,7 +116,9 @@ impl Store {
 
     /// Our own write may have changed the file's length and time, but never which file it is.
     fn seen_after_write(&self) -> Option<Fingerprint> {
-        fingerprint(&self.path).filter(|now| Some(now.inode) == self.seen.map(|seen| seen.inode)).or(self.seen)
+        fingerprint(&self.path)
+            .filter(|now| Some(now.inode) == self.seen.map(|seen| seen.inode))
+            .or(self.seen)
     }
 
     /// SQLite would go on writing to a deleted file, and everything in it would vanish at exit.
@@ -158,7 +170,8 @@ impl Store {
     pub fn rest(&mut self) -> Result<(), Error> {
         self.notice_replacement();
         if self.is_up() && std::mem::take(&mut self.has_log) {
-            let result = self.read(|db| checkpoint(db).and_then(|()| db.execute_batch("PRAGMA shrink_memory")));
+            let result =
+                self.read(|db| checkpoint(db).and_then(|()| db.execute_batch("PRAGMA shrink_memory")));
             self.seen = self.seen_after_write();
             result?;
         }
@@ -167,7 +180,8 @@ impl Store {
 
     pub fn close(&mut self) {
         self.notice_replacement();
-        if let (Some(db), None) = (self.db.take(), self.trouble.replace(Trouble::new(TroubleKind::Inaccessible, "closed")))
+        if let (Some(db), None) =
+            (self.db.take(), self.trouble.replace(Trouble::new(TroubleKind::Inaccessible, "closed")))
             && let Err(error) = db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)
         {
             // Nothing is lost: the next start reads the log.
@@ -185,7 +199,8 @@ impl Store {
         for side in ["-wal", "-shm", ""] {
             let from = self.path.with_file_name(format!("{}{side}", self.name));
             if side.is_empty() || from.exists() {
-                fs::rename(from, aside(side)).map_err(|e| Error::Refused(format!("{} was not moved: {e}", self.name)))?;
+                fs::rename(from, aside(side))
+                    .map_err(|e| Error::Refused(format!("{} was not moved: {e}", self.name)))?;
             }
         }
         Ok(aside(""))

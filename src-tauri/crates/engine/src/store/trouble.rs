@@ -32,8 +32,12 @@ impl Trouble {
 
     pub fn fault(&self, store: StoreName, path: &Path) -> Fault {
         let (what, remedy) = match self.kind {
-            TroubleKind::Full => ("cannot be written, because the disk is full", "Free some disk space.".into()),
-            TroubleKind::Locked => ("is locked by another program", "Close the program that has it open.".into()),
+            TroubleKind::Full => {
+                ("cannot be written, because the disk is full", "Free some disk space.".into())
+            }
+            TroubleKind::Locked => {
+                ("is locked by another program", "Close the program that has it open.".into())
+            }
             TroubleKind::Damaged => (
                 "is damaged",
                 format!(
@@ -42,11 +46,18 @@ impl Trouble {
                     store.word()
                 ),
             ),
-            TroubleKind::Newer => ("is from a newer Waybill", "Update Waybill. The file is left untouched.".into()),
-            TroubleKind::Replaced => ("was replaced while it was open", "Waybill opens it again by itself.".into()),
+            TroubleKind::Newer => {
+                ("is from a newer Waybill", "Update Waybill. The file is left untouched.".into())
+            }
+            TroubleKind::Replaced => {
+                ("was replaced while it was open", "Waybill opens it again by itself.".into())
+            }
             TroubleKind::Inaccessible => (
                 "cannot be opened or written",
-                format!("Check that {} is a file that you may write, on a disk with free space.", path.display()),
+                format!(
+                    "Check that {} is a file that you may write, on a disk with free space.",
+                    path.display()
+                ),
             ),
         };
         Fault::setup(format!("{store} {what}"), remedy).with_detail(&self.detail)

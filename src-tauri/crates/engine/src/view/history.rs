@@ -4,7 +4,7 @@ use ts_rs::TS;
 
 use crate::{FaultKind, Item, Scope};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemState {
     /// Was already there at the first sync.

@@ -68,6 +68,20 @@ pub struct ComponentRef {
     pub name: String,
 }
 
+impl ComponentRef {
+    pub(crate) fn source(name: &str) -> Self {
+        Self { kind: ComponentKind::Source, name: name.to_owned() }
+    }
+
+    pub(crate) fn destination(name: &str) -> Self {
+        Self { kind: ComponentKind::Destination, name: name.to_owned() }
+    }
+
+    pub(crate) fn system(name: &str) -> Self {
+        Self { kind: ComponentKind::System, name: name.to_owned() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Reason {
     /// What happened, followed by `detail` in brackets.

@@ -107,7 +107,10 @@ impl Workshop {
             Some(old) if old.kind.name == kind.name && old.recipe == recipe => old.connector.clone(),
             _ => {
                 let (folder, secrets) = (self.folder.clone(), self.secrets.clone());
-                (kind.build)(recipe.0.clone().into(), &Context { name: name.to_owned(), folder, timeout, secrets })?
+                (kind.build)(
+                    recipe.0.clone().into(),
+                    &Context { name: name.to_owned(), folder, timeout, secrets },
+                )?
             }
         };
         Ok(Component { name: name.to_owned(), connector, settings, kind, recipe })
@@ -153,12 +156,16 @@ fn take_kind<C: ?Sized>(
     match settings.shift_remove("type") {
         Some(Value::String(written)) => {
             let kind = kinds.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(written.trim()));
-            kind.ok_or_else(|| SettingError::new("type", format!("unknown type \"{written}\"; {}", advice(&written))))
+            kind.ok_or_else(|| {
+                SettingError::new("type", format!("unknown type \"{written}\"; {}", advice(&written)))
+            })
         }
         Some(_) => Err(SettingError::new("type", "must be a string")),
-        None => Err(match settings.keys().find(|key| strsim::damerau_levenshtein(&key.to_lowercase(), "type") < 2) {
-            Some(near) => SettingError::new(near, "unknown key; did you mean `type`?"),
-            None => SettingError::new("", format!("the key `type` is missing; {}", advice(""))),
-        }),
+        None => Err(
+            match settings.keys().find(|key| strsim::damerau_levenshtein(&key.to_lowercase(), "type") < 2) {
+                Some(near) => SettingError::new(near, "unknown key; did you mean `type`?"),
+                None => SettingError::new("", format!("the key `type` is missing; {}", advice(""))),
+            },
+        ),
     }
 }

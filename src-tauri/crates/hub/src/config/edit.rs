@@ -42,7 +42,10 @@ fn remains(removed: Option<&Table>) -> Orphans {
     (table.position(), std::iter::once(table.decor()).chain(inner).map(comments::above).collect())
 }
 
-fn group<'a>(document: &'a mut DocumentMut, component: &ComponentRef) -> Result<&'a mut dyn TableLike, RequestError> {
+fn group<'a>(
+    document: &'a mut DocumentMut,
+    component: &ComponentRef,
+) -> Result<&'a mut dyn TableLike, RequestError> {
     let key = match component.kind {
         ComponentKind::Source => "sources",
         ComponentKind::Destination => "destinations",
@@ -63,10 +66,17 @@ fn rules(document: &mut DocumentMut) -> Result<&mut ArrayOfTables, RequestError>
 }
 
 fn find_rule(rules: &ArrayOfTables, name: &str) -> Result<usize, RequestError> {
-    rules.iter().position(|rule| rule.get("name").and_then(Item::as_str) == Some(name)).ok_or_else(|| missing(name))
+    rules
+        .iter()
+        .position(|rule| rule.get("name").and_then(Item::as_str) == Some(name))
+        .ok_or_else(|| missing(name))
 }
 
-fn set_rule(rules: &mut ArrayOfTables, replaces: Option<&str>, rule: &RuleSpec) -> Result<Orphans, RequestError> {
+fn set_rule(
+    rules: &mut ArrayOfTables,
+    replaces: Option<&str>,
+    rule: &RuleSpec,
+) -> Result<Orphans, RequestError> {
     let index = match replaces {
         Some(name) => find_rule(rules, name)?,
         None => {
@@ -103,7 +113,9 @@ fn merge(table: &mut dyn TableLike, keys: &Map<String, Value>) -> String {
         match (table.get_mut(key), wanted) {
             (Some(item), _) if json::from_item(item) == *wanted => {}
             (Some(Item::Table(inner)), Value::Object(keys)) => orphans += &merge(inner, keys),
-            (Some(Item::Value(toml_edit::Value::Array(list))), Value::Array(values)) => merge_list(list, values),
+            (Some(Item::Value(toml_edit::Value::Array(list))), Value::Array(values)) => {
+                merge_list(list, values)
+            }
             (Some(Item::Value(old)), _) => {
                 *value.decor_mut() = old.decor().clone();
                 *old = value;

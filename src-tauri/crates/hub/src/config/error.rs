@@ -60,7 +60,9 @@ impl ConfigError {
 
     fn subject_and_message(&self) -> String {
         let table = match self.table.as_slice() {
-            [rules, index] if rules == "rules" => format!("rule {}", index.parse().map_or(0, |i: usize| i + 1)),
+            [rules, index] if rules == "rules" => {
+                format!("rule {}", index.parse().map_or(0, |i: usize| i + 1))
+            }
             steps => steps.join("."),
         };
         match (table.as_str(), self.key.as_str()) {
@@ -116,8 +118,11 @@ pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Str
 
 /// Puts Serde's messages in a person's words. They quote the value, which may be a secret.
 fn reword(message: &str) -> String {
-    if let Some((found, expected)) = message.strip_prefix("invalid ").and_then(|m| m.rsplit_once(", expected ")) {
-        let quote = if found.starts_with("type: integer") && expected == "a string" { " in quotes" } else { "" };
+    if let Some((found, expected)) =
+        message.strip_prefix("invalid ").and_then(|m| m.rsplit_once(", expected "))
+    {
+        let quote =
+            if found.starts_with("type: integer") && expected == "a string" { " in quotes" } else { "" };
         return format!("must be {}{quote}", plain_type(expected));
     }
     if let Some(key) = message.strip_prefix("missing field ") {

@@ -23,7 +23,9 @@ pub struct Text {
 impl Text {
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
         let bytes = read_bounded(path, LARGEST + 1).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => ConfigError::new("the file does not exist; starting Waybill writes one"),
+            io::ErrorKind::NotFound => {
+                ConfigError::new("the file does not exist; starting Waybill writes one")
+            }
             _ => ConfigError::new(format!("the file cannot be read: {error}")),
         })?;
         check_size(bytes.len())?;

@@ -46,10 +46,15 @@ impl Config {
             ConfigError::new(format!("not valid TOML: {}", error.message()))
                 .at_offset(text.as_bytes(), error.span().map_or(0, |span| span.start))
         })?;
-        Self::build(json::from_table(document.as_table()), workshop, old).map_err(|error| error.locate(&document))
+        Self::build(json::from_table(document.as_table()), workshop, old)
+            .map_err(|error| error.locate(&document))
     }
 
-    fn build(keys: Map<String, Value>, workshop: &Workshop, old: &Config) -> Result<(Self, Plan), ConfigError> {
+    fn build(
+        keys: Map<String, Value>,
+        workshop: &Workshop,
+        old: &Config,
+    ) -> Result<(Self, Plan), ConfigError> {
         let top: Top = tables::parse(keys).map_err(|error| ConfigError::in_table(&[], error))?;
         let mut config = Self::default();
         let mut spec = PlanSpec {
@@ -59,7 +64,8 @@ impl Config {
         };
         for (name, table) in top.sources {
             let built = workshop.source(&name, table, old.source(&name));
-            let (component, source) = built.map_err(|error| ConfigError::in_table(&["sources", &name], error))?;
+            let (component, source) =
+                built.map_err(|error| ConfigError::in_table(&["sources", &name], error))?;
             config.sources.push(component);
             spec.sources.push(source);
         }
@@ -72,7 +78,8 @@ impl Config {
         }
         for (index, table) in top.rules.into_iter().enumerate() {
             let rule = tables::parse::<RuleKeys>(table);
-            spec.rules.push(rule.map_err(|e| ConfigError::in_table(&["rules", &index.to_string()], e))?.into());
+            spec.rules
+                .push(rule.map_err(|e| ConfigError::in_table(&["rules", &index.to_string()], e))?.into());
         }
         config.rules = spec.rules.clone();
         Ok((config, Plan::compile(spec)?))
@@ -108,9 +115,12 @@ pub fn check(home: &Home) -> Result<Overview, RequestError> {
     let (path, folder) = (home.config_path(), home.config_folder());
     let workshop = Workshop { folder: folder.to_owned(), secrets: Arc::new(Vault::new(folder)) };
     match Text::read(&path).and_then(|text| Config::load(&text.body, &workshop, &Config::default())) {
-        Ok((Config { sources, destinations, rules }, _)) => {
-            Ok(Overview { path, sources: sources.len(), destinations: destinations.len(), rules: rules.len() })
-        }
+        Ok((Config { sources, destinations, rules }, _)) => Ok(Overview {
+            path,
+            sources: sources.len(),
+            destinations: destinations.len(),
+            rules: rules.len(),
+        }),
         Err(error) => Err(RequestError::invalid(REDACTOR.redact(&error.to_string()))
             .with_remedy(format!("The configuration is {}.", path.display()))),
     }

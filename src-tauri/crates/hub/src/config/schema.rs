@@ -35,7 +35,8 @@ fn entry<C: ?Sized>(kind: &Kind<C>, common: Value) -> CatalogEntry {
 
 /// The schema itself, and each of the forms that it offers.
 fn forms(schema: &Value) -> Vec<&Value> {
-    let offered = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|word| schema[word].as_array()).flatten();
+    let offered =
+        ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|word| schema[word].as_array()).flatten();
     std::iter::once(schema).chain(offered.flat_map(forms)).collect()
 }
 
@@ -45,7 +46,11 @@ pub fn properties(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
 }
 
 /// Calls `visit` with the path and the value of every secret in a table, however deep.
-pub fn each_secret(schema: &Value, table: &mut Map<String, Value>, visit: &mut dyn FnMut(&[&str], &mut Value)) {
+pub fn each_secret(
+    schema: &Value,
+    table: &mut Map<String, Value>,
+    visit: &mut dyn FnMut(&[&str], &mut Value),
+) {
     for (key, value) in table {
         let named = properties(schema).find(|(name, _)| name == key).map(|(_, property)| property);
         let any_key = || forms(schema).into_iter().find_map(|form| form.get("additionalProperties"));

@@ -47,7 +47,8 @@ impl Watch {
 fn watch(files: &[PathBuf], touched: Arc<Notify>) -> notify::Result<RecommendedWatcher> {
     // The stores and outboxes may share the folder. On Linux a save shows as a close, so the kernel need
     // not report each of their writes.
-    let written = if cfg!(target_os = "linux") { EventKindMask::ACCESS_CLOSE } else { EventKindMask::MODIFY_DATA };
+    let written =
+        if cfg!(target_os = "linux") { EventKindMask::ACCESS_CLOSE } else { EventKindMask::MODIFY_DATA };
     let kinds = written
         | EventKindMask::CREATE
         | EventKindMask::REMOVE

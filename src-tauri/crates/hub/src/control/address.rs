@@ -26,7 +26,10 @@ impl Address {
             Ok(Self { path, _folder: None })
         } else if cfg!(target_os = "linux") {
             let folder = std::fs::File::open(home.run_folder())?;
-            Ok(Self { path: format!("/proc/self/fd/{}/socket", folder.as_raw_fd()).into(), _folder: Some(folder) })
+            Ok(Self {
+                path: format!("/proc/self/fd/{}/socket", folder.as_raw_fd()).into(),
+                _folder: Some(folder),
+            })
         } else {
             // On macOS each user has a private temporary folder.
             Ok(Self { path: std::env::temp_dir().join(short_name(home)?), _folder: None })

@@ -26,7 +26,9 @@ pub async fn first_line(command: &[String], folder: &Path) -> Result<String, Fau
     match tokio::time::timeout(TIMEOUT, run(locate(program, folder), arguments, folder)).await {
         Err(_) => Err(fault(FaultKind::Passing, "did not finish in time")),
         Ok(Err(error)) => Err(fault(FaultKind::Setup, "cannot be run").with_detail(error)),
-        Ok(Ok((status, _))) if !status.success() => Err(fault(FaultKind::Passing, "failed").with_detail(status)),
+        Ok(Ok((status, _))) if !status.success() => {
+            Err(fault(FaultKind::Passing, "failed").with_detail(status))
+        }
         Ok(Ok((_, output))) => match output.lines().next() {
             Some(line) if !line.is_empty() => Ok(line.to_owned()),
             _ => Err(fault(FaultKind::Setup, "printed nothing")),

@@ -50,7 +50,9 @@ impl Keyring {
 
     pub async fn set(&self, name: &str, value: &str) -> Result<(), Fault> {
         self.ask_again();
-        self.call(Task { name: name.to_owned(), write: Some(value.to_owned()) }, WRITE_TIMEOUT).await.map(drop)
+        self.call(Task { name: name.to_owned(), write: Some(value.to_owned()) }, WRITE_TIMEOUT)
+            .await
+            .map(drop)
     }
 
     /// The next call will not wait behind an unanswered prompt.
@@ -101,8 +103,10 @@ impl Task {
 fn describe(error: Error) -> Fault {
     match error {
         Error::PlatformFailure(cause) | Error::NoStorageAccess(cause) => unavailable(cause),
-        other => Fault::setup("The keyring cannot use that entry", "Store it again with `waybill secret set`.")
-            .with_detail(other),
+        other => {
+            Fault::setup("The keyring cannot use that entry", "Store it again with `waybill secret set`.")
+                .with_detail(other)
+        }
     }
 }
 

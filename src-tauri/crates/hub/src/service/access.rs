@@ -24,13 +24,18 @@ pub struct PendingSignIn {
 }
 
 impl Service {
-    pub(super) async fn test(&self, component: &ComponentRef, draft: Option<ComponentDraft>) -> Result<Checked, RequestError> {
+    pub(super) async fn test(
+        &self,
+        component: &ComponentRef,
+        draft: Option<ComponentDraft>,
+    ) -> Result<Checked, RequestError> {
         let connector = match draft {
             Some(draft) => self.drafted(component, draft)?,
             None => self.saved(component)?,
         };
         self.vault.forget();
-        let late = |_| RequestError::failed(format!("the test of \"{}\" did not finish in time", component.name));
+        let late =
+            |_| RequestError::failed(format!("the test of \"{}\" did not finish in time", component.name));
         let checked = tokio::time::timeout(TEST_TIMEOUT, connector.check()).await.map_err(late)??;
         Ok(Checked::new(REDACTOR.redact(&checked.proves), REDACTOR.redact(&checked.does_not_prove)))
     }
@@ -43,18 +48,25 @@ impl Service {
         };
         found.ok_or_else(|| {
             let sources = config.sources.iter().map(|source| source.name.as_str());
-            let advice = suggest(name, sources.chain(config.destinations.iter().map(|each| each.name.as_str())));
+            let advice =
+                suggest(name, sources.chain(config.destinations.iter().map(|each| each.name.as_str())));
             RequestError::invalid(format!("there is no source or destination named \"{name}\"; {advice}"))
         })
     }
 
     /// Newly typed secrets are used as they are, so that a test stores nothing.
-    fn drafted(&self, component: &ComponentRef, mut draft: ComponentDraft) -> Result<Arc<dyn Access>, RequestError> {
+    fn drafted(
+        &self,
+        component: &ComponentRef,
+        mut draft: ComponentDraft,
+    ) -> Result<Arc<dyn Access>, RequestError> {
         let config = self.loaded().last_good.clone().unwrap_or_default();
         drafts::resolve(&mut draft, component, &config, |_, typed| typed.into())?;
         let (name, table) = (&component.name, draft.table().into());
         let built = match component.kind {
-            ComponentKind::Source => self.workshop.source(name, table, None).map(|(built, _)| built.connector as _),
+            ComponentKind::Source => {
+                self.workshop.source(name, table, None).map(|(built, _)| built.connector as _)
+            }
             _ => self.workshop.destination(name, table, None).map(|(built, _)| built.connector as _),
         };
         built.map_err(|error| ConfigError::in_table(&[], error).unsaved())
@@ -82,7 +94,9 @@ impl Service {
 
     pub(super) async fn await_sign_in(&self, component: &ComponentRef) -> Result<(), RequestError> {
         let outcome = self.sign_ins.lock().get(component).map(|pending| pending.outcome.clone());
-        outcome.ok_or_else(|| RequestError::failed("no sign-in is under way").with_remedy("Start it again."))?.await
+        outcome
+            .ok_or_else(|| RequestError::failed("no sign-in is under way").with_remedy("Start it again."))?
+            .await
     }
 
     pub(super) async fn store_secret(&self, name: &str, value: &str) -> Result<(), RequestError> {

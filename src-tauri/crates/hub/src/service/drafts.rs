@@ -41,7 +41,9 @@ pub fn resolve(
     });
     match lost {
         None => Ok(()),
-        key => Err(RequestError { key, ..RequestError::invalid("no secret is saved here yet: type it again") }),
+        key => {
+            Err(RequestError { key, ..RequestError::invalid("no secret is saved here yet: type it again") })
+        }
     }
 }
 

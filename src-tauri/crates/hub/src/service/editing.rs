@@ -41,7 +41,12 @@ impl Service {
         Ok(self.configuration())
     }
 
-    pub(super) async fn allow(&self, source: &str, senders: &[String], replay: bool) -> Result<Vec<String>, RequestError> {
+    pub(super) async fn allow(
+        &self,
+        source: &str,
+        senders: &[String],
+        replay: bool,
+    ) -> Result<Vec<String>, RequestError> {
         self.change_allowlist(source, |list| {
             let list = list.get_or_insert_default();
             for sender in senders.iter().map(|sender| sender.trim()) {
@@ -58,14 +63,17 @@ impl Service {
     pub(super) async fn disallow(&self, source: &str, senders: &[String]) -> Result<(), RequestError> {
         self.change_allowlist(source, |list| {
             let Some(list) = list else {
-                let none = RequestError::invalid(format!("\"{source}\" has no allowlist to remove a sender from"));
+                let none =
+                    RequestError::invalid(format!("\"{source}\" has no allowlist to remove a sender from"));
                 return Err(none.with_remedy("Allow the senders that you want, which turns the others away."));
             };
             let same = |entry: &str, sender: &str| self.engine.same_sender(source, entry, sender.trim());
             // Success would suggest that the sender is shut out, though `@domain` or `*` may let them in.
-            if let Some(absent) = senders.iter().find(|sender| !list.iter().any(|entry| same(entry, sender))) {
+            if let Some(absent) = senders.iter().find(|sender| !list.iter().any(|entry| same(entry, sender)))
+            {
                 let entries = if list.is_empty() { "nobody".to_owned() } else { list.join(", ") };
-                let message = format!("\"{absent}\" is not on the allowlist of \"{source}\", which has {entries}");
+                let message =
+                    format!("\"{absent}\" is not on the allowlist of \"{source}\", which has {entries}");
                 return Err(RequestError::invalid(message));
             }
             list.retain(|entry| !senders.iter().any(|sender| same(entry, sender)));
@@ -100,7 +108,8 @@ impl Service {
         let mut edits = decide(&old_text, &old_config)?;
         let secrets = take_new_secrets(&mut edits, &old_config)?;
         let text = old_text.with_body(edit::apply(&old_text.body, &edits)?)?;
-        let (config, plan) = Config::load(&text.body, &self.workshop, &old_config).map_err(ConfigError::unsaved)?;
+        let (config, plan) =
+            Config::load(&text.body, &self.workshop, &old_config).map_err(ConfigError::unsaved)?;
         for (name, value) in &secrets {
             self.store_secret(name, value).await?;
         }

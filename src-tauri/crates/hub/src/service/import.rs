@@ -17,16 +17,26 @@ const LONGEST_NAME: usize = 40;
 
 impl Service {
     pub(super) async fn import(&self, path: &Path) -> Result<Imported, RequestError> {
-        let unreadable = |cause| RequestError::invalid(format!("{} cannot be imported: {cause}", path.display()));
-        let feeds = read_bounded(path, READ_AT_MOST).map_err(|error| error.to_string()).and_then(|bytes| opml::read(&bytes)).map_err(unreadable)?;
+        let unreadable =
+            |cause| RequestError::invalid(format!("{} cannot be imported: {cause}", path.display()));
+        let feeds = read_bounded(path, READ_AT_MOST)
+            .map_err(|error| error.to_string())
+            .and_then(|bytes| opml::read(&bytes))
+            .map_err(unreadable)?;
         let mut imported = Imported { added: Vec::new(), skipped: Vec::new() };
         self.change(|_, config| Ok(self.additions(feeds, config, &mut imported))).await?;
         Ok(imported)
     }
 
-    fn additions(&self, feeds: Vec<opml::Subscription>, config: &Config, imported: &mut Imported) -> Vec<Edit> {
+    fn additions(
+        &self,
+        feeds: Vec<opml::Subscription>,
+        config: &Config,
+        imported: &mut Imported,
+    ) -> Vec<Edit> {
         let mut names: HashSet<_> = config.sources.iter().map(|source| source.name.clone()).collect();
-        let mut places: HashSet<_> = config.sources.iter().map(|source| source.connector.profile().place).collect();
+        let mut places: HashSet<_> =
+            config.sources.iter().map(|source| source.connector.profile().place).collect();
         let mut edits = Vec::new();
         for opml::Subscription { title, url } in feeds {
             let title = title.unwrap_or_else(|| url.rsplit("://").next().unwrap_or_default().to_owned());
@@ -41,7 +51,10 @@ impl Service {
                 Ok(_) => {
                     names.insert(name.clone());
                     imported.added.push(name.clone());
-                    edits.push(Edit::SetComponent { component: ComponentRef { kind: ComponentKind::Source, name }, draft });
+                    edits.push(Edit::SetComponent {
+                        component: ComponentRef { kind: ComponentKind::Source, name },
+                        draft,
+                    });
                 }
             }
         }

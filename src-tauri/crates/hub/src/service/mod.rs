@@ -148,7 +148,8 @@ impl Service {
             let taken = RequestError::invalid(format!("{} already holds Waybill's files", folder.display()));
             return Err(taken.with_remedy("Name a new or empty folder."));
         }
-        let failed = |error| RequestError::failed(format!("no backup was made in {}: {error}", folder.display()));
+        let failed =
+            |error| RequestError::failed(format!("no backup was made in {}: {error}", folder.display()));
         let config = std::fs::read(self.home.config_path()).map_err(failed)?;
         private::create_folder(folder).map_err(failed)?;
         self.engine.backup(folder)?;

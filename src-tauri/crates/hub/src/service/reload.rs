@@ -87,7 +87,8 @@ impl Service {
             Err(error) => {
                 tracing::warn!(%error, "the configuration is invalid");
                 let fault = error.fault();
-                *self.loaded.lock() = Arc::new(Loaded { reading: Some(reading), error: Some(error), last_good });
+                *self.loaded.lock() =
+                    Arc::new(Loaded { reading: Some(reading), error: Some(error), last_good });
                 self.engine.set_config_fault(Some(fault));
             }
         }

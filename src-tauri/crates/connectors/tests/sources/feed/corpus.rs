@@ -8,8 +8,12 @@ use crate::support::{Answer, corpus};
 
 fn samples(kind: &str) -> Vec<(String, Vec<u8>, Value)> {
     let Some(folder) = corpus().map(|corpus| corpus.join(kind)) else { return Vec::new() };
-    let expected: Map<_, _> = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
-    expected.into_iter().map(|(name, values)| (name.clone(), fs::read(folder.join(name)).unwrap(), values)).collect()
+    let expected: Map<_, _> =
+        serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    expected
+        .into_iter()
+        .map(|(name, values)| (name.clone(), fs::read(folder.join(name)).unwrap(), values))
+        .collect()
 }
 
 fn words(text: &Value) -> Vec<&str> {
@@ -27,16 +31,19 @@ async fn corpus_feeds_give_their_entries() {
             wrong.push(format!("{name}: {}", checked.proves));
         }
         let contents = site.rig.sync().await.offers.into_iter().map(|offer| offer.content);
-        let mut found: Vec<_> =
-            contents.map(|it| json!({ "title": it.title, "link": it.url, "id": it.fields.get("id") })).collect();
+        let mut found: Vec<_> = contents
+            .map(|it| json!({ "title": it.title, "link": it.url, "id": it.fields.get("id") }))
+            .collect();
         if expected["entry_count"] != found.len() {
             wrong.push(format!("{name}: {} entries, not {}", found.len(), expected["entry_count"]));
         }
         // Offers come oldest first, so each expected entry takes whichever one matches it.
-        let mut entries: Vec<_> = expected["entries"].as_array().unwrap().iter().flat_map(Value::as_object).collect();
+        let mut entries: Vec<_> =
+            expected["entries"].as_array().unwrap().iter().flat_map(Value::as_object).collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.len()));
         for entry in entries {
-            match found.iter().position(|it| entry.iter().all(|(key, value)| words(&it[key]) == words(value))) {
+            match found.iter().position(|it| entry.iter().all(|(key, value)| words(&it[key]) == words(value)))
+            {
                 Some(index) => _ = found.remove(index),
                 None => wrong.push(format!("{name}: no {}", json!(entry))),
             }

@@ -69,7 +69,8 @@ async fn faulty_markup_costs_no_entry() {
         ("<item><media:title>other</media:title><title>own</title></item>", "own"),
         ("<!-- <item><title>no</title></item> --><item><title>yes</title></item>", "yes"),
     ] {
-        let body = format!("<b>Warning</b>: on line 3\n{}<p>cached", rss(&format!("{item}{}", items(1..=1, ""))));
+        let body =
+            format!("<b>Warning</b>: on line 3\n{}<p>cached", rss(&format!("{item}{}", items(1..=1, ""))));
         assert_eq!(fired(&site.read(body).await.unwrap()), ["1", title]);
     }
 }

@@ -10,16 +10,36 @@ const ITEM: &str = r#"<item><title>é &amp; <b>b</b></title><link>/a?b=1</link><
 const ATOM: &str = r#"<?xml version="1.0" encoding="iso-8859-1"?><!DOCTYPE feed [<!ENTITY a "b">]><feed xml:base="/x/">
 <entry><id>1</id><title type="html">&lt;i&gt;é</title><link href="1"/><author><name>a</name></author>
 <content type="xhtml"><div><pre>a</pre></div></content><updated>2026-01-02T03:04:05+01:00</updated></entry></feed>"#;
-const JSON: &str = r#"{"items":[{"id":1,"url":"a","content_html":"<p>é&#33;","date_published":"2026-01-02"}]}"#;
+const JSON: &str =
+    r#"{"items":[{"id":1,"url":"a","content_html":"<p>é&#33;","date_published":"2026-01-02"}]}"#;
 const WORDS: &[&[u8]] = &[
-    b"<", b">", b"/>", b"&", b"&#", b"&#xd800;", b"\"", b"'", b"<![CDATA[", b"]]>", b"<!--", b"<item>", b"</item>",
-    b"<entry>", b"</title>", b"<channel>", b"<?x", b"\0", b"\xf0\x9f\x8e\x89", b"99",
+    b"<",
+    b">",
+    b"/>",
+    b"&",
+    b"&#",
+    b"&#xd800;",
+    b"\"",
+    b"'",
+    b"<![CDATA[",
+    b"]]>",
+    b"<!--",
+    b"<item>",
+    b"</item>",
+    b"<entry>",
+    b"</title>",
+    b"<channel>",
+    b"<?x",
+    b"\0",
+    b"\xf0\x9f\x8e\x89",
+    b"99",
 ];
 
 #[tokio::test]
 async fn fuzz_a_damaged_feed_gives_a_cause_or_entries_that_fire_once() {
     let mut site = Site::showing("").await;
-    let (samples, cursor) = ([rss(&ITEM.repeat(2)), ATOM.into(), JSON.into()], site.rig.memory.cursor.clone());
+    let (samples, cursor) =
+        ([rss(&ITEM.repeat(2)), ATOM.into(), JSON.into()], site.rig.memory.cursor.clone());
     for (seed, mut rng) in seeds(300) {
         site.rig.memory.keys.clear();
         site.rig.memory.cursor = cursor.clone();

@@ -63,7 +63,9 @@ async fn entries_that_share_an_id_or_a_link_are_told_apart() {
 #[tokio::test]
 async fn a_recurring_title_under_a_new_id_and_date_is_news() {
     let outage = |day| {
-        format!("<item><guid>{day}</guid><title>Outage</title><link>/</link><pubDate>{day} Jan 2026</pubDate></item>")
+        format!(
+            "<item><guid>{day}</guid><title>Outage</title><link>/</link><pubDate>{day} Jan 2026</pubDate></item>"
+        )
     };
     let mut site = Site::showing(&outage(1)).await;
     assert_eq!(fired(&site.show(&outage(2)).await), ["Outage"]);

@@ -6,7 +6,8 @@ use crate::support::Answer;
 fn zeros(runs: usize) -> Vec<u8> {
     // One block with the fixed codes: a literal 0, then "258 bytes from 1 back" over and over.
     let bits = format!("11000110000{}", "1100010100000".repeat(runs));
-    let bytes = bits.as_bytes().chunks(8).map(|bits| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit & 1));
+    let bytes =
+        bits.as_bytes().chunks(8).map(|bits| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit & 1));
     b"\x1f\x8b\x08\0\0\0\0\0\0\xff".iter().copied().chain(bytes).collect()
 }
 

@@ -16,7 +16,8 @@ fn feeds_are_found_however_the_file_was_saved() {
     let wide = format!("\u{feff}{SAMPLE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let windows = format!("\u{feff}\r\n{}", SAMPLE.replace('\n', "\r\n"));
     for bytes in [SAMPLE.into(), windows.into_bytes(), wide] {
-        let feeds: Vec<_> = read(&bytes).unwrap().into_iter().map(|feed| [feed.title.unwrap(), feed.url]).collect();
+        let feeds: Vec<_> =
+            read(&bytes).unwrap().into_iter().map(|feed| [feed.title.unwrap(), feed.url]).collect();
         let first = ["Q&A \"live\" <b>now</b>", "https://example.org/a?x=1&y=2&copy=3"];
         assert_eq!(feeds, [first, ["Café", "http://example.org/b"]]);
     }

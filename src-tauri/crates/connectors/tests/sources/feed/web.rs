@@ -121,7 +121,8 @@ async fn a_host_that_asks_for_a_wait_rests_while_others_go_on() {
 
 #[tokio::test]
 async fn a_hanging_feed_holds_up_no_other_of_its_host() {
-    let server = Mock::start(|seen| if seen.path == "/slow" { Answer::silence() } else { listing(1..=1) }).await;
+    let server =
+        Mock::start(|seen| if seen.path == "/slow" { Answer::silence() } else { listing(1..=1) }).await;
     let (slow, quick) = (feed_at(format!("{}/slow", server.url)), feed_at(&server.url));
     tokio::select! {
         biased;

@@ -19,13 +19,21 @@ async fn a_message_gives_its_sender_time_chat_and_attachments() {
     let content = json!(rig.sync().await.offers[0].content);
     assert_eq!([&content["sender"], &content["time"]], ["+12025550100", "2026-06-01T12:00:00Z"]);
     assert_eq!(content["attachments"], json!([{ "name": "a.jpg", "type": "image/jpeg", "size": 5 }]));
-    assert_eq!((&content["fields"]["chat_name"], &content["fields"]["group"]), (&json!("Family"), &json!(true)));
+    assert_eq!(
+        (&content["fields"]["chat_name"], &content["fields"]["group"]),
+        (&json!("Family"), &json!(true))
+    );
 }
 
 #[tokio::test]
 async fn own_messages_tapbacks_and_system_events_are_no_items() {
     let (mut rig, chat) = messages().await;
-    for columns in ["is_from_me = 1", "item_type = 2", "associated_message_type = 2000", "associated_message_type = 3001"] {
+    for columns in [
+        "is_from_me = 1",
+        "item_type = 2",
+        "associated_message_type = 2000",
+        "associated_message_type = 3001",
+    ] {
         chat.set(chat.receive("no", date(&rig, 0)), columns);
     }
     assert!(rig.sync().await.offers.is_empty());

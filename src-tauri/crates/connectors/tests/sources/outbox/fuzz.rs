@@ -4,8 +4,10 @@ use super::{FILE, append, lines, outbox, overwrite, rename};
 use crate::fuzz::{mutate, seeds};
 use crate::rig::{fired, unreadable};
 
-const SAMPLE: &str = "{\"text\":\"a\"}\n{\"text\":\"é\\n\",\"to\":\"b\",\"n\":[1,{}]}\r\n\n{\"text\":\"a\"}\n";
-const WORDS: &[&[u8]] = &[b"\n", b"\r\n", b"\"", b"\\", b"{", b"}", b"\0", b"\xef\xbb\xbf", b"\\ud800", b"1e999"];
+const SAMPLE: &str =
+    "{\"text\":\"a\"}\n{\"text\":\"é\\n\",\"to\":\"b\",\"n\":[1,{}]}\r\n\n{\"text\":\"a\"}\n";
+const WORDS: &[&[u8]] =
+    &[b"\n", b"\r\n", b"\"", b"\\", b"{", b"}", b"\0", b"\xef\xbb\xbf", b"\\ud800", b"1e999"];
 
 #[tokio::test(start_paused = true)]
 async fn fuzz_every_line_is_one_item_however_the_bytes_arrive() {
@@ -26,7 +28,10 @@ async fn fuzz_every_line_is_one_item_however_the_bytes_arrive() {
         let written = |line: &&[u8]| line.iter().any(u8::is_ascii_graphic);
         let least = bytes.split(|byte| *byte == b'\n').filter(written).count();
         let most = bytes.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).count();
-        assert!((least..=most).contains(&(fired(&expected).len() + unreadable(&expected).len())), "seed {seed}");
+        assert!(
+            (least..=most).contains(&(fired(&expected).len() + unreadable(&expected).len())),
+            "seed {seed}"
+        );
         assert_eq!(fired(&expected).last().unwrap(), "end", "seed {seed}");
     }
 }

@@ -8,12 +8,16 @@ const MEGABYTE: usize = 1 << 20;
 #[tokio::test]
 async fn a_line_gives_its_keys_and_the_file_is_left_alone() {
     let mut rig = outbox();
-    let line = "{\"text\":\"done\",\"to\":\"team\",\"from\":\"a@example.org\",\"title\":\"Backup\",\"size\":3}\n";
+    let line =
+        "{\"text\":\"done\",\"to\":\"team\",\"from\":\"a@example.org\",\"title\":\"Backup\",\"size\":3}\n";
     append(&rig, FILE, line);
     let offer = rig.sync().await.offers.remove(0);
     assert_eq!(offer.to.as_deref(), Some("team"));
     let content = json!(offer.content);
-    assert_eq!([&content["text"], &content["sender"], &content["title"]], ["done", "a@example.org", "Backup"]);
+    assert_eq!(
+        [&content["text"], &content["sender"], &content["title"]],
+        ["done", "a@example.org", "Backup"]
+    );
     assert_eq!(content["fields"], json!({ "size": 3 }));
     assert_eq!(std::fs::read_to_string(rig.home.path(FILE)).unwrap(), line);
 }
@@ -32,7 +36,11 @@ async fn equal_lines_are_separate_items_unless_they_share_an_id() {
 #[tokio::test]
 async fn a_bom_crlf_and_blank_lines_change_nothing() {
     let mut rig = outbox();
-    append(&rig, FILE, "\u{feff}{\"text\":\"a\"}\r\n\r\n  \n\t{\"text\":\"b\"} \r\n\u{feff}{\"text\":\"c\"}\n");
+    append(
+        &rig,
+        FILE,
+        "\u{feff}{\"text\":\"a\"}\r\n\r\n  \n\t{\"text\":\"b\"} \r\n\u{feff}{\"text\":\"c\"}\n",
+    );
     let batch = rig.sync().await;
     assert_eq!(fired(&batch), ["a", "b", "c"]);
     assert_eq!(batch.offers.len(), 3);
@@ -82,7 +90,10 @@ async fn the_limit_is_one_megabyte_a_line() {
     append(&rig, FILE, lines(&[&fits, &format!("{fits}x"), &fits.repeat(5), "next"]));
     let batch = rig.sync().await;
     assert_eq!(fired(&batch).iter().map(String::len).collect::<Vec<_>>(), [fits.len(), 4]);
-    assert_eq!(unreadable(&batch), [2, 3].map(|n| format!("Line {n} of {FILE} is too long: the limit is 1 MB")));
+    assert_eq!(
+        unreadable(&batch),
+        [2, 3].map(|n| format!("Line {n} of {FILE} is too long: the limit is 1 MB"))
+    );
     assert!(batch.offers[2].content.text.as_ref().unwrap().len() <= 4096);
 }
 

@@ -46,7 +46,10 @@ pub(crate) fn chunk(db: &Connection, source: &str, first: i64) -> Result<Vec<Deb
 /// Ends a debt with the item's fate. A `held` fate keeps it, with its detail as the failure.
 pub(crate) fn settle(db: &Connection, source: &str, item: i64, fate: &Fate, now: Time) -> Result<()> {
     if fate.state == ItemState::Held {
-        db.run("UPDATE debts SET failure = ? WHERE source = ? AND item = ?", params![fate.detail, source, item])?;
+        db.run(
+            "UPDATE debts SET failure = ? WHERE source = ? AND item = ?",
+            params![fate.detail, source, item],
+        )?;
     } else {
         db.run("DELETE FROM debts WHERE source = ? AND item = ?", params![source, item])?;
     }
@@ -54,7 +57,8 @@ pub(crate) fn settle(db: &Connection, source: &str, item: i64, fate: &Fate, now:
 }
 
 pub(crate) fn put_verdicts(db: &Connection, item: i64, verdicts: &[Verdict]) -> Result<()> {
-    db.run("INSERT OR REPLACE INTO verdicts (item, verdicts) VALUES (?, ?)", params![item, Json(verdicts)]).map(drop)
+    db.run("INSERT OR REPLACE INTO verdicts (item, verdicts) VALUES (?, ?)", params![item, Json(verdicts)])
+        .map(drop)
 }
 
 pub(crate) fn forgive_failures(db: &Connection, source: &str) -> Result<()> {
@@ -73,7 +77,8 @@ pub(crate) fn held(db: &Connection, source: &str) -> Result<u64> {
 /// Drops the oldest debts.
 pub(crate) fn overflow(db: &Connection, source: &str, count: u64, most: u64, now: Time) -> Result<()> {
     let fate = Fate::dropped(DropReason::Overflow).because(format!("more than {most} items were held"));
-    let oldest: Vec<i64> = db.column("SELECT item FROM debts WHERE source = ? ORDER BY item LIMIT ?", params![source, count])?;
+    let oldest: Vec<i64> =
+        db.column("SELECT item FROM debts WHERE source = ? ORDER BY item LIMIT ?", params![source, count])?;
     oldest.into_iter().try_for_each(|item| settle(db, source, item, &fate, now))
 }
 
@@ -95,6 +100,7 @@ pub(crate) fn backlogs(db: &Connection) -> Result<Vec<Backlog>> {
 }
 
 pub(crate) fn senders(db: &Connection, source: &str) -> Result<Vec<(Option<String>, u64)>> {
-    let sql = "SELECT i.sender, count(*) FROM debts d JOIN items i ON i.seq = d.item WHERE d.source = ? GROUP BY 1";
+    let sql =
+        "SELECT i.sender, count(*) FROM debts d JOIN items i ON i.seq = d.item WHERE d.source = ? GROUP BY 1";
     db.all(sql, [source], |row| Ok((row.get(0)?, row.get(1)?)))
 }

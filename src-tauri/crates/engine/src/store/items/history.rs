@@ -19,9 +19,14 @@ pub(crate) struct Scan<'a> {
 }
 
 /// Newest first.
-pub(crate) fn scan(db: &Connection, scan: &Scan, mut each: impl FnMut(Stored) -> ControlFlow<()>) -> Result<()> {
+pub(crate) fn scan(
+    db: &Connection,
+    scan: &Scan,
+    mut each: impl FnMut(Stored) -> ControlFlow<()>,
+) -> Result<()> {
     let query = scan.query;
-    let (since, until, among) = (query.since.map(Time::from), query.until.map(Time::from), scan.among.map(Json));
+    let (since, until, among) =
+        (query.since.map(Time::from), query.until.map(Time::from), scan.among.map(Json));
     let in_review = query.needs_review == Some(true);
     let filters = [
         (if in_review { "+i.source = ?" } else { "i.source = ?" }, given(&scan.source)),
@@ -34,7 +39,11 @@ pub(crate) fn scan(db: &Connection, scan: &Scan, mut each: impl FnMut(Stored) ->
     ];
     let (mut clauses, values): (Vec<_>, Vec<_>) =
         filters.into_iter().filter_map(|(clause, value)| Some((clause, value?))).unzip();
-    clauses.push(if in_review { "i.seq IN (SELECT seq FROM items INDEXED BY items_to_review WHERE review IS NOT NULL)" } else { "1" });
+    clauses.push(if in_review {
+        "i.seq IN (SELECT seq FROM items INDEXED BY items_to_review WHERE review IS NOT NULL)"
+    } else {
+        "1"
+    });
     let mut statement = db.prepare(&format!(
         "SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE {} ORDER BY i.seq DESC",
         clauses.join(" AND ")

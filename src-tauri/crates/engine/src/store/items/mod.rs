@@ -107,7 +107,10 @@ pub(crate) fn set_fate(db: &Connection, seq: i64, fate: &Fate, now: Time) -> Res
 
 fn count_drop(db: &Connection, fate: &Fate, now: Time) -> Result<()> {
     if fate.state == ItemState::Dropped {
-        db.run("INSERT INTO drops VALUES (? / 900000, 1) ON CONFLICT DO UPDATE SET count = count + 1", [now])?;
+        db.run(
+            "INSERT INTO drops VALUES (? / 900000, 1) ON CONFLICT DO UPDATE SET count = count + 1",
+            [now],
+        )?;
     }
     Ok(())
 }

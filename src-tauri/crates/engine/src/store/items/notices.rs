@@ -16,7 +16,8 @@ pub(crate) struct NoticeRow {
 }
 
 pub(crate) fn add(db: &Connection, uid: Option<&str>, text: &str, gap: bool, now: Time) -> Result<()> {
-    db.run("INSERT INTO notices (source, at, text, gap) VALUES (?, ?, ?, ?)", params![uid, now, text, gap]).map(drop)
+    db.run("INSERT INTO notices (source, at, text, gap) VALUES (?, ?, ?, ?)", params![uid, now, text, gap])
+        .map(drop)
 }
 
 /// Every open gap, and the latest other remarks since `recent`. Newest first.
@@ -50,7 +51,10 @@ pub(crate) fn prune(db: &Connection, before: Time) -> Result<()> {
 }
 
 pub(crate) fn alerts(db: &Connection) -> Result<BTreeMap<String, Time>> {
-    Ok(db.all("SELECT problem, shown FROM alerts", [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    Ok(db
+        .all("SELECT problem, shown FROM alerts", [], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .into_iter()
+        .collect())
 }
 
 pub(crate) fn put_alerts(db: &Connection, shown: &BTreeMap<String, Time>) -> Result<()> {

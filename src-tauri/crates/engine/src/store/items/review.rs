@@ -48,10 +48,11 @@ pub(crate) struct Entry {
     pub needs_review: bool,
     pub received: Time,
     pub has_debt: bool,
+    pub is_adopted: bool,
 }
 
 const ENTRY: &str = "i.seq, i.id, i.state, i.review IS NOT NULL, i.received,
-    i.state = 'held' AND EXISTS (SELECT 1 FROM debts WHERE source = i.source AND item = i.seq)";
+    i.state = 'held' AND EXISTS (SELECT 1 FROM debts WHERE source = i.source AND item = i.seq), i.adopted";
 
 fn entry(row: &rusqlite::Row) -> Result<Entry> {
     Ok(Entry {
@@ -61,15 +62,22 @@ fn entry(row: &rusqlite::Row) -> Result<Entry> {
         needs_review: row.get(3)?,
         received: row.get(4)?,
         has_debt: row.get(5)?,
+        is_adopted: row.get(6)?,
     })
 }
 
 pub(crate) fn entries(db: &Connection, after: i64, limit: usize) -> Result<Vec<Entry>> {
-    db.all(&format!("SELECT {ENTRY} FROM items i WHERE seq > ? ORDER BY seq LIMIT ?"), params![after, limit], entry)
+    db.all(
+        &format!("SELECT {ENTRY} FROM items i WHERE seq > ? ORDER BY seq LIMIT ?"),
+        params![after, limit],
+        entry,
+    )
 }
 
 pub(crate) fn entries_with_content(db: &Connection, after: i64, limit: usize) -> Result<Vec<Entry>> {
-    let sql = format!("SELECT {ENTRY} FROM contents c JOIN items i ON i.seq = c.item WHERE c.item > ? ORDER BY c.item LIMIT ?");
+    let sql = format!(
+        "SELECT {ENTRY} FROM contents c JOIN items i ON i.seq = c.item WHERE c.item > ? ORDER BY c.item LIMIT ?"
+    );
     db.all(&sql, params![after, limit], entry)
 }
 

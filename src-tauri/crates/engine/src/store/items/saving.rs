@@ -19,7 +19,8 @@ pub(crate) struct SourceRow {
 
 /// The most recently used first.
 pub(crate) fn sources(db: &Connection) -> Result<Vec<SourceRow>> {
-    let sql = "SELECT uid, name, place, cursor, last_success, quiet_since FROM sources ORDER BY last_success DESC";
+    let sql =
+        "SELECT uid, name, place, cursor, last_success, quiet_since FROM sources ORDER BY last_success DESC";
     db.all(sql, [], |row| {
         Ok(SourceRow {
             uid: row.get(0)?,
@@ -80,7 +81,8 @@ pub(crate) fn insert(db: &Connection, new: &NewItem, now: Time) -> Result<Option
 }
 
 pub(crate) fn put_content(db: &Connection, seq: i64, content: &Content) -> Result<()> {
-    db.run("INSERT OR REPLACE INTO contents (item, content) VALUES (?, ?)", params![seq, Json(content)]).map(drop)
+    db.run("INSERT OR REPLACE INTO contents (item, content) VALUES (?, ?)", params![seq, Json(content)])
+        .map(drop)
 }
 
 /// The sender is what the allowlist and the history see once the content is pruned.
@@ -113,9 +115,4 @@ pub(crate) fn is_known(db: &Connection, id: &str) -> Result<bool> {
         "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1 AND NOT adopted) OR EXISTS (SELECT 1 FROM aliases WHERE id = ?1)",
         [id],
     )
-}
-
-/// `None` for an item that has none.
-pub(crate) fn locator(db: &Connection, id: &str) -> Result<Option<String>> {
-    Ok(db.maybe("SELECT locator FROM items WHERE id = ?", [id], |row| row.get(0))?.flatten())
 }

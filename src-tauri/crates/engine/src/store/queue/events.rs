@@ -38,7 +38,10 @@ pub(crate) fn put(db: &Connection, uid: Option<&str>, item: &Item, reference: &I
         0 => db.value("SELECT seq FROM events WHERE item = ?", [&item.id])?,
         _ => db.last_insert_rowid(),
     };
-    db.run("INSERT OR IGNORE INTO contents (event, content) VALUES (?, ?)", params![seq, Json(&item.content)])?;
+    db.run(
+        "INSERT OR IGNORE INTO contents (event, content) VALUES (?, ?)",
+        params![seq, Json(&item.content)],
+    )?;
     Ok(seq)
 }
 
@@ -49,7 +52,17 @@ pub(crate) fn add_job(db: &Connection, event: i64, item: &str, job: &NewJob, now
     let added = db.run(
         "INSERT INTO jobs (event, id, rule, destination, stage, created, updated, due, turn, recipe)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?9) ON CONFLICT DO NOTHING",
-        params![event, id, job.rule, job.destination, stage, now, job.gather_until, job.turn as u8, job.recipe.map(Json)],
+        params![
+            event,
+            id,
+            job.rule,
+            job.destination,
+            stage,
+            now,
+            job.gather_until,
+            job.turn as u8,
+            job.recipe.map(Json)
+        ],
     )?;
     if added > 0 {
         let seq = db.last_insert_rowid();
@@ -101,7 +114,10 @@ pub(crate) fn received(db: &Connection, item: &str) -> Result<Option<Time>> {
 }
 
 pub(crate) fn has_jobs(db: &Connection, item: &str) -> Result<bool> {
-    db.value("SELECT EXISTS (SELECT 1 FROM jobs WHERE event = (SELECT seq FROM events WHERE item = ?))", [item])
+    db.value(
+        "SELECT EXISTS (SELECT 1 FROM jobs WHERE event = (SELECT seq FROM events WHERE item = ?))",
+        [item],
+    )
 }
 
 /// The row and item id of events that stand for one item.
@@ -111,7 +127,11 @@ pub(crate) fn entries(db: &Connection, after: i64, limit: usize) -> Result<Vec<(
 }
 
 /// Of events that have content: the row, when it was saved, and when its last job finished, if all have.
-pub(crate) fn with_content(db: &Connection, after: i64, limit: usize) -> Result<Vec<(i64, Time, Option<Time>)>> {
+pub(crate) fn with_content(
+    db: &Connection,
+    after: i64,
+    limit: usize,
+) -> Result<Vec<(i64, Time, Option<Time>)>> {
     db.all(
         "SELECT e.seq, e.received, (SELECT iif(count(finished) = count(*), max(finished), NULL) FROM jobs WHERE event = e.seq)
          FROM contents c JOIN events e ON e.seq = c.event WHERE c.event > ? ORDER BY c.event LIMIT ?",

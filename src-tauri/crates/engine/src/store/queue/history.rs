@@ -26,7 +26,8 @@ pub(crate) fn page(db: &Connection, stage: Option<Stage>, page: Page) -> Result<
         }
         Some(_) => "INDEXED BY jobs_open WHERE destination = ?2 AND stage = ?1 AND finished IS NULL",
     };
-    let rest = format!("{which} AND (?2 IS NULL OR destination = ?2) AND seq < ?3 ORDER BY seq DESC LIMIT ?4");
+    let rest =
+        format!("{which} AND (?2 IS NULL OR destination = ?2) AND seq < ?3 ORDER BY seq DESC LIMIT ?4");
     select(db, &rest, params![stage, page.destination, page.before, page.limit])
 }
 

@@ -25,6 +25,11 @@ impl LaneRow {
         self.count(&[stage]) > 0
     }
 
+    /// Its waiting jobs go only after a person has acted.
+    pub fn is_blocked(&self, resends: bool) -> bool {
+        self.has(Stage::Blocking) || (self.restored.is_some() && !resends)
+    }
+
     pub fn stages(&self) -> impl Iterator<Item = Stage> {
         self.tallies.iter().map(|(stage, _)| *stage)
     }
@@ -51,12 +56,14 @@ pub(crate) fn in_use(db: &Connection) -> Result<Vec<String>> {
 }
 
 pub(crate) fn add(db: &Connection, name: &str, now: Time) -> Result<()> {
-    db.run("INSERT INTO destinations (name, added) VALUES (?, ?) ON CONFLICT DO NOTHING", params![name, now]).map(drop)
+    db.run("INSERT INTO destinations (name, added) VALUES (?, ?) ON CONFLICT DO NOTHING", params![name, now])
+        .map(drop)
 }
 
 pub(crate) fn rest(db: &Connection, name: &str, now: Time, until: Time) -> Result<()> {
     add(db, name, now)?;
-    db.run("UPDATE destinations SET rest_from = ?, rest_until = ? WHERE name = ?", params![now, until, name]).map(drop)
+    db.run("UPDATE destinations SET rest_from = ?, rest_until = ? WHERE name = ?", params![now, until, name])
+        .map(drop)
 }
 
 pub(crate) fn hold_all(db: &Connection, now: Time) -> Result<()> {
@@ -65,7 +72,11 @@ pub(crate) fn hold_all(db: &Connection, now: Time) -> Result<()> {
 
 /// The person's go-ahead, which also ends a wait.
 pub(crate) fn release(db: &Connection, name: &str) -> Result<()> {
-    db.run("UPDATE destinations SET rest_from = NULL, rest_until = NULL, restored = NULL WHERE name = ?", [name]).map(drop)
+    db.run(
+        "UPDATE destinations SET rest_from = NULL, rest_until = NULL, restored = NULL WHERE name = ?",
+        [name],
+    )
+    .map(drop)
 }
 
 /// Oldest first. A negative limit gives all.

@@ -150,10 +150,6 @@ fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Result<
     db.all(&format!("SELECT {COLUMNS} FROM jobs {rest}"), params, Job::read)
 }
 
-pub(crate) fn job(db: &Connection, seq: i64) -> Result<Option<Job>> {
-    Ok(select(db, "WHERE seq = ?", [seq])?.pop())
-}
-
 pub(crate) fn jobs_of_event(db: &Connection, event: i64) -> Result<Vec<Job>> {
     select(db, "WHERE event = ? ORDER BY seq", [event])
 }

@@ -44,7 +44,14 @@ pub(crate) fn deliver_part(db: &Connection, job: &Job, receipt: &str, now: Time)
 }
 
 /// Makes the job a dead letter.
-pub(crate) fn fail(db: &Connection, job: &Job, stage: Stage, fault: &Fault, due: Option<Time>, now: Time) -> Result<()> {
+pub(crate) fn fail(
+    db: &Connection,
+    job: &Job,
+    stage: Stage,
+    fault: &Fault,
+    due: Option<Time>,
+    now: Time,
+) -> Result<()> {
     // A rate limit says nothing about the message, so it does not lengthen the next wait.
     let counts = fault.wait.is_none();
     db.run(
@@ -62,8 +69,11 @@ pub(crate) fn fail(db: &Connection, job: &Job, stage: Stage, fault: &Fault, due:
 }
 
 fn record(db: &Connection, job: &Job, outcome: AttemptOutcome, reply: &str, now: Time) -> Result<()> {
-    db.run("INSERT INTO attempts (job, at, outcome, reply) VALUES (?, ?, ?, ?)", params![job.seq, now, outcome, reply])
-        .map(drop)
+    db.run(
+        "INSERT INTO attempts (job, at, outcome, reply) VALUES (?, ?, ?, ?)",
+        params![job.seq, now, outcome, reply],
+    )
+    .map(drop)
 }
 
 /// Ends a job unsent. A dismissed dead letter keeps its fault.

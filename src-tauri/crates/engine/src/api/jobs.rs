@@ -1,0 +1,153 @@
+//! Jobs as people see them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rusqlite::Connection;
+
+use super::{known_destination, unknown_id};
+use crate::clock::Time;
+use crate::store::SqlResult;
+use crate::store::queue::history::{self, Page};
+use crate::store::queue::lanes::{self, LaneRow};
+use crate::store::queue::{self, Job, Stage, events};
+use crate::view::{Attempt, AttemptOutcome, JobQuery, JobState, JobTrail, JobView};
+use crate::{Engine, Error, Fault, Plan, Scope, health, ids};
+
+impl Engine {
+    /// Newest first.
+    pub fn jobs(&self, query: &JobQuery) -> Result<Vec<JobView>, Error> {
+        let core = &mut *self.shared.look();
+        let before = match &query.before {
+            Some(id) => core.queue.read(|db| queue::find_job(db, id))?.ok_or_else(|| unknown_id(id))?.seq,
+            None => i64::MAX,
+        };
+        let (uptime, now) = (&core.uptime, core.now());
+        let is_overdue = |since| uptime.age(since, now) > health::PATIENCE;
+        let views: Vec<JobView> = core.queue.read(|db| {
+            let mut viewer = Viewer::new(db, &core.plan);
+            let view = |job: Job| {
+                let is_overdue = job.stage.is_dead_letter() && job.failing.is_some_and(is_overdue);
+                viewer.view(job).map(|view| JobView { needs_human: view.needs_human || is_overdue, ..view })
+            };
+            Viewer::new(db, &core.plan).find(query, before)?.into_iter().map(view).collect()
+        })?;
+        // A removed destination's jobs can still be listed, but a mistyped name must not look like an empty list.
+        match &query.destination {
+            Some(name) if views.is_empty() && query.states.is_none() && query.before.is_none() => {
+                known_destination(core, name).map(|()| views)
+            }
+            _ => Ok(views),
+        }
+    }
+}
+
+pub(super) struct Viewer<'a> {
+    db: &'a Connection,
+    plan: &'a Plan,
+    /// For each destination seen so far, why its waiting jobs are blocked.
+    blocks: BTreeMap<String, Option<Fault>>,
+}
+
+impl<'a> Viewer<'a> {
+    pub fn new(db: &'a Connection, plan: &'a Plan) -> Self {
+        Self { db, plan, blocks: BTreeMap::new() }
+    }
+
+    pub fn find(&self, query: &JobQuery, before: i64) -> SqlResult<Vec<Job>> {
+        let page = Page {
+            destination: query.destination.as_deref(),
+            before,
+            limit: query.limit.map_or(-1, i64::from),
+        };
+        let Some(states) = &query.states else { return history::page(self.db, None, page) };
+        let mut jobs = Vec::new();
+        for stage in [Stage::Delivered, Stage::Dismissed, Stage::Dropped] {
+            if states.contains(&stage.state(false)) {
+                jobs.extend(history::page(self.db, Some(stage), page)?);
+            }
+        }
+        for name in
+            lanes::in_use(self.db)?.iter().filter(|name| page.destination.is_none_or(|only| only == *name))
+        {
+            let lane = lanes::get(self.db, name)?;
+            let is_blocked = lane.is_blocked(self.plan.resends(name));
+            for stage in lane.stages().filter(|stage| states.contains(&stage.state(is_blocked))) {
+                jobs.extend(history::page(self.db, Some(stage), Page { destination: Some(name), ..page })?);
+            }
+        }
+        jobs.sort_by_key(|job| Reverse(job.seq));
+        jobs.truncate(query.limit.map_or(usize::MAX, |limit| limit as usize));
+        Ok(jobs)
+    }
+
+    pub fn state(&mut self, job: &Job) -> SqlResult<JobState> {
+        Ok(job.stage.state(self.block(job)?.is_some()))
+    }
+
+    fn block(&mut self, job: &Job) -> SqlResult<Option<Fault>> {
+        let name = &job.destination;
+        if job.stage != Stage::Waiting {
+            return Ok(None);
+        }
+        if !self.blocks.contains_key(name) {
+            let lane: LaneRow = lanes::get(self.db, name)?;
+            let refusal = lanes::first(self.db, name, Stage::Blocking)?.and_then(|blocker| blocker.fault);
+            let fault = lane
+                .is_blocked(self.plan.resends(name))
+                .then(|| refusal.unwrap_or_else(|| health::restored(name)));
+            self.blocks.insert(name.clone(), fault);
+        }
+        Ok(self.blocks[name].clone())
+    }
+
+    pub fn view(&mut self, job: Job) -> SqlResult<JobView> {
+        let (state, block) = (self.state(&job)?, self.block(&job)?);
+        let asks = job.stage == Stage::InDoubt && !self.plan.resends(&job.destination);
+        let mut fault = block.or(job.fault).filter(|_| job.stage != Stage::Sending);
+        if let Some(fault) = fault.as_mut().filter(|_| asks) {
+            fault.remedy = format!(
+                "Look whether it arrived, then run `waybill retry {0}` or `waybill dismiss {0}`.",
+                job.id
+            );
+        }
+        let carrier = job.carrier.map(|event| queue::jobs_of_event(self.db, event)).transpose()?;
+        let is_stuck =
+            job.stage.is_dead_letter() && fault.as_ref().is_some_and(|fault| fault.kind.needs_human());
+        Ok(JobView {
+            item: ids::item_of_job(&job.id).unwrap_or_default(),
+            text: events::text(self.db, job.seq)?.and_then(|(text, _)| text),
+            state,
+            attempts: job.attempts,
+            next_attempt: job.due.filter(|_| !asks).map(Time::stamp),
+            created: job.created.stamp(),
+            finished: job.stage.is_finished().then(|| job.updated.stamp()),
+            receipt: job.receipt,
+            digest: carrier.and_then(|jobs| Some(jobs.into_iter().next()?.id)),
+            retryable: matches!(state, JobState::Retrying | JobState::InDoubt),
+            needs_human: asks || is_stuck || state == JobState::Refused,
+            error: fault.as_ref().map(Fault::to_string),
+            cause: fault.as_ref().map(|fault| fault.cause.clone()),
+            remedy: fault.as_ref().map(|fault| fault.remedy.clone()),
+            fault: fault.as_ref().map(|fault| fault.kind),
+            detail: fault.and_then(|fault| fault.detail),
+            scope: match (job.stage, state) {
+                (Stage::Refused, _) => Some(Scope::Message),
+                (Stage::Blocking, _) | (_, JobState::Blocked) => Some(Scope::Destination),
+                _ => None,
+            },
+            id: job.id,
+            rule: job.rule,
+            destination: job.destination,
+        })
+    }
+
+    pub fn trail(&mut self, job: Job) -> SqlResult<JobTrail> {
+        let mut history = history::attempts(self.db, job.seq)?;
+        let job = self.view(job)?;
+        if let (Some(at), Some(reply)) = (job.finished, job.receipt.clone()) {
+            history.push(Attempt { at, outcome: AttemptOutcome::Delivered, reply });
+        }
+        Ok(JobTrail { job, history })
+    }
+}

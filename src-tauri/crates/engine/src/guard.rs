@@ -1,0 +1,35 @@
+//! A connector that panics or hangs must end as a fault, like any other failure.
+
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+
+use crate::clock::MINUTE;
+use crate::{Fault, wording};
+
+/// The longest that one call to a source may take.
+const SOURCE_LIMIT: Duration = MINUTE.saturating_mul(5);
+
+pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Result<T, Fault> {
+    tokio::time::timeout(limit, caught(work))
+        .await
+        .map_err(|_| Fault::passing(format!("There was no result within {}", wording::span(limit))))?
+}
+
+pub(crate) async fn source<T>(call: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    within(SOURCE_LIMIT, call).await?
+}
+
+pub(crate) async fn caught<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| {
+        Fault::setup("Waybill met a fault of its own", "Waybill tries again by itself. Please report this.")
+            .with_detail(message(&*panic))
+    })
+}
+
+fn message(panic: &dyn Any) -> &str {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")
+}

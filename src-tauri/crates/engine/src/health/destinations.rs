@@ -1,0 +1,168 @@
+//! What holds up each destination's jobs.
+
+use std::collections::BTreeSet;
+
+use rusqlite::Connection;
+
+use super::{Finding, Survey};
+use crate::clock::Time;
+use crate::error::Reported;
+use crate::plan::DestinationPlan;
+use crate::store::SqlResult;
+use crate::store::queue::lanes::{self, LaneRow};
+use crate::store::queue::{Job, Stage};
+use crate::view::{Action, ComponentRef};
+use crate::wording::{count, span};
+use crate::{Fault, FaultKind};
+
+const KEPT: &str = "Every message is kept.";
+
+/// A destination's line, as the queue has it.
+#[derive(Default)]
+struct Line {
+    row: LaneRow,
+    /// The oldest job in each stage.
+    heads: Vec<Job>,
+    last_delivery: Option<Time>,
+}
+
+impl Line {
+    fn read(db: &Connection, name: &str) -> SqlResult<Self> {
+        let row = lanes::get(db, name)?;
+        let heads = row
+            .stages()
+            .filter_map(|stage| lanes::first(db, name, stage).transpose())
+            .collect::<Result<_, _>>()?;
+        Ok(Self { row, heads, last_delivery: lanes::last_delivery(db, name)? })
+    }
+
+    /// The fault of the first of these stages that has a job, and since when that job has failed.
+    fn fault(&self, stages: &[Stage]) -> Option<(Fault, Time)> {
+        let job = stages.iter().find_map(|stage| self.heads.iter().find(|job| job.stage == *stage))?;
+        Some((job.fault.clone()?, job.failing.unwrap_or(job.updated)))
+    }
+}
+
+pub(super) fn survey(survey: &mut Survey) {
+    let plan = survey.core.plan.clone();
+    let mut names: BTreeSet<String> = plan.destinations.keys().cloned().collect();
+    names.extend(survey.core.queue.read(lanes::in_use).reported().unwrap_or_default());
+    for name in &names {
+        let line = survey.core.queue.read(|db| Line::read(db, name)).reported().unwrap_or_default();
+        let (on, known) = (ComponentRef::destination(name), plan.destinations.get(name));
+        let last_attempt = survey.core.lanes.get(name).and_then(|lane| lane.last_attempt);
+        let component = survey.component(&on, known.is_none_or(|known| known.enabled));
+        component.type_name = known.map(|known| known.type_name.clone());
+        component.last_check = last_attempt.or(line.last_delivery).map(Time::stamp);
+        (component.last_success, component.unfinished) =
+            (line.last_delivery.map(Time::stamp), line.row.unfinished());
+        match known {
+            Some(known) if known.enabled => {
+                dead_letters(survey, &on, &line, known.resends());
+                delays(survey, &on, &line, known);
+            }
+            Some(_) => stranded(survey, &on, &line, "is disabled", "Enable it, or dismiss its messages."),
+            None if survey.core.is_configured => {
+                let remedy = "Add a destination of that name, or dismiss its messages.";
+                stranded(survey, &on, &line, "is not a configured destination", remedy);
+            }
+            None => {}
+        }
+    }
+}
+
+fn messages(number: u64, on: &ComponentRef, fate: &str) -> String {
+    format!("{} to {} {fate}", count(number, "message"), on.name)
+}
+
+fn stranded(survey: &mut Survey, on: &ComponentRef, line: &Line, cause: &str, remedy: &str) {
+    let Some(since) = line.heads.iter().map(|job| job.created).min() else { return };
+    let fault = Fault::setup(format!("{} {cause}", on.name), remedy);
+    let finding = Finding::new(on, fault, messages(line.row.unfinished(), on, "not sent"), since);
+    survey.add(finding.fatal().safe(KEPT).action(Action::Edit { component: on.clone() }));
+}
+
+fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bool) {
+    use Stage::{Aside, Blocking, InDoubt, Refused, Retrying, Waiting};
+    let retry = |count| Action::Retry { destination: on.name.clone(), count };
+    let is_blocked = line.row.has(Blocking);
+
+    if let Some((fault, since)) = line.fault(&[Blocking, Refused]) {
+        let stages: &[Stage] =
+            if is_blocked { &[Blocking, Refused, Waiting, Retrying, Aside] } else { &[Refused] };
+        let number = line.row.count(stages);
+        let action = match fault.kind {
+            FaultKind::SignIn => Action::SignIn { component: on.clone() },
+            _ => retry(number),
+        };
+        let finding = Finding::new(on, fault, messages(number, on, "not delivered"), since);
+        survey.add(Finding {
+            is_fatal: is_blocked,
+            ..finding.known_as("refused").urgent(true).safe(KEPT).action(action)
+        });
+    }
+    if let Some((fault, since)) = line.fault(&[InDoubt]).filter(|_| !resends) {
+        let remedy =
+            "Look whether each arrived, then resend it with `waybill retry JOB` or dismiss it.".to_owned();
+        let consequence = messages(line.row.count(&[InDoubt]), on, "may not have arrived");
+        let finding =
+            Finding::new(on, Fault { remedy, ..fault }, consequence, since).known_as("doubt").urgent(true);
+        let action = Action::ReviewDoubts { destination: on.name.clone() };
+        survey.add(finding.safe("Nothing is sent twice unless you ask.").action(action));
+    }
+    let again: &[Stage] = if resends { &[Retrying, Aside, InDoubt] } else { &[Retrying, Aside] };
+    if let Some((fault, since)) = line.fault(again).filter(|_| !is_blocked) {
+        let number =
+            line.row.count(again) + if line.row.has(Retrying) { line.row.count(&[Waiting]) } else { 0 };
+        let finding = Finding::new(on, fault, messages(number, on, "delayed"), since).known_as("delayed");
+        let action = match line.row.has(Retrying) || line.row.has(Aside) {
+            true => retry(number),
+            false => Action::ReviewDoubts { destination: on.name.clone() },
+        };
+        survey.add_failure(finding.safe("Waybill keeps trying, and nothing expires.").action(action));
+    }
+    if let Some(since) = line.row.restored.filter(|_| !resends) {
+        let finding = Finding::new(
+            on,
+            restored(&on.name),
+            format!("messages to {} wait for your go-ahead", on.name),
+            since,
+        );
+        survey.add(finding.known_as("restored").safe(KEPT).action(retry(line.row.count(&[Waiting]))));
+    }
+}
+
+pub(crate) fn restored(destination: &str) -> Fault {
+    let remedy =
+        format!("Dismiss the messages that already arrived, then run `waybill retry --to {destination}`.");
+    Fault::setup("A store was restored from an older copy, so messages could go twice", remedy)
+}
+
+fn delays(survey: &mut Survey, on: &ComponentRef, line: &Line, plan: &DestinationPlan) {
+    let waiting = line.heads.iter().filter_map(|job| match job.stage {
+        Stage::Waiting | Stage::Sending => Some(job.created),
+        Stage::Gathered => job.due,
+        _ => None,
+    });
+    // A line that moves is no alarm, however old the jobs that a retry has just released.
+    let stalled = waiting.min().map(|since| since.max(line.last_delivery.unwrap_or(since)));
+    let last_attempt = survey.core.lanes.get(&on.name).and_then(|lane| lane.last_attempt);
+    if let Some(since) =
+        stalled.filter(|since| survey.is_overdue(last_attempt.map_or(*since, |last| last.max(*since))))
+        && !survey.is_explained(on)
+    {
+        let remedy = "Make sure that Waybill is running. `waybill why JOB` shows what a message waits for.";
+        let fault =
+            Fault::setup(format!("Messages to {} have waited for more than an hour", on.name), remedy);
+        let finding = Finding::new(on, fault, messages(line.row.unfinished(), on, "not sent"), since);
+        survey.add(finding.safe(KEPT).action(Action::Recheck));
+    }
+    if let (Some(limit), Some(last)) = (plan.expect_every, line.last_delivery.or(line.row.added))
+        && survey.core.uptime.age(last, survey.now) > limit
+    {
+        let cause = format!("Nothing was delivered to {} for more than {}", on.name, span(limit));
+        let fault = Fault::setup(cause, "Check the rules that feed it, or raise its `expect_every`.");
+        let finding = Finding::new(on, fault, format!("{} is silent", on.name), last + limit);
+        survey.add(finding.action(Action::Edit { component: on.clone() }));
+    }
+}

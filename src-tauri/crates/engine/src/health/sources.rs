@@ -1,0 +1,153 @@
+//! What is wrong with sources, and with the items that they brought.
+
+use super::{Finding, Survey, action_for};
+use crate::clock::DAY;
+use crate::error::Reported;
+use crate::plan::SENT;
+use crate::store::items::debts::{self, Backlog};
+use crate::store::items::notices::{self, NoticeRow};
+use crate::store::items::review::{self, Pile};
+use crate::view::{Action, ComponentRef, DropReason, ItemState, Notice};
+use crate::wording::{capitalized, count, span};
+use crate::{Fault, ids};
+
+pub(super) fn survey(survey: &mut Survey) {
+    let recent = survey.now - 7 * DAY;
+    let read = |db: &_| Ok((debts::backlogs(db)?, review::piles(db)?, notices::open(db, recent)?));
+    let (backlogs, piles, notices) = survey.core.items.read(read).reported().unwrap_or_default();
+    let names: Vec<String> =
+        survey.core.sources.by_name.keys().filter(|name| *name != SENT).cloned().collect();
+    for name in &names {
+        source(survey, name, &backlogs);
+    }
+    backlogs.iter().for_each(|each| backlog(survey, each));
+    piles.into_iter().for_each(|each| pile(survey, each));
+    notices.into_iter().for_each(|each| notice(survey, each));
+}
+
+/// The source behind `send` is no component of its own.
+pub(super) fn shown_as(name: &str) -> ComponentRef {
+    if name == SENT { ComponentRef::system("items") } else { ComponentRef::source(name) }
+}
+
+/// The name of a stored source, and the component that carries its reasons.
+fn owner(survey: &Survey, uid: &str) -> (String, ComponentRef) {
+    let name = survey.core.sources.name_of(uid);
+    (name.to_owned(), shown_as(if survey.core.sources.of(uid).is_some() { name } else { SENT }))
+}
+
+fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
+    let (on, now) = (ComponentRef::source(name), survey.now);
+    let Some(source) = survey.core.sources.by_name.get(name) else { return };
+    let (plan, progress) = (source.plan.clone(), source.progress.clone());
+    let (last_check, last_success) = (source.last_check.or(source.last_success), source.last_success);
+    let held =
+        backlogs.iter().find(|backlog| source.uid() == Some(&backlog.uid)).map_or(0, |backlog| backlog.held);
+
+    let mut failures = Vec::new();
+    let failed = |fault: &Fault, consequence: String, since| {
+        Finding::new(&on, fault.clone(), consequence, since).action(action_for(fault, &on))
+    };
+    if let Some(failure) = &source.failure {
+        let finding = failed(&failure.fault, format!("nothing new comes from {name}"), failure.since)
+            .safe("What was already saved is not affected.");
+        failures.push(Finding { is_fatal: finding.needs_human, ..finding });
+    }
+    if let Some((fault, since)) = source.unconfirmed.as_ref().filter(|_| held > 0) {
+        let consequence = format!("{} from {name} held", count(held, "item"));
+        failures.push(failed(fault, consequence, *since).safe("They go once the source answers."));
+    }
+    failures.extend(
+        source.warnings.iter().map(|(each, since)| failed(&each.fault, each.consequence.clone(), *since)),
+    );
+    if let (Some(limit), Some(row)) = (plan.expect_every, &source.row)
+        && survey.core.uptime.age(row.quiet_since, now) > limit
+    {
+        let cause = format!("{name} has brought nothing new for more than {}", span(limit));
+        let fault = Fault::setup(cause, "Check whatever feeds it, or raise its `expect_every`.");
+        failures.push(failed(&fault, format!("{name} is silent"), row.quiet_since + limit));
+    }
+    if plan.allowlist.is_empty() {
+        let fault = Fault::setup(
+            format!("{name} allows nobody"),
+            "Allow the senders whose messages may run automations.",
+        );
+        let finding =
+            Finding::new(&on, fault, format!("every item from {name} is turned away"), source.added);
+        failures.push(finding.urgent(false).action(Action::Allow { source: name.to_owned() }));
+    }
+
+    let component = survey.component(&on, plan.enabled);
+    (component.type_name, component.unfinished, component.progress) =
+        (Some(plan.type_name.clone()), held, progress);
+    (component.last_check, component.last_success) =
+        (last_check.map(|at| at.stamp()), last_success.map(|at| at.stamp()));
+    if plan.enabled {
+        failures.into_iter().for_each(|finding| survey.add_failure(finding));
+    }
+}
+
+/// Held items that nothing will drain.
+fn backlog(survey: &mut Survey, backlog: &Backlog) {
+    let Some(since) = backlog.since.filter(|_| survey.core.is_configured) else { return };
+    let (name, on) = owner(survey, &backlog.uid);
+    let review = Action::ReviewItems { source: Some(name.clone()) };
+    let (cause, remedy, action) = match survey.core.sources.of(&backlog.uid).map(|source| source.plan.enabled)
+    {
+        None => ("is no longer configured", "Add the source again, or dismiss its held items.", review),
+        Some(false) => {
+            ("is disabled", "Enable it, or dismiss its held items.", Action::Edit { component: on.clone() })
+        }
+        Some(true) if survey.is_overdue(since) && !survey.is_explained(&on) => {
+            ("has held items for more than an hour", "Make sure that Waybill is running.", Action::Recheck)
+        }
+        Some(true) => return,
+    };
+    let consequence = format!("{} from {name} held", count(backlog.held, "item"));
+    let finding = Finding::new(&on, Fault::setup(format!("{name} {cause}"), remedy), consequence, since);
+    survey.add(finding.safe("The items are saved.").action(action));
+}
+
+fn pile(survey: &mut Survey, pile: Pile) {
+    let (name, mut on) = owner(survey, &pile.uid);
+    let replay = "Replay them with `waybill replay`, or dismiss them.";
+    let (kind, cause, fate, remedy) = match (pile.state, pile.reason) {
+        (ItemState::Held, _) => {
+            ("rule", "A rule failed on items", "held", "Mend the rule, or dismiss the items.")
+        }
+        (ItemState::Unaccounted, _) => {
+            on = ComponentRef::system("audit");
+            ("unaccounted", "The stores disagree about items", "unaccounted for", replay)
+        }
+        (_, Some(DropReason::Gone)) => ("gone", "Held items have left their source", "dropped", replay),
+        (_, Some(DropReason::Overflow)) => ("overflow", "Too many items were held", "dropped", replay),
+        _ => (
+            "unreadable",
+            "Some input could not be read",
+            "dropped",
+            "Mend what wrote it, then dismiss the items.",
+        ),
+    };
+    let fault = Fault { detail: pile.detail, ..Fault::setup(cause, remedy) };
+    let finding =
+        Finding::new(&on, fault, format!("{} from {name} {fate}", count(pile.count, "item")), pile.since)
+            .safe("They are kept until you decide.")
+            .action(Action::ReviewItems { source: Some(name.clone()) });
+    survey.add(Finding { id: format!("review:{kind}:{name}"), ..finding });
+}
+
+fn notice(survey: &mut Survey, NoticeRow { seq, uid, at, text, gap }: NoticeRow) {
+    let (id, owner) = (ids::notice(seq), uid.map(|uid| owner(survey, &uid)));
+    if !gap {
+        return survey.notices.push(Notice { id, source: owner.map(|(name, _)| name), at: at.stamp(), text });
+    }
+    let from = owner.as_ref().map(|(name, _)| format!(" from {name}")).unwrap_or_default();
+    let on = owner.map_or_else(|| ComponentRef::system("items"), |(_, on)| on);
+    let remedy = format!("Look there for anything that matters, then run `waybill dismiss {id}`.");
+    let fault = Fault::setup(capitalized(text.trim_end_matches('.')), remedy);
+    let finding = Finding::new(&on, fault, format!("items{from} may have been missed"), at).known_as("gap");
+    // The newest stands for a source's gaps, and closes them all.
+    if !survey.findings.iter().any(|other| other.id == finding.id) {
+        survey.add(finding.urgent(false).action(Action::Dismiss { id }));
+    }
+}

@@ -1,0 +1,49 @@
+//! Making waits shorter when there is reason to think that things have changed.
+
+use super::Core;
+use crate::error::Reported;
+use crate::store::Commit;
+use crate::store::queue::{Stage, moves};
+use crate::{Fault, FaultKind};
+
+impl Core {
+    /// After a sleep or a change of network. Waits that a service named, or that guard an account, stay.
+    pub fn hasten(&mut self) {
+        for source in self.sources.by_name.values_mut() {
+            if source
+                .failure
+                .as_ref()
+                .is_none_or(|failure| failure.fault.wait.is_none() && !failure.is_lockout_risk())
+            {
+                source.fetch_soon();
+            }
+        }
+        self.hasten_jobs(|fault| fault.kind == FaultKind::Network);
+    }
+
+    pub fn hasten_jobs(&mut self, wanted: impl Fn(&Fault) -> bool) {
+        let now = self.now();
+        let hasten = |db: &_| {
+            for stage in [Stage::Retrying, Stage::Aside] {
+                for job in
+                    moves::everywhere(db, stage)?.iter().filter(|job| job.fault.as_ref().is_some_and(&wanted))
+                {
+                    moves::hasten(db, job, now)?;
+                }
+            }
+            Ok(())
+        };
+        self.queue.write(Commit::Unsynced, hasten).reported();
+        for lane in self.lanes.values_mut() {
+            lane.rest_until = Default::default();
+            lane.task.wake();
+        }
+    }
+
+    /// Something on the network answered.
+    pub fn reached_network(&mut self) {
+        if self.uptime.reached(self.now()) {
+            self.hasten();
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! All that the engine holds in memory, behind one lock that is never held across an await.
+
+mod hasten;
+mod lanes;
+mod recovery;
+mod sources;
+mod uptime;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use lanes::{Ended, Lane};
+use parking_lot::{Mutex, MutexGuard};
+pub(crate) use sources::{Failure, Fetched, SourceState, Sources};
+use tokio::sync::{Notify, watch};
+pub(crate) use uptime::Uptime;
+
+use crate::clock::{DAY, Time};
+use crate::store::Store;
+use crate::view::{ComponentRef, StoreName};
+use crate::{Clock, Fault, Plan, Redactor};
+
+/// How much the engine does once it is started.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Run {
+    Everything,
+    /// Fetches from each source once, and delivers.
+    Once,
+    /// Drains and delivers, but fetches nothing.
+    Deliveries,
+}
+
+/// A fault, and when it was first seen.
+pub(crate) type Lasting = (Fault, Time);
+
+pub(crate) struct Core {
+    pub items: Store,
+    pub queue: Store,
+    /// Changes when a store is opened again, after which row numbers may mean other rows.
+    pub epoch: u64,
+    pub clock: Arc<dyn Clock>,
+    pub redactor: Arc<Redactor>,
+    pub plan: Arc<Plan>,
+    pub is_configured: bool,
+    pub config_fault: Option<Lasting>,
+    pub run: Option<Run>,
+    pub is_stopping: bool,
+    pub paused: Option<Time>,
+    pub sources: Sources,
+    pub lanes: BTreeMap<String, Lane>,
+    pub uptime: Uptime,
+    pub panics: Vec<(ComponentRef, Lasting)>,
+    pub last_audit: Option<Time>,
+    /// Wakes the task that audits and prunes.
+    pub chores: Arc<Notify>,
+    pub has_alerter: bool,
+    pub alert_fault: Option<Lasting>,
+}
+
+impl Core {
+    pub fn now(&self) -> Time {
+        self.clock.now().into()
+    }
+
+    pub fn store(&mut self, name: StoreName) -> &mut Store {
+        match name {
+            StoreName::Items => &mut self.items,
+            StoreName::Queue => &mut self.queue,
+        }
+    }
+
+    pub fn both_up(&self) -> bool {
+        self.items.is_up() && self.queue.is_up()
+    }
+
+    /// Makes every task look for work.
+    pub fn wake_all(&mut self) {
+        self.sources.by_name.values_mut().for_each(SourceState::drain_soon);
+        self.lanes.values_mut().for_each(|lane| lane.task.wake());
+    }
+
+    pub fn wake_lane(&mut self, name: &str) {
+        if let Some(lane) = self.lanes.get_mut(name) {
+            lane.task.wake();
+        }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        let sources =
+            self.sources.by_name.values().filter(|source| source.plan.enabled).map(|source| &source.task);
+        !sources.chain(self.lanes.values().map(|lane| &lane.task)).any(|task| task.is_busy)
+    }
+}
+
+/// The way to a task that waits for work.
+#[derive(Default)]
+pub(crate) struct Bell {
+    pub notify: Arc<Notify>,
+    /// From a wake until the task has found nothing more to do.
+    pub is_busy: bool,
+}
+
+impl Bell {
+    pub fn wake(&mut self) {
+        self.is_busy = true;
+        self.notify.notify_one();
+    }
+}
+
+/// Returns when `notify` rings, or after the wait.
+pub(crate) async fn doze(notify: &Notify, wait: Duration) {
+    tokio::select! {
+        biased;
+        () = notify.notified() => {}
+        () = tokio::time::sleep(wait.min(DAY)) => {}
+    }
+}
+
+pub(crate) struct Shared {
+    core: Mutex<Core>,
+    changed: watch::Sender<()>,
+}
+
+impl Shared {
+    pub fn new(core: Core) -> Self {
+        Self { core: Mutex::new(core), changed: watch::Sender::new(()) }
+    }
+
+    /// For a step that watchers should hear of.
+    pub fn change<T>(&self, step: impl FnOnce(&mut Core) -> T) -> T {
+        let result = step(&mut self.core.lock());
+        self.changed.send_replace(());
+        result
+    }
+
+    pub fn look(&self) -> MutexGuard<'_, Core> {
+        self.core.lock()
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    pub async fn until(&self, holds: impl Fn(&Core) -> bool) {
+        let mut changes = self.changes();
+        while !holds(&self.look()) && changes.changed().await.is_ok() {}
+    }
+}

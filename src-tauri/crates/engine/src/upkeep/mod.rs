@@ -1,0 +1,27 @@
+//! The work that no item asks for: watching the stores and the clock, the audit, and retention.
+
+pub(crate) mod audit;
+pub(crate) mod keeper;
+pub(crate) mod retention;
+
+use crate::clock::{DAY, HOUR};
+use crate::state::{Shared, doze};
+
+/// Rows for one hold of the lock.
+const CHUNK: usize = 2000;
+
+pub(crate) async fn chores(shared: &Shared) {
+    let bell = shared.look().chores.clone();
+    loop {
+        let (is_audit_due, wait) = {
+            let core = shared.look();
+            let is_recent = core.last_audit.is_some_and(|last| last <= core.now() && core.now() < last + DAY);
+            (!is_recent && core.both_up(), core.plan.retention.min(HOUR))
+        };
+        if is_audit_due {
+            audit::run(shared).await;
+        }
+        retention::run(shared).await;
+        doze(&bell, wait).await;
+    }
+}

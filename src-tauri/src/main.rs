@@ -72,6 +72,10 @@ fn run(hidden: bool) -> Result<(), Failure> {
     app::run(home, hidden)
 }
 
+fn listen_for_stop() -> std::io::Result<impl Future<Output = ()> + Send> {
+    async_runtime::block_on(async { waybill_hub::stop_requested() })
+}
+
 #[cfg(target_os = "linux")]
 fn run_without_display(home: Home) -> Result<(), Failure> {
     let stopped = listen_for_stop()?;

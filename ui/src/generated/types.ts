@@ -18,7 +18,11 @@ export type AttemptOutcome = "delivered" | "later" | "refused" | "in_doubt";
 /**
  * Counts are `None` when the store that they need cannot be read.
  */
-export type Audit = { items: number | null, baseline: number | null, held: number | null, dropped: number | null, unmatched: number | null, queued: number | null, unaccounted: number | null, jobs: { [key in JobState]?: number } | null,
+export type Audit = { items: number | null, baseline: number | null, held: number | null, dropped: number | null, unmatched: number | null, queued: number | null, unaccounted: number | null,
+/**
+ * Were unaccounted until a person dismissed them.
+ */
+dismissed: number | null, jobs: { [key in JobState]?: number } | null,
 /**
  * Why a store could not be read.
  */

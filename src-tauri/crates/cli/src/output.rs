@@ -60,7 +60,10 @@ impl Output {
     pub fn value(&mut self, value: &impl Serialize) {
         let json = match serde_json::to_string(value) {
             Ok(json) => json,
-            Err(error) => return drop(self.error.get_or_insert(error.into())),
+            Err(error) => {
+                self.error.get_or_insert(error.into());
+                return;
+            }
         };
         let mut from = 0;
         for (at, character) in json.char_indices().filter(|&(_, c)| is_unsafe(c)) {

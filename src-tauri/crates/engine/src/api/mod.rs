@@ -76,7 +76,10 @@ impl Engine {
 
     pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
         self.shared.change(|core| {
-            let since = paused.then(|| core.paused.unwrap_or(core.now()));
+            if paused && core.paused.is_some() {
+                return Ok(());
+            }
+            let since = paused.then(|| core.now());
             let stored = match since {
                 Some(since) => create_private(&self.pause_marker)
                     .and_then(|mut file| write!(file, "{:.3}", since.stamp()).and_then(|()| file.sync_all())),

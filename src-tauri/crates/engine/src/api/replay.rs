@@ -6,7 +6,7 @@ use super::{unknown_id, unknown_source};
 use crate::plan::SourcePlan;
 use crate::state::Core;
 use crate::store::items::{self, Fate, Stored, debts, saving};
-use crate::store::queue::{self, Stage};
+use crate::store::queue::{self, Job, Stage, events};
 use crate::store::{Commit, lineage};
 use crate::view::{DropReason, ItemState};
 use crate::{Content, Engine, Error, guard};
@@ -84,6 +84,14 @@ fn replayable(core: &mut Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Er
         if !jobs.is_empty() && jobs.iter().all(|job| job.stage != Stage::Dropped) {
             return Err(Error::Refused(format!(
                 "{id} was queued already; `waybill retry` sends a dead letter again"
+            )));
+        }
+        let mut dropped = jobs.iter().filter(|job| job.stage == Stage::Dropped);
+        let needs_output =
+            |job: &Job| job.via_recipe().is_none() && job.recipe.is_some() && !job.is_for_digest();
+        if !jobs.is_empty() && dropped.all(needs_output) && core.queue.read(|db| events::is_pruned(db, id))? {
+            return Err(Error::Refused(format!(
+                "{id} cannot be replayed: the output of its step is no longer stored"
             )));
         }
     }

@@ -52,7 +52,9 @@ impl<'a> Router<'a> {
             Presence::Present => {}
             Presence::CannotTell => return Ok(None),
             Presence::Gone => {
-                return plain(Fate::dropped(DropReason::Gone).because("it left the source while it was held"));
+                return plain(
+                    Fate::dropped(DropReason::Gone).because("it left the source while it was held"),
+                );
             }
         }
 

@@ -14,6 +14,8 @@ pub(crate) struct Uptime {
     pub offline_since: Option<Time>,
     /// When the engine last started, woke or came online.
     pub resumed: Time,
+    /// Past this time with no tick, the machine has slept, though nobody has noticed yet.
+    pub awake_until: Option<Time>,
     is_link_down: bool,
     /// Who has found no network since anyone last did, and whether they ever worked.
     unreachable: BTreeMap<String, bool>,
@@ -22,6 +24,7 @@ pub(crate) struct Uptime {
 impl Uptime {
     /// How long something has lasted while Waybill could have done something about it.
     pub fn age(&self, since: Time, now: Time) -> Duration {
+        let now = self.awake_until.map_or(now, |until| now.min(until));
         let spans = self.excused.iter().copied().chain(self.offline_since.map(|from| (from, now)));
         let excused: Duration = spans.map(|(from, to)| to.min(now).since(from.max(since))).sum();
         now.since(since).saturating_sub(excused)

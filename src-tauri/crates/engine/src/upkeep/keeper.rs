@@ -22,7 +22,8 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
     let mut last_beat = shared.change(note_start);
     loop {
         let (tick, before, began) = {
-            let core = shared.look();
+            let mut core = shared.look();
+            core.uptime.awake_until = Some(core.now() + TICK + JUMP);
             (if core.both_up() { TICK } else { TICK_WHILE_DOWN }, core.now(), Instant::now())
         };
         doze(on_failure, tick).await;

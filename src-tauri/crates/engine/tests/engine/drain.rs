@@ -1,0 +1,119 @@
+use std::fs;
+
+use crate::support::*;
+
+/// The queue cannot be opened, and Ann's "a" and Bob's "b" are held.
+fn held() -> Rig {
+    let rig = Rig::with(|rig| fs::create_dir(rig.path("queue.db")).unwrap());
+    rig.mail.offer(ANN, "a");
+    rig.mail.offer(BOB, "b");
+    rig.poll();
+    assert_eq!(rig.debts(), ["a", "b"]);
+    rig
+}
+
+fn mend(rig: &Rig) {
+    fs::remove_dir(rig.path("queue.db")).unwrap();
+    rig.pass(5 * SECOND);
+}
+
+#[test]
+fn with_no_queue_the_debt_is_recorded_and_later_delivered_once() {
+    let mut rig = held();
+    rig.assert_status(Level::NeedsYou, "items saved, automations held");
+    let mail = rig.component("mail");
+    assert_eq!(
+        (mail.state, mail.reasons[0].consequence.as_str()),
+        (ComponentState::Degraded, "items saved, automations held")
+    );
+    mend(&rig);
+    assert_eq!(rig.chat.got(), ["a", "b"]);
+    rig.restart();
+    rig.poll();
+    assert_eq!(
+        (rig.debts(), rig.stored_jobs(), rig.chat.attempts()),
+        (vec![], vec!["delivered".into(); 2], 2)
+    );
+    rig.assert_fine();
+}
+
+#[test]
+fn debt_whose_item_is_gone_is_dropped_and_can_be_replayed() {
+    let rig = held();
+    rig.mail.inbox.lock().gone.insert("a".into());
+    mend(&rig);
+    assert_eq!(rig.stored_items(), ["a dropped gone", "b queued"]);
+    assert_eq!((rig.debts(), rig.chat.got()), (vec![], vec!["b".into()]));
+    rig.assert_status(Level::NeedsYou, "1 item from mail dropped");
+
+    rig.wait(rig.replay(&[rig.all_items()[0].item.id.clone()])).unwrap();
+    rig.poll();
+    assert_eq!(rig.chat.got(), ["b", "a"]);
+    rig.assert_fine();
+}
+
+#[test]
+fn debt_stays_held_while_its_source_cannot_be_reached() {
+    let rig = held();
+    rig.mail.inbox.lock().fault = Some(no_network());
+    mend(&rig);
+    rig.pass(MINUTE);
+    assert_eq!((rig.debts().len(), rig.stored_jobs().len()), (2, 0));
+    assert!(
+        rig.component("mail").reasons.iter().any(|reason| reason.consequence == "2 items from mail held")
+    );
+
+    rig.mail.inbox.lock().fault = None;
+    rig.poll();
+    assert_eq!(rig.chat.got(), ["a", "b"]);
+}
+
+#[test]
+fn debt_whose_sender_has_left_the_allowlist_is_dropped() {
+    let mut rig = held();
+    rig.allow(&[ANN, BOB]);
+    assert_eq!(rig.removal_effect("mail", &[BOB.into()]).unwrap(), RemovalEffect { held: 1, jobs: None });
+    rig.allow(&[ANN]);
+    mend(&rig);
+    assert_eq!(rig.stored_items(), ["a queued", "b dropped not_allowed"]);
+    assert_eq!((rig.debts(), rig.chat.got()), (vec![], vec!["a".into()]));
+    let refusal = rig.wait(rig.replay(&[rig.all_items()[1].item.id.clone()])).unwrap_err();
+    assert!(refusal.to_string().contains("bob@example.org is not allowed"));
+    rig.assert_fine();
+}
+
+#[test]
+fn past_max_held_the_oldest_debts_overflow() {
+    let mut rig = held();
+    rig.reconfigure(|spec| spec.sources[0].max_held = Some(2));
+    rig.receive(&["c"]);
+    assert_eq!(rig.stored_items(), ["a dropped overflow", "b held", "c held"]);
+    mend(&rig);
+    rig.assert_status(Level::NeedsYou, "1 item from mail dropped");
+}
+
+#[test]
+fn items_held_for_a_removed_source_are_a_reason_until_dismissed() {
+    let mut rig = held();
+    rig.reconfigure(|spec| (spec.sources, spec.rules) = Default::default());
+    mend(&rig);
+    rig.assert_status(Level::NeedsYou, "2 items from mail held");
+    rig.dismiss(&rig.all_items().into_iter().map(|view| view.item.id).collect::<Vec<_>>()).unwrap();
+    assert_eq!((rig.debts(), rig.chat.attempts()), (vec![], 0));
+    rig.assert_fine();
+}
+
+#[test]
+fn a_pause_outlasts_a_restart_and_holds_everything() {
+    let mut rig = Rig::started();
+    rig.set_paused(true).unwrap();
+    rig.set_paused(true).unwrap();
+    rig.restart();
+    rig.receive(&["a"]);
+    rig.pass(2 * HOUR);
+    rig.assert_status(Level::Paused, "automations are paused");
+    assert_eq!(rig.debts(), ["a"]);
+    rig.set_paused(false).unwrap();
+    rig.pass(SECOND);
+    assert_eq!(rig.chat.got(), ["a"]);
+}

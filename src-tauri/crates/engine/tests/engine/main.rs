@@ -1,0 +1,13 @@
+//! The real engine on real SQLite, with a fake clock, sources and destinations.
+
+#![allow(clippy::unwrap_used)]
+
+mod delivery;
+mod drain;
+mod faults;
+mod health;
+mod ingest;
+mod rules;
+mod simulation;
+mod stores;
+mod support;

@@ -1,0 +1,210 @@
+//! The world outside the engine. It outlives crashes, and knows what really happened.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use waybill_engine::*;
+
+use super::disk;
+
+pub const POLL: Duration = Duration::from_secs(10);
+/// How long a message takes to arrive, and its answer to come back.
+pub const LATENCY: Duration = Duration::from_millis(10);
+
+#[derive(Default)]
+pub struct Inbox {
+    pub offers: Vec<Offer>,
+    pub gone: BTreeSet<String>,
+    pub fault: Option<Fault>,
+    pub panics: bool,
+    pub fetches: usize,
+}
+
+pub struct FakeSource {
+    pub inbox: Mutex<Inbox>,
+    pub profile: SourceProfile,
+}
+
+impl FakeSource {
+    /// Has no baseline, unless `adjust` gives it one.
+    pub fn new(place: &str, adjust: impl FnOnce(&mut SourceProfile)) -> Arc<Self> {
+        let mut profile = SourceProfile { always_fires: true, ..SourceProfile::new(place, POLL) };
+        adjust(&mut profile);
+        Arc::new(Self { inbox: Mutex::default(), profile })
+    }
+
+    /// The text is also the key.
+    pub fn offer(&self, sender: &str, text: &str) {
+        let content =
+            Content { sender: Some(sender.to_owned()), text: Some(text.to_owned()), ..Content::default() };
+        self.inbox.lock().offers.push(Offer::new(text, content));
+    }
+
+    fn reach(&self) -> Result<parking_lot::MutexGuard<'_, Inbox>, Fault> {
+        let inbox = self.inbox.lock();
+        inbox.fault.clone().map_or(Ok(inbox), Err)
+    }
+}
+
+#[async_trait]
+impl Access for FakeSource {
+    async fn check(&self) -> Result<Checked, Fault> {
+        self.reach().map(|_| Checked::new("It answers.", "Nothing more."))
+    }
+}
+
+#[async_trait]
+impl Source for FakeSource {
+    fn profile(&self) -> SourceProfile {
+        self.profile.clone()
+    }
+
+    async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
+        self.inbox.lock().fetches += 1;
+        let inbox = self.reach()?;
+        assert!(!inbox.panics, "a planted panic");
+        let offers = inbox.offers[fetch.cursor.map_or(0, |cursor| cursor.parse().unwrap())..].to_vec();
+        Ok(Batch { offers, cursor: inbox.offers.len().to_string(), ..Batch::default() })
+    }
+
+    async fn presence(&self, items: &[ItemRef]) -> Result<Vec<Presence>, Fault> {
+        let inbox = self.reach()?;
+        Ok(items
+            .iter()
+            .map(|item| if inbox.gone.contains(&item.key) { Presence::Gone } else { Presence::Present })
+            .collect())
+    }
+
+    async fn load(&self, item: &ItemRef) -> Result<Option<Content>, Fault> {
+        Ok(self.reach()?.offers.iter().find(|offer| offer.key == item.key).map(|offer| offer.content.clone()))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reply {
+    Accept,
+    Fail,
+    Unreachable,
+    RateLimit(Duration),
+    RefuseMessage,
+    RefuseAccess,
+    ArriveSilently,
+    VanishSilently,
+}
+
+#[derive(Default)]
+pub struct Service {
+    /// Each is used once. After them `usual` applies.
+    pub script: VecDeque<Reply>,
+    pub usual: Option<Reply>,
+    /// Always fails on this text.
+    pub chokes_on: Option<&'static str>,
+    /// The text of each attempt.
+    pub attempts: Vec<String>,
+    /// The job id and text of each message that arrived.
+    pub arrived: Vec<(String, String)>,
+    pub silent_arrivals: usize,
+}
+
+pub struct FakeDestination {
+    pub service: Mutex<Service>,
+    pub profile: DestinationProfile,
+}
+
+impl FakeDestination {
+    pub fn new(on_doubt: OnDoubt, answers: bool) -> Arc<Self> {
+        let profile = DestinationProfile { answers, remote: true, ..DestinationProfile::new(on_doubt, POLL) };
+        Arc::new(Self { service: Mutex::default(), profile })
+    }
+
+    pub fn script(&self, replies: impl IntoIterator<Item = Reply>) {
+        self.service.lock().script.extend(replies);
+    }
+
+    pub fn always(&self, reply: Reply) {
+        self.service.lock().usual = Some(reply);
+    }
+
+    pub fn got(&self) -> Vec<String> {
+        self.service.lock().arrived.iter().map(|(_, text)| text.clone()).collect()
+    }
+
+    pub fn attempts(&self) -> usize {
+        self.service.lock().attempts.len()
+    }
+}
+
+#[async_trait]
+impl Access for FakeDestination {
+    async fn check(&self) -> Result<Checked, Fault> {
+        Ok(Checked::new("It answers.", "Nothing more."))
+    }
+}
+
+#[async_trait]
+impl Destination for FakeDestination {
+    fn profile(&self) -> DestinationProfile {
+        self.profile.clone()
+    }
+
+    fn split(&self, text: &str) -> Vec<String> {
+        text.split('|').map(str::to_owned).collect()
+    }
+
+    async fn send(&self, delivery: &Delivery) -> Outcome {
+        if disk::with(|disk| disk.has_crashed) {
+            std::future::pending::<()>().await;
+        }
+        self.service.lock().attempts.push(delivery.text.clone());
+        tokio::time::sleep(LATENCY).await;
+        let reply = {
+            let mut service = self.service.lock();
+            let choked = (service.chokes_on == Some(&delivery.text)).then_some(Reply::Fail);
+            let reply =
+                choked.or_else(|| service.script.pop_front()).or(service.usual).unwrap_or(Reply::Accept);
+            if matches!(reply, Reply::Accept | Reply::ArriveSilently) {
+                service.arrived.push((delivery.id.clone(), delivery.text.clone()));
+            }
+            service.silent_arrivals += usize::from(reply == Reply::ArriveSilently);
+            reply
+        };
+        tokio::time::sleep(LATENCY).await;
+        match reply {
+            Reply::Accept => {
+                Outcome::Delivered(Receipt { proof: "receipt".into(), output: Some(delivery.text.clone()) })
+            }
+            Reply::Fail => Outcome::Later(Fault::passing("The service failed")),
+            Reply::Unreachable => Outcome::Later(no_network()),
+            Reply::RateLimit(wait) => {
+                Outcome::Later(Fault::new(FaultKind::Busy, "Too fast", "Wait.").with_wait(Some(wait)))
+            }
+            Reply::RefuseMessage => Outcome::Refused(Scope::Message, Fault::setup("Bad message", "Mend it.")),
+            Reply::RefuseAccess => {
+                Outcome::Refused(Scope::Destination, Fault::setup("No access", "Grant it."))
+            }
+            Reply::ArriveSilently | Reply::VanishSilently => Outcome::InDoubt(Fault::passing("No answer")),
+        }
+    }
+}
+
+pub fn no_network() -> Fault {
+    Fault::new(FaultKind::Network, "The host was not found", "Check the address.")
+}
+
+#[derive(Default)]
+pub struct Screen {
+    pub shown: Mutex<Vec<Alert>>,
+    pub fault: Mutex<Option<Fault>>,
+}
+
+#[async_trait]
+impl Alerter for Screen {
+    async fn show(&self, alert: Alert) -> Result<(), Fault> {
+        self.fault.lock().clone().map_or(Ok(()), Err)?;
+        self.shown.lock().push(alert);
+        Ok(())
+    }
+}

@@ -6,15 +6,7 @@ import { test } from 'node:test';
 
 import { createDesktop } from '../support/desktop.js';
 import { accepted, discordRelay, missingAccess } from '../support/desktop/relay.js';
-import { mockHttp, until } from '../support/index.js';
-
-const feedOf = (...titles) => ({
-  json: {
-    version: 'https://jsonfeed.org/version/1.1',
-    title: 'Blog',
-    items: titles.map((title) => ({ id: title, title, content_text: title })),
-  },
-});
+import { feedOf, mockHttp, until } from '../support/index.js';
 
 const states = (rows) => rows.map(({ state }) => state);
 

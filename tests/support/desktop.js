@@ -118,7 +118,7 @@ class Desktop {
   }
 
   async startKeyring() {
-    this.spawn('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], { input: 'test' });
+    this.keyring = this.spawn('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], { input: 'test' });
     await this.untilOwned('org.freedesktop.secrets');
   }
 

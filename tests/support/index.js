@@ -3,3 +3,5 @@ export { freePort, mockHttp } from './http.js';
 export { binary, corpus, root, tools } from './paths.js';
 export { Process } from './process.js';
 export { until } from './wait.js';
+export { chatDatabase, feedOf, mockTelegram, services, TOKEN } from './services.js';
+export { destination, log, outbox, rule, source } from './toml.js';

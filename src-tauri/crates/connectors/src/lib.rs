@@ -10,6 +10,7 @@ mod http;
 mod kind;
 mod local;
 mod mail;
+mod markup;
 mod secret;
 mod setting;
 

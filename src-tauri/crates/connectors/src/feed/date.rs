@@ -8,7 +8,7 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::tz::TimeZone;
 use regex::Regex;
 
-use super::markup::pattern;
+use crate::markup::pattern;
 
 /// RFC 2822 and its misspellings: any weekday, long month names, the month first, parts left out.
 static WORDY: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,8 +5,8 @@ use serde_json::{Map, json};
 use url::Url;
 use waybill_engine::{Attachment, Content};
 
-use super::markup::{self, Tag, Token};
 use super::{json, xml};
+use crate::markup::{self, Tag, Token};
 
 pub const FIELDS: &[&str] = &["id", "feed", "categories", "enclosure"];
 pub const MOST_ENTRIES: usize = 100_000;
@@ -57,6 +57,10 @@ pub struct Enclosure {
 /// The error is a clause that says what is wrong with the reply.
 pub fn read(body: &[u8], content_type: &str, base: &Url) -> Result<Document, String> {
     let text = markup::decode(body, content_type);
+    // The query may hold a token, which a link such as `#top` would inherit.
+    let mut address = base.clone();
+    address.set_query(None);
+    let base = &address;
     let feed = match text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}') {
         "" => return Err("the reply is empty".into()),
         text if text.starts_with(['{', '[']) => json::read(text, base)?,

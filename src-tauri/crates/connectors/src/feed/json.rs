@@ -5,7 +5,7 @@ use url::Url;
 
 use super::date;
 use super::document::{Enclosure, Entry, Feed, MOST_DETAILS, absolute, shared};
-use super::markup::{filled, one_line, plain_text};
+use crate::markup::{filled, one_line, plain_text};
 
 /// A parsed value takes many times the room of its text.
 const MOST_VALUES: usize = 400_000;

@@ -6,7 +6,6 @@ mod download;
 mod host;
 mod identity;
 mod json;
-mod markup;
 pub mod opml;
 mod source;
 mod tree;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use html_escape::decode_html_entities;
 use regex::Regex;
 
-use super::markup::{self, pattern};
+use crate::markup::{self, pattern};
 
 const LARGEST: usize = 20 * 1024 * 1024;
 

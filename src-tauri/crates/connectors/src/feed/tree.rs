@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::markup::{self, Tag, Token};
+use crate::markup::{self, Tag, Token};
 
 const DEEPEST: usize = 256;
 const MOST_TAGS: usize = 2_000_000;
@@ -38,6 +38,7 @@ impl<'a> Tree<'a> {
     pub fn parse(text: &'a str) -> Result<Self, String> {
         let mut tree = Self { text, nodes: Vec::new(), cut_short: false };
         let mut open: Vec<(usize, &str)> = Vec::new();
+        let mut entry_name = None;
         let tags =
             markup::tokens(text).filter(|(_, token)| matches!(token, Token::Open(_) | Token::Close(_)));
         for (count, (span, token)) in tags.enumerate() {
@@ -50,8 +51,15 @@ impl<'a> Tree<'a> {
             }
             let (opens, name) = (matches!(token, Token::Open(_)), tag.name());
             // Entries do not nest, so a new one ends the one before.
+            let is_entry =
+                opens && tag.is(&ENTRIES) && entry_name.get_or_insert(name).eq_ignore_ascii_case(name);
+            let ends = |(index, other): &(usize, &str)| match is_entry {
+                true => tree.nodes[*index].tag.is(&ENTRIES),
+                false => other.eq_ignore_ascii_case(name),
+            };
             if (!opens || tag.is(&ENTRIES))
-                && let Some(depth) = open.iter().rposition(|(_, other)| other.eq_ignore_ascii_case(name))
+                && let Some(depth) =
+                    if is_entry { open.iter().position(ends) } else { open.iter().rposition(ends) }
             {
                 tree.close(open.drain(depth..).map(|(index, _)| index), span.start);
             }

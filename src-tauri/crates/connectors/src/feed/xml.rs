@@ -5,8 +5,8 @@ use url::Url;
 
 use super::date;
 use super::document::{Enclosure, Entry, Feed, MOST_DETAILS, MOST_ENTRIES, absolute, shared};
-use super::markup::{self, one_line, plain_text};
 use super::tree::{ENTRIES, Element, LISTS, Tree};
+use crate::markup::{self, one_line, plain_text};
 
 const TITLES: [&str; 5] = ["title", "dc:title", "atom:title", "itunes:title", "media:title"];
 const TEXTS: [&str; 9] = [

@@ -55,7 +55,8 @@ impl Reply {
         if let Some(Ok(target)) = self.header("location").map(Url::parse) {
             words += &format!(" to {}", target.origin().ascii_serialization());
         }
-        let body = self.text().split_whitespace().collect::<Vec<_>>().join(" ");
+        let body = spoken(&self.json()).unwrap_or_else(|| self.text().to_string());
+        let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
         if !body.is_empty() && !self.status.is_redirection() {
             words += ": ";
             words.extend(body.chars().take(QUOTED_CHARACTERS));
@@ -143,4 +144,16 @@ fn meaning(status: StatusCode) -> (FaultKind, &'static str, &'static str) {
         500.. => (Passing, "has trouble of its own", BY_ITSELF),
         _ => (Setup, "refused the request", "Mend what its reply names, then retry."),
     }
+}
+
+/// An error object as its sentence, followed by its other values. A menu shows only the start.
+fn spoken(body: &Value) -> Option<String> {
+    let error = body["error"].as_object().or(body.as_object())?;
+    let keys = ["message", "description", "error"];
+    let (main, sentence) = keys.into_iter().find_map(|key| Some((key, error.get(key)?.as_str()?)))?;
+    let others = error.iter().filter(|(key, value)| *key != main && *key != "ok" && !value.is_null());
+    let said = |(key, value): (&String, &Value)| {
+        format!(", {key} {}", value.as_str().map_or(value.to_string(), Into::into))
+    };
+    Some(sentence.to_owned() + &others.map(said).collect::<String>())
 }

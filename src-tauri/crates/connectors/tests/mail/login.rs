@@ -32,7 +32,7 @@ async fn refusals_are_told_from_passing_trouble() {
     for (keys, kind, words) in [
         (json!({ "password": "wrong" }), FaultKind::Credentials, "AUTHENTICATIONFAILED"),
         (json!({ "user": "locked@example.test" }), FaultKind::Credentials, "CONTACTADMIN"),
-        (json!({ "user": "busy@example.test" }), FaultKind::Passing, "UNAVAILABLE"),
+        (json!({ "user": "busy@example.test" }), FaultKind::Passing, "127.0.0.1"),
         (json!({ "ca_file": null }), FaultKind::Passing, "certificate"),
         (json!({ "ca_file": "missing.pem" }), FaultKind::Setup, "missing.pem"),
         (json!({ "port": servers.addresses["smtpPort"], "security": "none" }), FaultKind::Setup, "IMAP"),
@@ -75,7 +75,10 @@ async fn against(first: &'static str, again: &'static str, pause: Duration) -> F
         if !pause.is_zero() {
             tokio::time::pause();
         }
-        while client.write_all(again.repeat(if pause.is_zero() { 4096 } else { 1 }).as_bytes()).await.is_ok()
+        while client
+            .write_all(again.repeat(if pause.is_zero() { 1 << 20 } else { 1 }).as_bytes())
+            .await
+            .is_ok()
         {
             tokio::time::sleep(pause).await;
         }

@@ -82,6 +82,8 @@ async fn a_reset_during_the_first_sync_fires_nothing_old() {
     let servers = Servers::start();
     servers.call("imap.fill", json!({ "count": 600, "size": 64 }));
     let mut reader = Reader { source: servers.source(json!({})), memory: Memory::default() };
+    // Mail that came in the very second of the last fetch counts as new.
+    reader.memory.now = Some(jiff::Timestamp::now() + jiff::SignedDuration::from_secs(2));
     assert!(reader.memory.pull(&*reader.source).await.unwrap().more);
     servers.ask("imap.renumber");
     let rest = reader.sync().await;

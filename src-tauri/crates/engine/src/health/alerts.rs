@@ -99,18 +99,18 @@ impl Ledger {
                 (stored.into_iter().chain(std::mem::take(&mut self.shown)).collect(), true);
         }
         self.absent_since.retain(|id, _| problems.iter().all(|problem| problem.id != *id));
-        // While a store is down or work goes on, a problem may only be out of sight.
+        // While a store is down, a problem may only be out of sight.
         if !core.both_up() {
             return;
         }
         let (now, before) = (core.now(), self.shown.len());
-        self.shown.retain(|id, _| {
-            if problems.iter().any(|problem| problem.id == *id) {
-                return true;
-            }
+        self.shown.retain(|id, shown| {
+            // These end only by a person's act, so one that began after the last notification is news.
             let is_stored = ["refused:", "doubt:", "review:"].iter().any(|kind| id.starts_with(kind));
-            let absent = *self.absent_since.entry(id.clone()).or_insert(now);
-            !(is_stored && core.is_settled()) && now < absent + MEMORY
+            match problems.iter().find(|problem| problem.id == *id) {
+                Some(problem) => !is_stored || Time::from(problem.since).min(now) <= *shown,
+                None => now < *self.absent_since.entry(id.clone()).or_insert(now) + MEMORY,
+            }
         });
         self.absent_since.retain(|id, _| self.shown.contains_key(id));
         self.is_dirty |= self.shown.len() != before;

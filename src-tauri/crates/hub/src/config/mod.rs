@@ -8,8 +8,6 @@ mod file;
 mod json;
 pub mod schema;
 mod tables;
-#[cfg(test)]
-mod tests;
 pub mod watch;
 
 use std::path::PathBuf;

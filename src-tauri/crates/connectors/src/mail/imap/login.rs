@@ -52,7 +52,7 @@ async fn present(
     if let Credential::Password(password) = credential
         && !connection.can("AUTH=PLAIN")
     {
-        return login_command(connection, &account.user, password).await;
+        return login_command(connection, account, password).await;
     }
     let (mechanism, message) = account.sasl(credential);
     let mut reply = connection.run(&format!("AUTHENTICATE {mechanism}")).await?;
@@ -65,7 +65,21 @@ async fn present(
     Ok(reply)
 }
 
-async fn login_command(connection: &mut Connection, user: &str, password: &str) -> Result<Reply, Fault> {
+async fn login_command(
+    connection: &mut Connection,
+    account: &Account,
+    password: &str,
+) -> Result<Reply, Fault> {
+    let user = account.user.as_str();
+    if connection.can("LOGINDISABLED") && connection.can("AUTH=LOGIN") {
+        let mut reply = connection.run("AUTHENTICATE LOGIN").await?;
+        for answer in [user, password] {
+            if reply.end == End::Continue {
+                reply = connection.go_on(&account.encode(answer)).await?;
+            }
+        }
+        return Ok(reply);
+    }
     if connection.can("LOGINDISABLED") {
         return Err(needs_encryption(&connection.wire.host));
     }

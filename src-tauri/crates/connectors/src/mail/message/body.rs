@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use mail_parser::decoders::html::html_to_text;
 use mail_parser::parsers::MessageStream;
 use mail_parser::{Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
-use regex::{Regex, bytes};
+use regex::bytes;
 use waybill_engine::{Attached, Attachment};
 
 use super::shortened;
+use crate::markup::plain_text;
 
 const MOST_CONTAINERS: usize = 1000;
 
@@ -17,12 +17,6 @@ const MOST_CONTAINERS: usize = 1000;
 static CONTAINER: LazyLock<bytes::Regex> = LazyLock::new(|| {
     let name = "content-type".chars().map(String::from).collect::<Vec<_>>().join(r"\s*");
     bytes::Regex::new(&format!(r"(?i-u){name}\s*:\s*[^\staiv]")).expect("a valid pattern")
-});
-
-/// Tags at which a browser would start a new line, or a new cell.
-static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)(?:</?(?:div|tr|li|h[1-6]|blockquote|pre|table|hr)|(</t[dh]))\b")
-        .expect("a valid pattern")
 });
 
 pub fn parse(raw: &[u8]) -> Result<Message<'_>, String> {
@@ -47,18 +41,9 @@ pub fn text(message: &Message) -> Option<String> {
 fn part_text<'a>(part: &'a MessagePart) -> Option<Cow<'a, str>> {
     match &part.body {
         PartType::Text(text) => Some(text.as_ref().into()),
-        PartType::Html(html) => Some(html_text(html).into()),
+        PartType::Html(html) => Some(plain_text(html).into()),
         _ => None,
     }
-}
-
-fn html_text(html: &str) -> String {
-    // The converter breaks lines only at <br> and </p>, and would glue other blocks' words together.
-    let spaced = BLOCK.replace_all(html, |tag: &regex::Captures| {
-        format!("{}{}", if tag.get(1).is_some() { " " } else { "<br>" }, &tag[0])
-    });
-    let text = html_to_text(&spaced);
-    text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 pub fn listed(message: &Message) -> Vec<Attachment> {

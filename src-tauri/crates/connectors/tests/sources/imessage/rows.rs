@@ -65,7 +65,7 @@ async fn old_messages_under_new_rows_and_guids_stay_quiet() {
     chat.receive("recent", date(&rig, -5));
     assert_eq!(rig.fired().await, ["recent"]);
     for number in 0..100 {
-        chat.receive(&format!("restored {number}"), date(&rig, -3600 - number * DAY));
+        chat.receive(&format!("restored {number}"), date(&rig, -(number + 2) * DAY));
     }
     chat.receive("recent", date(&rig, -5));
     chat.receive("new", date(&rig, 0));

@@ -131,7 +131,7 @@ pub fn plain_text(html: &str) -> String {
         match token {
             Token::Open(tag) | Token::Close(tag) => {
                 let opens = matches!(token, Token::Open(_)) && !tag.closes_itself();
-                hidden = if tag.is(&["script", "style"]) { opens } else { hidden };
+                hidden = if tag.is(&["script", "style", "title"]) { opens } else { hidden };
                 preformatted = if tag.is(&["pre"]) { opens } else { preformatted };
                 text.extend(tag.is(&BLOCKS).then_some('\n').or(tag.is(&["td", "th"]).then_some(' ')));
             }

@@ -56,9 +56,13 @@ test('doubts and unreadable lines are settled one by one', async (t) => {
   await user.go('Needs you');
 
   const button = (text, label) => `//li[contains(., "${text}")]//button[normalize-space() = "${label}"]`;
-  await window.click(button('One', 'It arrived'));
-  await window.click(button('Two', 'Resend'));
-  await window.click(button('Unreadable', 'Dismiss'));
+  const decisions = [button('One', 'It arrived'), button('Two', 'Resend'), button('Unreadable', 'Dismiss')];
+  await Promise.all(decisions.map((each) => window.find(each)));
+  for (const decision of decisions) {
+    await window.click(decision);
+    // The rows below move up when it goes.
+    await until(async () => (await window.all(decision)).length === 0, () => window.text());
+  }
   await window.shows('Nothing needs you');
 
   await until(async () => `${await states(home)}` === 'delivered,delivered', 'both to be closed');

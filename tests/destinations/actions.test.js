@@ -91,7 +91,7 @@ test('folder: moves the file that triggered the rule', async (t) => {
 test('test: checks access without sending, and says what that proves', async (t) => {
   const discord = await mockHttp(t, { json: { id: '1', name: 'alerts', username: 'bot' } });
   const home = createHome(t, destination('team', services.discord.keys(discord.url)));
-  const { proves, does_not_prove } = await home.json('test', 'team');
+  const [{ proves, does_not_prove }] = await home.json('test', 'team');
   assert.ok(proves && does_not_prove);
   discord.reply = { status: 403, json: { message: 'Missing Access', code: 50001 } };
   const { code, stdout, stderr } = await home.run('test', 'team');

@@ -32,7 +32,7 @@ test('telegram: a long text goes in whole parts, and a retry resumes at the one 
   await home.run('run', '--once');
   await home.ok('retry', '--all');
   assert.equal(arrived().join(''), text);
-  assert.ok(arrived().every((part) => part.length <= 4096 && part.isWellFormed()));
+  assert.ok(arrived().every((part) => [...part].length <= 4096 && part.isWellFormed()));
   assert.equal(mock.requests[2].json.text, mock.requests[1].json.text);
 });
 

@@ -8,7 +8,7 @@ import { test } from 'node:test';
 import { corpus, createHome, destination, mockHttp, outbox, services, TOKEN } from '../support/index.js';
 
 const file = join(corpus, '..', 'facts', 'replies.json');
-const STATES = { delivered: 'delivered', later: 'retrying', refused: 'refused', in_doubt: 'in_doubt' };
+const STATES = { delivered: 'delivered', later: 'retrying', refused: 'refused', 'in-doubt': 'in_doubt' };
 
 async function attempt(t, service, reply) {
   const mock = await mockHttp(t, reply);

@@ -68,7 +68,7 @@ export class Window {
   type(selector, text) {
     return this.#on(selector, async (element) => {
       await this.send('POST', `/element/${element}/clear`);
-      await this.send('POST', `/element/${element}/value`, { text });
+      await this.send('POST', `/element/${element}/value`, { text: `${text}` });
     });
   }
 
@@ -92,7 +92,10 @@ export class Window {
   async screenshot(name) {
     const folder = join(root, 'target', 'screenshots');
     mkdirSync(folder, { recursive: true });
+    // WebKit answers at its next paint, which a still page never has.
+    await this.run('window.repaint = setInterval(() => (document.body.style.opacity = document.body.style.opacity ? "" : 0.999), 50)');
     writeFileSync(join(folder, `${name}.png`), await this.send('GET', '/screenshot'), 'base64');
+    await this.run('clearInterval(window.repaint); document.body.style.opacity = ""');
   }
 
   /** Tries again while the element is missing, covered or replaced. */

@@ -19,7 +19,7 @@
     return start === 0 && next ? `No deliveries before ${day(next.date)}` : `Nothing delivered for ${length} days`;
   }
 
-  const isAlarming = ({ start }: Silence) => start > 0 || total('refused') > 0;
+  const isAlarming = ({ start, days: length }: Silence) => start > 0 || days.slice(0, length).some((day) => day.refused > 0 && day !== days.at(-1));
   const share = (length: number) => `${(100 * length) / days.length}%`;
 </script>
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use waybill_hub::engine::view::{Component, Level};
+use waybill_hub::engine::view::Component;
 use waybill_hub::{Home, Hub, RequestError};
 
 use super::{Outcome, status, stop_requested};
@@ -64,7 +64,7 @@ pub async fn once(home: Home, out: &mut Output) -> Outcome {
     passed?;
 
     let unfinished: u64 = status.components.iter().map(|component: &Component| component.unfinished).sum();
-    let fine = status.level == Level::Fine && unfinished == 0;
+    let fine = status.problems.is_empty() && unfinished == 0;
     out.show(&status, |out| {
         out.line(match unfinished {
             0 if fine => "Every source was checked, and nothing is left to deliver.".to_owned(),

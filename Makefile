@@ -3,6 +3,7 @@
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 TEST_JOBS ?= 3
+SEEDS ?= 0..100000
 WAYBILL_TEST_TOOLS ?= $(HOME)/.cache/waybill-test
 
 export CARGO WAYBILL_TEST_TOOLS
@@ -67,11 +68,16 @@ package: setup-desktop
 check-platforms: setup-desktop
 	packaging/check-platforms.sh
 
-soak: setup-test
-	scripts/soak.sh
+## The long forms of the fault tests
+soak: setup-test build
+	WAYBILL_STRIDE=1 WAYBILL_SEEDS=$(SEEDS) $(CARGO) test --locked --release -p waybill-engine
+	WAYBILL_FUZZ_RUNS=20000 $(CARGO) test --locked --release -p waybill-connectors --test sources fuzz
+	WAYBILL_KILLS=1000 $(NODE_TEST) tests/faults/kills.test.js
 
+## BENCH names some of the parts in tests/bench/run.js. NODE_RED is a command that starts Node-RED.
 bench: setup-test
-	bench/run.sh
+	$(CARGO) build --locked --release --workspace
+	WAYBILL_BIN_DIR=$(CARGO_TARGET_DIR)/release env node tests/bench/run.js $(BENCH)
 
 setup-hub setup-desktop setup-test:
 	@scripts/setup.sh $(@:setup-%=%)

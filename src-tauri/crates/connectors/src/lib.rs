@@ -29,3 +29,7 @@ pub fn destinations() -> impl Iterator<Item = &'static Kind<dyn Destination>> {
         .into_iter()
         .flatten()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/extending.md")]
+struct Extending;

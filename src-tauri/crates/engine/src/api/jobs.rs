@@ -106,10 +106,7 @@ impl<'a> Viewer<'a> {
         let asks = job.stage == Stage::InDoubt && !self.plan.resends(&job.destination);
         let mut fault = block.or(job.fault).filter(|_| job.stage != Stage::Sending);
         if let Some(fault) = fault.as_mut().filter(|_| asks) {
-            fault.remedy = format!(
-                "Look whether it arrived, then run `waybill retry {0}` or `waybill dismiss {0}`.",
-                job.id
-            );
+            fault.remedy = health::DOUBT_REMEDY.to_owned();
         }
         let carrier = job.carrier.map(|event| queue::jobs_of_event(self.db, event)).transpose()?;
         let is_stuck =

@@ -59,11 +59,12 @@ fn problems(findings: Vec<Finding>) -> Vec<Problem> {
             None => groups.push(vec![finding]),
         }
     }
-    let mut problems: Vec<Problem> = groups.into_iter().map(problem).collect();
-    problems.sort_by_key(|problem| {
-        Reverse((problem.id.starts_with("store:"), problem.needs_human, problem.id == "paused"))
+    groups.sort_by_key(|group| {
+        let any = |holds: fn(&Finding) -> bool| group.iter().any(holds);
+        let id = &group[0].id;
+        Reverse((id.starts_with("store:"), any(|each| each.needs_human), id == "paused", any(|each| each.is_fatal)))
     });
-    problems
+    groups.into_iter().map(problem).collect()
 }
 
 fn problem(group: Vec<Finding>) -> Problem {

@@ -110,7 +110,7 @@ fn backlog(survey: &mut Survey, backlog: &Backlog) {
 
 fn pile(survey: &mut Survey, pile: Pile) {
     let (name, mut on) = owner(survey, &pile.uid);
-    let replay = "Replay them with `waybill replay`, or dismiss them.";
+    let replay = "Replay them, or dismiss them.";
     let (kind, cause, fate, remedy) = match (pile.state, pile.reason) {
         (ItemState::Held, _) => {
             ("rule", "A rule failed on items", "held", "Mend the rule, or dismiss the items.")
@@ -143,7 +143,7 @@ fn notice(survey: &mut Survey, NoticeRow { seq, uid, at, text, gap }: NoticeRow)
     }
     let from = owner.as_ref().map(|(name, _)| format!(" from {name}")).unwrap_or_default();
     let on = owner.map_or_else(|| ComponentRef::system("items"), |(_, on)| on);
-    let remedy = format!("Look there for anything that matters, then run `waybill dismiss {id}`.");
+    let remedy = "Look there for anything that matters, then dismiss this.";
     let fault = Fault::setup(capitalized(text.trim_end_matches('.')), remedy);
     let finding = Finding::new(&on, fault, format!("items{from} may have been missed"), at).known_as("gap");
     // The newest stands for a source's gaps, and closes them all.

@@ -102,8 +102,7 @@ fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bo
         });
     }
     if let Some((fault, since)) = line.fault(&[InDoubt]).filter(|_| !resends) {
-        let remedy =
-            super::DOUBT_REMEDY.to_owned();
+        let remedy = super::DOUBT_REMEDY.to_owned();
         let consequence = messages(line.row.count(&[InDoubt]), on, "may not have arrived");
         let finding =
             Finding::new(on, Fault { remedy, ..fault }, consequence, since).known_as("doubt").urgent(true);
@@ -133,8 +132,7 @@ fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bo
 }
 
 pub(crate) fn restored(destination: &str) -> Fault {
-    let remedy =
-        format!("Dismiss the messages that already arrived, then retry {destination}.");
+    let remedy = format!("Dismiss the messages that already arrived, then retry {destination}.");
     Fault::setup("A store was restored from an older copy, so messages could go twice", remedy)
 }
 
@@ -151,7 +149,8 @@ fn delays(survey: &mut Survey, on: &ComponentRef, line: &Line, plan: &Destinatio
         stalled.filter(|since| survey.is_overdue(last_attempt.map_or(*since, |last| last.max(*since))))
         && !survey.is_explained(on)
     {
-        let remedy = "Make sure that Waybill is running, and look at the item's other messages in the history.";
+        let remedy =
+            "Make sure that Waybill is running, and look at the item's other messages in the history.";
         let fault =
             Fault::setup(format!("Messages to {} have waited for more than an hour", on.name), remedy);
         let finding = Finding::new(on, fault, messages(line.row.unfinished(), on, "not sent"), since);

@@ -62,7 +62,12 @@ fn problems(findings: Vec<Finding>) -> Vec<Problem> {
     groups.sort_by_key(|group| {
         let any = |holds: fn(&Finding) -> bool| group.iter().any(holds);
         let id = &group[0].id;
-        Reverse((id.starts_with("store:"), any(|each| each.needs_human), id == "paused", any(|each| each.is_fatal)))
+        Reverse((
+            id.starts_with("store:"),
+            any(|each| each.needs_human),
+            id == "paused",
+            any(|each| each.is_fatal),
+        ))
     });
     groups.into_iter().map(problem).collect()
 }

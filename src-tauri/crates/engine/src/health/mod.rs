@@ -18,7 +18,8 @@ use crate::{Fault, FaultKind};
 /// How long passing trouble, or any unfinished work, may last before it needs a person.
 pub(crate) const PATIENCE: Duration = HOUR;
 
-pub(crate) const DOUBT_REMEDY: &str = "Look whether it arrived. Resend it if it did not, and otherwise close it.";
+pub(crate) const DOUBT_REMEDY: &str =
+    "Look whether it arrived. Resend it if it did not, and otherwise close it.";
 
 /// One thing that is wrong with one component.
 #[derive(Debug, Clone)]

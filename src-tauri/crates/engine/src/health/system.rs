@@ -42,8 +42,7 @@ pub(super) fn survey(survey: &mut Survey) {
     }
     if let Some(since) = survey.core.paused {
         let fault = Fault::passing("Automations were paused");
-        let fault =
-            Fault { remedy: "Resume them when you are ready.".to_owned(), ..fault };
+        let fault = Fault { remedy: "Resume them when you are ready.".to_owned(), ..fault };
         let finding = Finding::new(&ComponentRef::system("queue"), fault, "automations are paused", since);
         let safe = survey.core.items.is_up().then_some("New items are still saved.");
         survey.add(Finding { id: "paused".to_owned(), safe, ..finding.action(Action::Resume) });

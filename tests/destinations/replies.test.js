@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { corpus, createHome, destination, mockHttp, outbox, services, TOKEN } from '../support/index.js';
+import { corpus, createHome, destination, mockHttp, outbox, services } from '../support/index.js';
 
 const file = join(corpus, '..', 'facts', 'replies.json');
 const STATES = { delivered: 'delivered', later: 'retrying', refused: 'refused', 'in-doubt': 'in_doubt' };

@@ -247,7 +247,7 @@ impl World {
                 assert!(
                     got.split(' ').any(|each| each == text),
                     "{name} never got {text}: {:#?}",
-                    self.rig.status().problems
+                    self.rig.all_jobs()
                 );
             }
         }

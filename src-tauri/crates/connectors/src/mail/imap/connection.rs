@@ -133,7 +133,7 @@ impl Connection {
     async fn read_reply(&mut self) -> Result<Reply, Fault> {
         let tag = format!("w{} ", self.commands);
         let (mut untagged, mut room) = (Vec::new(), REPLY_LIMIT);
-        while untagged.len() < MOST_RESPONSES {
+        for _ in 0..MOST_RESPONSES {
             let bytes = self.read_response(room).await?;
             room -= bytes.len();
             if let Some(last) =

@@ -21,10 +21,12 @@ async function nodeRed(home, sink) {
     telemetry: { enabled: false, updateNotification: false },
     editorTheme: { palette: { catalogues: [] } },
   };
+  // Node-RED takes a node without a position for a setting, and does not run it.
+  const placed = { z: 'tab', x: 0, y: 0 };
   const flow = [
     { id: 'tab', type: 'tab' },
-    { id: 'tail', z: 'tab', type: 'tail', filetype: 'text', split: '\\n', filename: home.path('outbox.jsonl'), wires: [['post']] },
-    { id: 'post', z: 'tab', type: 'http request', method: 'POST', ret: 'txt', url: sink.url, persist: true, wires: [[]] },
+    { id: 'tail', ...placed, type: 'tail', filetype: 'text', split: '\\n', filename: home.path('outbox.jsonl'), wires: [['post']] },
+    { id: 'post', ...placed, type: 'http request', method: 'POST', ret: 'txt', url: sink.url, persist: true, wires: [[]] },
   ];
   home.write('settings.js', `module.exports = ${JSON.stringify(settings)}`);
   home.write('flows.json', JSON.stringify(flow));

@@ -67,7 +67,17 @@ export async function startSink() {
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 20_000 }), 'listening');
   sink.port = server.address().port;
   sink.url = `http://127.0.0.1:${sink.port}/`;
-  sink.reaches = (total) => new Promise((resolve) => (sink.total >= total ? resolve() : (wanted = { total, resolve })));
+  sink.reaches = (total) => {
+    let [last, watchdog] = [sink.total, undefined];
+    return new Promise((resolve, reject) => {
+      wanted = { total, resolve };
+      if (sink.total >= total) resolve();
+      watchdog = setInterval(() => {
+        if (sink.total === last) reject(new Error(`Only ${last} of ${total} requests came`));
+        last = sink.total;
+      }, 30_000);
+    }).finally(() => clearInterval(watchdog));
+  };
   sink.close = () => (server.close(), sockets.forEach((socket) => socket.destroy()));
   return sink;
 }

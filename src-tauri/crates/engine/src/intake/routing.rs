@@ -70,7 +70,7 @@ impl<'a> Router<'a> {
                 self.destinations.insert(job.destination.to_owned());
             }
             if *replayed {
-                moves::revive(self.db, event, self.now)?;
+                self.destinations.extend(moves::revive(self.db, event, self.now)?);
             }
         }
         let fate = match verdicts.iter().find(|verdict| verdict.result == VerdictResult::Failed) {

@@ -96,14 +96,15 @@ pub(crate) fn release(db: &Connection, job: &Job, now: Time) -> Result<()> {
 }
 
 /// Reopens the jobs of a replayed item that the allowlist had dropped. One that was gathered goes at once.
-pub(crate) fn revive(db: &Connection, event: i64, now: Time) -> Result<()> {
-    db.run(
+/// Returns their destinations, which may include those that follow a step.
+pub(crate) fn revive(db: &Connection, event: i64, now: Time) -> Result<Vec<String>> {
+    db.column(
         "UPDATE jobs SET stage = iif(recipe ->> 'digest' IS NULL, 'waiting', 'gathered'), updated = ?1, finished = NULL,
              due = iif(recipe ->> 'digest' IS NULL, NULL, ?1), failures = 0, failing = NULL, fault = NULL
-         WHERE event = ?2 AND +stage = 'dropped' AND EXISTS (SELECT 1 FROM texts WHERE job = seq)",
+         WHERE event = ?2 AND +stage = 'dropped' AND EXISTS (SELECT 1 FROM texts WHERE job = seq)
+         RETURNING destination",
         params![now, event],
     )
-    .map(drop)
 }
 
 /// The jobs that failed before this one passed stop holding up the line.

@@ -132,3 +132,10 @@ test('a home written with format 1 opens whole and goes on', async (t) => {
   await home.run('run', '--once');
   assert.deepEqual([(await home.json('audit')).jobs, home.lines('log.txt')], [{ delivered: 4 }, ['from a stranger']]);
 });
+
+test('a line may name its destination in any letter case', async (t) => {
+  const home = createHome(t, outbox() + log);
+  home.append('outbox.jsonl', { to: ' LOG ', text: 'Line' });
+  await home.ok('run', '--once');
+  assert.deepEqual((await home.json('jobs')).map((job) => [job.destination, job.state]), [['log', 'delivered']]);
+});

@@ -96,7 +96,7 @@ impl<'a> Router<'a> {
                 jobs.extend(rule.first_stops().iter().map(|stop| self.job(rule, stop, text.clone())));
             }
         }
-        if let Some(destination) = direct {
+        if let Some(destination) = direct.map(|typed| self.plan.destination_name(typed)) {
             let content = &item.content;
             let text = Some(
                 content

@@ -69,6 +69,13 @@ impl Plan {
         }
     }
 
+    /// The configured spelling of a name that a script typed, or else that name.
+    pub(crate) fn destination_name<'a>(&'a self, typed: &'a str) -> &'a str {
+        let typed = typed.trim();
+        let alike = || self.destinations.keys().find(|name| name.eq_ignore_ascii_case(typed));
+        if self.destinations.contains_key(typed) { typed } else { alike().map_or(typed, String::as_str) }
+    }
+
     pub(crate) fn resends(&self, destination: &str) -> bool {
         self.destinations.get(destination).is_some_and(|known| known.resends())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -17,8 +18,9 @@ pub(super) fn register(env: &mut Environment<'static>, zone: Option<TimeZone>) {
     let patterns = std::sync::Arc::new(Patterns::default());
 
     let cache = patterns.clone();
-    let matches =
-        move |text: &Value, pattern: &str| Ok::<_, Error>(cache.get(pattern)?.is_match(&string(text)));
+    let matches = move |text: &Value, pattern: &str| {
+        Ok::<_, Error>(cache.get(pattern)?.is_match(&composed(&string(text))))
+    };
     let in_zone = zone.clone();
     let before = move |time: &Value, limit: &str| compare(time, limit, in_zone(), |time, limit| time < limit);
     let in_zone = zone.clone();
@@ -47,7 +49,7 @@ impl Patterns {
         if let Some(regex) = cache.get(pattern) {
             return Ok(regex.clone());
         }
-        let regex = RegexBuilder::new(pattern)
+        let regex = RegexBuilder::new(&composed(pattern))
             .build()
             .map_err(|error| invalid(format!("\"{pattern}\" is not a regular expression: {error}")))?;
         if cache.len() < CACHED_PATTERNS {
@@ -65,9 +67,14 @@ fn string(value: &Value) -> String {
     if value.is_none() { String::new() } else { value.to_string() }
 }
 
+/// macOS writes "é" as two characters, which must match the one that a person types.
+fn composed(text: &str) -> String {
+    ComposingNormalizerBorrowed::new_nfc().normalize(text).into_owned()
+}
+
 fn contains(within: &Value, part: &str) -> Result<bool, Error> {
-    let part = part.to_lowercase();
-    let has = |value: &Value| string(value).to_lowercase().contains(&part);
+    let part = composed(part).to_lowercase();
+    let has = |value: &Value| composed(&string(value)).to_lowercase().contains(&part);
     Ok(if within.kind() == ValueKind::Seq {
         within.try_iter()?.any(|value| has(&value))
     } else {
@@ -94,7 +101,7 @@ fn attachment(all: &Value, glob: &str, patterns: &Patterns) -> Result<Vec<Value>
     let key = if glob.contains('/') { "type" } else { "name" };
     let pattern = regex::escape(glob).replace(r"\*", ".*").replace(r"\?", ".");
     let regex = patterns.get(&format!("(?is)^{pattern}$"))?;
-    let fits = |one: &Value| one.get_attr(key).is_ok_and(|value| regex.is_match(&string(&value)));
+    let fits = |one: &Value| one.get_attr(key).is_ok_and(|value| regex.is_match(&composed(&string(&value))));
     Ok(all.try_iter()?.filter(fits).collect())
 }
 

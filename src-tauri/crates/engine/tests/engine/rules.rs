@@ -104,7 +104,7 @@ fn filters_see_what_people_expect() {
         let rig = with_rule(RuleSpec { when: Some(when.into()), ..rule("one", "chat") });
         let content = Content {
             sender: Some("Billing@Shop.example".into()),
-            title: Some("Your INVOICE 2026-17".into()),
+            title: Some("Your Cafe\u{301} INVOICE 2026-17".into()),
             time: Some("2026-03-01T12:00:00Z".parse().unwrap()),
             attachments: vec![Attachment {
                 name: "Bill.PDF".into(),
@@ -120,6 +120,7 @@ fn filters_see_what_people_expect() {
     };
     for (when, expected) in [
         ("title | contains('invoice')", true),
+        ("title | contains('CAFÉ') and title | matches('Café')", true),
         ("text | contains('invoice')", false),
         (r"title | matches('[0-9]{4}-17$')", true),
         ("sender | domain == 'shop.example'", true),

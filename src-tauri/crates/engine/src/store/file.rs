@@ -48,6 +48,8 @@ pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Conne
     let mut db = Connection::open(path)?;
     // Closing must not write into a file that turns out not to be ours to write.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // Otherwise a statement whose plan might depend on a bound value is compiled again at each use.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
     db.set_prepared_statement_cache_capacity(96);
 

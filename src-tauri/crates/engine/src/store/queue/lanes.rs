@@ -83,7 +83,7 @@ pub(crate) fn release(db: &Connection, name: &str) -> Result<()> {
 pub(crate) fn jobs(db: &Connection, name: &str, stage: Stage, limit: i64) -> Result<Vec<Job>> {
     select(
         db,
-        "INDEXED BY jobs_open WHERE destination = ? AND stage = ? AND finished IS NULL ORDER BY seq LIMIT ? + 0",
+        "INDEXED BY jobs_open WHERE destination = ? AND stage = ? AND finished IS NULL ORDER BY seq LIMIT ?",
         params![name, stage, limit],
     )
 }

@@ -82,6 +82,8 @@ export async function day() {
     await home.ok('recheck');
     await until(() => sites.requests >= 200 + round * 100 && home.lines('log.txt').length === 2 * round + 100 * sites.edition);
     if (round % 24 > 0) continue;
+    // A real day has quiet spells, in which the stores give up their page caches.
+    await sleep(35_000);
     const { threads, files } = handles(hub.pid);
     report(`a typical home after ${round / 4} h: ${threads} threads, ${files} open files, RSS`, memory(hub.pid), 'MiB');
   }

@@ -36,10 +36,10 @@ function family(pid) {
 
 export const sharedMemory = (pid) => sum(family(pid).map((each) => field(`/proc/${each}/smaps_rollup`, 'Pss'))) / 1024;
 
-/** Context switches in 30 s, once the threads of the start have ended. */
+/** Context switches in 30 s, once the threads of the start have ended and its writes are checkpointed. */
 export async function wakeUps(pid) {
   const count = (thread) => sum(['voluntary', 'nonvoluntary'].map((kind) => field(`${thread}/status`, `${kind}_ctxt_switches`)));
-  await sleep(15_000);
+  await sleep(40_000);
   const before = new Map(family(pid).flatMap(threads).map((thread) => [thread, count(thread)]));
   await sleep(30_000);
   return sum(family(pid).flatMap(threads).map((thread) => count(thread) - (before.get(thread) ?? 0)));

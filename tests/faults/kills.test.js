@@ -23,6 +23,9 @@ test(`${KILLS} kills lose nothing, and repeat nothing where a person reads`, asy
     await hub.kill();
   }
   await home.start();
+  // Audits back to back would leave the hub little time to send.
+  const isSent = async () => sinks.resend.requests.length >= lines && (await home.json('jobs', '--state', 'waiting', '--limit', '1')).length === 0;
+  await until(isSent, 'the backlog to go', { timeout: 1_800_000, every: 500 });
   const jobs = await until(async () => {
     const { queued, jobs } = await home.json('audit');
     return queued === lines && jobs.delivered + (jobs.in_doubt ?? 0) === 2 * lines && (await home.json('jobs', '--to', 'resend', '--limit', '0')).every(({ state }) => state === 'delivered') && home.json('jobs', '--to', 'ask', '--limit', '0');

@@ -8,6 +8,8 @@ for argument; do
   case $argument in
     -Fo?*) : >"${argument#-Fo}" ;;
     -out:?*) : >"${argument#-out:}" ;;
+    # Tauri's build script only runs a resource compiler whose name it knows.
+    -V) echo "GNU windres (stand-in)" ;;
   esac
   previous=$argument
 done

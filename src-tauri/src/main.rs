@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use tauri::async_runtime;
 use waybill_hub::connectors::desktop::Notification;
-use waybill_hub::{Home, Hub, StartError};
+use waybill_hub::{Home, StartError};
 
 const HIDDEN: &str = "--hidden";
 
@@ -79,7 +79,7 @@ fn listen_for_stop() -> std::io::Result<impl Future<Output = ()> + Send> {
 #[cfg(target_os = "linux")]
 fn run_without_display(home: Home) -> Result<(), Failure> {
     let stopped = listen_for_stop()?;
-    let hub = Hub::start(home, None)?;
+    let hub = waybill_hub::Hub::start(home, None)?;
     eprintln!(
         "Waybill is running with no tray or window, because no display could be opened. Use `waybill status`."
     );

@@ -2,6 +2,14 @@ import { writeFileSync } from 'node:fs';
 
 import { until } from '../wait.js';
 
+// `dunstctl history` needs systemd's busctl, which containers lack.
+const HISTORY = `
+import json
+from gi.repository import Gio
+dunst = "org.freedesktop.Notifications", "/org/freedesktop/Notifications", "org.dunstproject.cmd0"
+reply = Gio.bus_get_sync(Gio.BusType.SESSION).call_sync(*dunst, "NotificationListHistory", None, None, 0, -1)
+print(json.dumps(reply.unpack()[0]))`;
+
 /** A real notification daemon, dunst. */
 export class Notifications {
   #desktop;
@@ -41,9 +49,8 @@ export class Notifications {
   /** Closes them all, and gives every `{ title, body }` so far, oldest first. Bodies are markup. */
   async history() {
     await this.#desktop.run('dunstctl', 'close-all');
-    const [entries] = JSON.parse(await this.#desktop.run('dunstctl', 'history')).data;
-    entries.sort((a, b) => a.id.data - b.id.data);
-    return entries.map((entry) => ({ title: entry.summary.data, body: entry.body.data }));
+    const entries = JSON.parse(await this.#desktop.run('/usr/bin/python3', '-c', HISTORY));
+    return entries.sort((a, b) => a.id - b.id).map(({ summary, body }) => ({ title: summary, body }));
   }
 
   /** Presses a button of a notification on screen. */

@@ -61,7 +61,7 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
             order(client, Request::Dismiss { ids }, &done, out).await
         }
         Command::Arrived { job } => {
-            order(client, Request::Arrived { job }, "Recorded as delivered.", out).await
+            order(client, Request::Arrived { job }, "Recorded that it arrived.", out).await
         }
         Command::Pause => {
             order(client, Request::SetPaused { paused: true }, "Paused. Items are still saved.", out).await

@@ -105,15 +105,23 @@ impl<'a> Viewer<'a> {
         let (state, block) = (self.state(&job)?, self.block(&job)?);
         let asks = job.stage == Stage::InDoubt && !self.plan.resends(&job.destination);
         let mut fault = block.or(job.fault).filter(|_| job.stage != Stage::Sending);
+        let text = events::text(self.db, job.seq)?.and_then(|(text, _)| text);
         if let Some(fault) = fault.as_mut().filter(|_| asks) {
-            fault.remedy = health::DOUBT_REMEDY.to_owned();
+            fault.remedy = match self.plan.parts(&job.destination, text.as_deref().unwrap_or_default()) {
+                ..=1 => health::DOUBT_REMEDY.to_owned(),
+                parts => format!(
+                    "Only part {} of {parts} is in doubt. {}",
+                    parts.min(job.part + 1),
+                    health::DOUBT_REMEDY
+                ),
+            };
         }
         let carrier = job.carrier.map(|event| queue::jobs_of_event(self.db, event)).transpose()?;
         let is_stuck =
             job.stage.is_dead_letter() && fault.as_ref().is_some_and(|fault| fault.kind.needs_human());
         Ok(JobView {
             item: ids::item_of_job(&job.id).unwrap_or_default(),
-            text: events::text(self.db, job.seq)?.and_then(|(text, _)| text),
+            text,
             state,
             attempts: job.attempts,
             next_attempt: job.due.filter(|_| !asks).map(Time::stamp),

@@ -61,7 +61,7 @@ impl Engine {
         });
     }
 
-    /// The person has seen a message in doubt arrive.
+    /// The person has seen a message in doubt arrive. If it is one part of several, the rest now go.
     pub fn arrived(&self, id: &str) -> Result<(), Error> {
         self.shared.change(|core| {
             let (job, now) = (dead_letter(core, id)?, core.now());
@@ -74,7 +74,10 @@ impl Engine {
                 )));
             }
             core.queue.write(Commit::Synced, |db| {
-                moves::deliver(db, &job, "confirmed by you", now).and_then(|()| lineage::advance(db))
+                let text = events::text(db, job.seq)?.and_then(|(text, _)| text).unwrap_or_default();
+                let has_more = job.part + 1 < core.plan.parts(&job.destination, &text);
+                let deliver = if has_more { moves::deliver_part } else { moves::deliver };
+                deliver(db, &job, "confirmed by you", now).and_then(|()| lineage::advance(db))
             })?;
             decided(core);
             Ok(())

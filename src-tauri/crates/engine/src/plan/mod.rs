@@ -16,7 +16,7 @@ pub(crate) use sent::SENT;
 pub use spec::*;
 
 use crate::rules::{Rule, Vocabulary};
-use crate::{DestinationProfile, Handling, OnDoubt, SourceProfile};
+use crate::{DestinationProfile, Handling, OnDoubt, RuleSpec, SourceProfile};
 
 /// A [`PlanSpec`] that has passed every check.
 #[derive(Clone, Default)]
@@ -78,6 +78,11 @@ impl Plan {
 
     pub(crate) fn resends(&self, destination: &str) -> bool {
         self.destinations.get(destination).is_some_and(|known| known.resends())
+    }
+
+    /// How many messages a text becomes.
+    pub(crate) fn parts(&self, destination: &str, text: &str) -> usize {
+        self.destinations.get(destination).map_or(1, |known| known.connector.split(text).len())
     }
 
     pub(crate) fn handling(&self, destination: &str) -> Handling {

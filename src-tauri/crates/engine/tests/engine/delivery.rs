@@ -108,6 +108,21 @@ fn a_retry_resumes_at_the_part_that_failed() {
 }
 
 #[test]
+fn confirming_the_part_in_doubt_sends_the_parts_after_it() {
+    let rig = Rig::started();
+    rig.chat.script([Reply::Accept, Reply::ArriveSilently, Reply::ArriveSilently]);
+    rig.receive(&["one|two|three"]);
+    for part in [2, 3] {
+        let job = rig.all_jobs().remove(0);
+        assert!(job.remedy.unwrap().starts_with(&format!("Only part {part} of 3 is in doubt")));
+        rig.arrived(&job.id).unwrap();
+        rig.pass(SECOND);
+    }
+    assert_eq!(rig.chat.service.lock().attempts, ["one", "two", "three"]);
+    assert_eq!(rig.stored_jobs(), ["delivered"]);
+}
+
+#[test]
 fn a_crash_while_sending_is_a_doubt_that_each_destination_settles_its_own_way() {
     let mut rig = Rig::with(|rig| {
         rig.spec.rules.push(rule("also", "hook"));

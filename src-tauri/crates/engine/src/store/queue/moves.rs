@@ -36,8 +36,8 @@ pub(crate) fn deliver(db: &Connection, job: &Job, receipt: &str, now: Time) -> R
 /// The attempt goes on with the next part.
 pub(crate) fn deliver_part(db: &Connection, job: &Job, receipt: &str, now: Time) -> Result<()> {
     db.run(
-        "UPDATE jobs SET stage = 'waiting', updated = ?, part = part + 1, attempts = attempts - 1, failures = 0,
-             failing = NULL, fault = NULL, progress = NULL, repeat = 0 WHERE seq = ?",
+        "UPDATE jobs SET stage = 'waiting', updated = ?, due = NULL, part = part + 1, attempts = attempts - 1,
+             failures = 0, failing = NULL, fault = NULL, progress = NULL, repeat = 0 WHERE seq = ?",
         params![now, job.seq],
     )?;
     record(db, job, AttemptOutcome::Delivered, receipt, now)

@@ -3,13 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use tauri::{App, Manager, RunEvent, async_runtime};
+use tauri::{App, Manager, RunEvent, WindowEvent, async_runtime};
 use waybill_hub::{Home, Hub};
 
 use crate::alerts::Alerts;
-use crate::click::Click;
+use crate::click::{Click, LastFailure};
 use crate::tray::{self, TrayState};
-use crate::window::{self, WindowState};
+use crate::window::{Route, WindowState};
 use crate::{Failure, HIDDEN, commands};
 
 pub fn run(home: Home, hidden: bool) -> Result<(), Failure> {
@@ -52,15 +52,28 @@ fn build(home: &Home) -> tauri::Result<App> {
     });
     let builder = tauri::Builder::default()
         .manage(TrayState::new())
+        .manage(LastFailure::default())
         .manage(WindowState::new(home.data_folder().join("webview")))
         .plugin(second_launch)
         .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
         .invoke_handler(commands::handler())
-        .on_window_event(window::ask_before_closing);
+        .on_window_event(ask_before_closing);
     #[cfg(target_os = "macos")]
     let builder = builder.setup(|app| {
         app.set_activation_policy(tauri::ActivationPolicy::Accessory);
         Ok(())
     });
     builder.build(context)
+}
+
+/// With no session bus there is neither a tray nor a second launch to bring the window back, so
+/// closing it asks whether to quit.
+fn ask_before_closing(window: &tauri::Window, event: &WindowEvent) {
+    let app = window.app_handle();
+    if let WindowEvent::CloseRequested { api, .. } = event
+        && !tray::exists(app)
+    {
+        api.prevent_close();
+        Click::Show(Route::Quit).perform(app);
+    }
 }

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, async_runtime};
+use tokio::sync::watch;
 use waybill_hub::connectors::desktop::Notification;
 use waybill_hub::engine::view::RetryTarget;
 use waybill_hub::{Hub, Request, RequestError};
 
 use crate::system;
-use crate::tray;
+
 use crate::window::{self, Route};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,19 +24,22 @@ pub enum Click {
     Quit,
 }
 
+/// Why the last click did not work, if it did not.
+#[derive(Default)]
+pub struct LastFailure(pub watch::Sender<Option<String>>);
+
 impl Click {
     /// Returns at once. A failure goes to the menu and to a notification, since either may be missing.
     pub fn perform(self, app: &AppHandle) {
         let app = app.clone();
         async_runtime::spawn(async move {
             let title = format!("Could not {}", self.intent());
-            let Err(error) = self.attempt(&app).await else {
-                return tray::set_failure(&app, None);
-            };
+            let note = |failure| drop(app.state::<LastFailure>().0.send_replace(failure));
+            let Err(error) = self.attempt(&app).await else { return note(None) };
             let body = format!("{}\n{}", error.message, error.remedy.unwrap_or_default());
             let failure = format!("{title}: {}", error.message);
             tracing::warn!("{failure}");
-            tray::set_failure(&app, Some(failure));
+            note(Some(failure));
             if let Err(error) = Notification::new(title, body.trim_end()).show().await {
                 tracing::warn!("{error}");
             }

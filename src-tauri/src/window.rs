@@ -13,8 +13,6 @@ use tauri::{
 use url::Url;
 use waybill_hub::Hub;
 
-use crate::click::Click;
-
 const LABEL: &str = "main";
 
 /// A busy hub changes thousands of times a second. The window and the tray follow at this pace.
@@ -95,18 +93,6 @@ async fn announce_changes(window: WebviewWindow) {
             tracing::warn!("The window was not told of a change: {error}");
         }
         tokio::time::sleep(CHANGE_INTERVAL).await;
-    }
-}
-
-/// With no session bus there is neither a tray nor a second launch to bring the window back, so
-/// closing it asks whether to quit.
-pub fn ask_before_closing(window: &tauri::Window, event: &WindowEvent) {
-    let app = window.app_handle();
-    if let WindowEvent::CloseRequested { api, .. } = event
-        && !crate::tray::exists(app)
-    {
-        api.prevent_close();
-        Click::Show(Route::Quit).perform(app);
     }
 }
 

@@ -9,11 +9,11 @@ use std::time::Duration;
 use tauri::menu::MenuEvent;
 use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, Manager, async_runtime};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, sleep_until};
 use waybill_hub::Hub;
 
-use crate::click::Click;
+use crate::click::{Click, LastFailure};
 use crate::window::{CHANGE_INTERVAL, Route};
 use menu::Menu;
 
@@ -25,13 +25,11 @@ const REDRAW_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 pub struct TrayState {
     host_due: Instant,
-    /// Why the last click did not work.
-    failure: watch::Sender<Option<String>>,
 }
 
 impl TrayState {
     pub fn new() -> Self {
-        Self { host_due: Instant::now() + HOST_GRACE, failure: watch::Sender::default() }
+        Self { host_due: Instant::now() + HOST_GRACE }
     }
 }
 
@@ -56,10 +54,6 @@ pub fn exists(app: &AppHandle) -> bool {
 /// Nothing shows the icon, and it is too late to expect a panel that is still starting.
 pub async fn is_missing(app: &AppHandle) -> bool {
     Instant::now() >= app.state::<TrayState>().host_due && !host::is_present().await
-}
-
-pub fn set_failure(app: &AppHandle, failure: Option<String>) {
-    app.state::<TrayState>().failure.send_replace(failure);
 }
 
 fn build(app: &AppHandle) -> tauri::Result<TrayIcon> {
@@ -102,7 +96,7 @@ async fn await_host(app: AppHandle) {
 async fn follow_status(tray: TrayIcon) {
     let hub = tray.app_handle().state::<Hub>();
     let mut changes = hub.changes();
-    let mut failure = tray.app_handle().state::<TrayState>().failure.subscribe();
+    let mut failure = tray.app_handle().state::<LastFailure>().0.subscribe();
     let mut drawn = None;
     loop {
         let failed_click = failure.borrow().clone();

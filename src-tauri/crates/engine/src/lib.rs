@@ -34,5 +34,5 @@ pub use error::Error;
 pub use item::{Attachment, Content, Item, ItemRef};
 pub use plan::*;
 pub use redact::Redactor;
-pub use rules::Template;
+pub use rules::{RuleSpec, Template};
 pub use state::Run;

@@ -6,9 +6,8 @@ use serde::de::DeserializeOwned;
 use tokio::time::sleep;
 use waybill_engine::view::Status;
 
-use crate::control::{self, Reply};
 use crate::lock::{Lock, POLL};
-use crate::{Home, Hub, Request, RequestError, StartError};
+use crate::{Home, Hub, Reply, Request, RequestError, StartError, control};
 
 /// How long an owner may hold the lock without answering, as it does while it starts or stops.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -5,8 +5,9 @@ use std::{env, io};
 
 use directories::ProjectDirs;
 
-use crate::config::STARTER;
 use crate::{StartError, private};
+
+pub(crate) const STARTER: &str = include_str!("starter.toml");
 
 #[derive(Debug, Clone)]
 pub struct Home {

@@ -15,7 +15,7 @@ use waybill_engine::{Alerter, Run};
 use crate::control::Server;
 use crate::lock::Lock;
 use crate::service::Service;
-use crate::{Home, Request, RequestError, StartError, network, private};
+use crate::{Home, Request, RequestError, StartError, network, private, problems};
 
 /// The owner of a home. It stops when `shutdown` is called, or its last clone is dropped.
 #[derive(Clone)]
@@ -144,6 +144,13 @@ impl Hub {
     /// thousands of times a second.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.service.engine.changes()
+    }
+
+    /// The status, which fires only when a problem has come or gone.
+    pub fn problems(&self) -> watch::Receiver<Status> {
+        let (latest, receiver) = watch::channel(self.status());
+        self.runtime.spawn(problems::follow(self.service.engine.clone(), latest));
+        receiver
     }
 
     pub fn config_path(&self) -> PathBuf {

@@ -12,6 +12,7 @@ mod lock;
 pub mod log;
 mod network;
 mod private;
+mod problems;
 mod request;
 mod secrets;
 mod service;

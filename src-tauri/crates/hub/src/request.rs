@@ -6,6 +6,8 @@ use ts_rs::TS;
 use waybill_engine::RuleSpec;
 use waybill_engine::view::{ComponentRef, ItemQuery, JobQuery, RetryTarget, StoreName};
 
+pub(crate) type Reply = Result<Value, RequestError>;
+
 /// Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
 #[derive(Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -9,8 +9,8 @@ use super::{Outcome, status, stop_requested};
 use crate::output::{Output, remark};
 use crate::text::{counted, sentence};
 
-/// Passing trouble is not worth a line, and a busy hub is not worth waking for.
-const QUIET: Duration = Duration::from_secs(2);
+/// Passing trouble is not worth a line.
+const QUIET: Duration = Duration::from_secs(1);
 
 pub async fn until_stopped(home: Home) -> Outcome {
     let config = waybill_hub::check(&home)?.path;
@@ -27,10 +27,10 @@ pub async fn until_stopped(home: Home) -> Outcome {
 
 /// Stands in for the tray: a line when a problem appears, and one when the last has gone.
 async fn report_problems(hub: &Hub) {
-    let mut changes = hub.changes();
+    let mut changes = hub.problems();
     let mut known = Vec::new();
     loop {
-        let status = hub.status();
+        let status = changes.borrow_and_update().clone();
         for problem in status.problems.iter().filter(|problem| !known.contains(&problem.id)) {
             remark(&format!(
                 "{} {} {}",
@@ -47,7 +47,6 @@ async fn report_problems(hub: &Hub) {
             return;
         }
         tokio::time::sleep(QUIET).await;
-        changes.mark_unchanged();
     }
 }
 
@@ -71,6 +70,11 @@ pub async fn once(home: Home, out: &mut Output) -> Outcome {
             0 => "The pass met problems.".to_owned(),
             _ => format!("The pass left {} undelivered.", counted(unfinished as usize, "message")),
         });
+        for component in &status.components {
+            if let Some(progress) = &component.progress {
+                out.line(format!("In {}, {progress}.", component.name));
+            }
+        }
         status::print_problems(&status, out);
     });
     Ok(fine)

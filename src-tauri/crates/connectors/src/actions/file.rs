@@ -144,7 +144,7 @@ impl Destination for Appender {
         let line = format!("{}\n", delivery.text.strip_suffix('\n').unwrap_or(&delivery.text));
         match disk::in_background(move || this.append(&job, line.as_bytes())).await {
             Ok(receipt) => Outcome::Delivered(receipt),
-            Err(error) => super::not_done(disk::fault(&self.path, &error)),
+            Err(error) => Outcome::not_done(disk::fault(&self.path, &error)),
         }
     }
 }

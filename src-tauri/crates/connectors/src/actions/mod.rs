@@ -8,7 +8,7 @@ mod folder;
 mod llm;
 mod webhook;
 
-use waybill_engine::{Destination, Fault, Outcome, Scope};
+use waybill_engine::Destination;
 
 use crate::Kind;
 
@@ -19,8 +19,3 @@ pub(crate) const DESTINATIONS: &[Kind<dyn Destination>] = &[
     Kind::of::<file::FileSettings>(),
     Kind::of::<folder::FolderSettings>(),
 ];
-
-/// For local trouble, which any message would meet.
-fn not_done(fault: Fault) -> Outcome {
-    if fault.kind.needs_human() { Outcome::Refused(Scope::Destination, fault) } else { Outcome::Later(fault) }
-}

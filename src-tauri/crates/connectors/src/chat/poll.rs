@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 use waybill_engine::Fault;
@@ -30,9 +29,4 @@ pub async fn wait(has_news: impl Future<Output = Result<bool, Fault>>) {
 /// `None` too for a cursor that another type of source left under the same name.
 pub fn read_cursor<C: DeserializeOwned>(cursor: Option<&str>) -> Option<C> {
     serde_json::from_str(cursor?).ok()
-}
-
-pub fn write_cursor(cursor: &impl Serialize) -> Result<String, Fault> {
-    serde_json::to_string(cursor)
-        .map_err(|error| Fault::passing("The cursor cannot be written").with_detail(error))
 }

@@ -7,7 +7,8 @@ use tokio::sync::Semaphore;
 use url::Url;
 use waybill_engine::{Fault, FaultKind};
 
-use super::document::{self, Document, Feed};
+use super::document::{self, Document};
+use super::entry::Feed;
 use super::host::{self, Clock};
 use crate::http::{self, Reply};
 

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use waybill_engine::{Fault, Known};
 
-use super::document::{Entry, Feed};
-use crate::local::state::digest;
+use super::entry::{Entry, Feed};
+use crate::saved::digest;
 
 pub struct Fresh {
     pub key: String,

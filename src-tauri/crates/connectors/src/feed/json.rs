@@ -4,7 +4,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::date;
-use super::document::{Enclosure, Entry, Feed, MOST_DETAILS, absolute, shared};
+use super::entry::{Enclosure, Entry, Feed, MOST_DETAILS, absolute, shared};
 use crate::markup::{filled, one_line, plain_text};
 
 /// A parsed value takes many times the room of its text.

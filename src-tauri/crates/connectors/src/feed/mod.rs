@@ -3,6 +3,7 @@
 mod date;
 mod document;
 mod download;
+mod entry;
 mod host;
 mod identity;
 mod json;

@@ -12,12 +12,12 @@ use waybill_engine::{
     Access, Batch, Checked, Fault, Fetch, Offer, Remark, Source, SourceProfile, Standing, Warning,
 };
 
-use super::document::{FIELDS, Feed};
 use super::download::{Download, Version, anonymous};
+use super::entry::{FIELDS, Feed};
 use super::host::Clock;
 use super::identity::{self, Fresh};
 use crate::http::Address;
-use crate::local::state::{digest, read_cursor, write_cursor};
+use crate::saved::{digest, read_cursor, write_cursor};
 use crate::{Context, Secrets, SettingError, Settings};
 
 const BATCH_ENTRIES: usize = 500;

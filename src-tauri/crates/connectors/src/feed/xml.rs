@@ -4,7 +4,7 @@ use html_escape::decode_html_entities;
 use url::Url;
 
 use super::date;
-use super::document::{Enclosure, Entry, Feed, MOST_DETAILS, MOST_ENTRIES, absolute, shared};
+use super::entry::{Enclosure, Entry, Feed, MOST_DETAILS, MOST_ENTRIES, absolute, shared};
 use super::tree::{ENTRIES, Element, LISTS, Tree};
 use crate::markup::{self, one_line, plain_text};
 

@@ -5,7 +5,6 @@ mod folder;
 mod imessage;
 mod outbox;
 mod schedule;
-pub(crate) mod state;
 mod watch;
 
 use waybill_engine::Source;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use waybill_engine::{Access, Batch, Checked, Content, Cron, Fault, Fetch, Offer, Source, SourceProfile};
 
-use super::state::{read_cursor, write_cursor};
+use crate::saved::{read_cursor, write_cursor};
 use crate::{Context, SettingError, Settings};
 
 /// An item at set times. A time missed while the computer was off or asleep fires once afterwards.

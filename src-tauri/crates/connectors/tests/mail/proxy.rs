@@ -21,6 +21,8 @@ pub enum Trouble {
     Silence,
     /// Answers by itself, with this after the tag.
     Answer(&'static str),
+    /// Passes the command on without this text.
+    Omit(&'static str),
 }
 
 pub struct Proxy {
@@ -88,6 +90,9 @@ async fn relay(client: TcpStream, mut server: TcpStream, shared: Arc<Shared>) ->
         match trouble.map(|(_, trouble)| trouble) {
             None => server.write_all(format!("{command}\r\n").as_bytes()).await?,
             Some(Trouble::Answer(words)) => client.write_all(format!("{tag}{words}\r\n").as_bytes()).await?,
+            Some(Trouble::Omit(text)) => {
+                server.write_all(format!("{}\r\n", command.replace(text, "")).as_bytes()).await?
+            }
             Some(Trouble::CutBefore) => return Ok(()),
             Some(Trouble::Silence) => std::future::pending().await,
             Some(Trouble::CutAfter) => {

@@ -91,6 +91,23 @@ async fn a_reset_during_the_first_sync_fires_nothing_old() {
 }
 
 #[tokio::test]
+async fn a_reset_that_leaves_new_mail_looking_old_is_a_gap() {
+    let servers = Servers::start();
+    servers.call("imap.fill", json!({ "count": 510, "size": 64 }));
+    let proxy = Proxy::before(&servers).await;
+    let mut reader = Reader { source: servers.source(proxy.keys()), memory: Memory::default() };
+    assert!(reader.memory.pull(&*reader.source).await.unwrap().more);
+    servers.deliver("Meanwhile");
+    servers.ask("imap.renumber");
+    let mut remarks = Vec::new();
+    for _page in 0..2 {
+        proxy.plan("INTERNALDATE", Trouble::Omit("INTERNALDATE "));
+        remarks.extend(reader.memory.pull(&*reader.source).await.unwrap().remarks);
+    }
+    assert!(matches!(remarks.last(), Some(Remark::Gap(gap)) if gap.contains("arrival times")), "{remarks:?}");
+}
+
+#[tokio::test]
 async fn a_mail_that_the_server_cannot_read_stays_owed_and_blocks_nothing() {
     for failure in ["no-after", "disconnect-immediately"] {
         let servers = Servers::with(&format!("imap_fetch_failure = {failure}"));

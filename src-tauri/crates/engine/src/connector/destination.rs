@@ -104,6 +104,13 @@ pub enum Outcome {
     InDoubt(Fault),
 }
 
+impl Outcome {
+    /// For trouble that kept the message from leaving, and that any other would meet too.
+    pub fn not_done(fault: Fault) -> Self {
+        if fault.kind.needs_human() { Self::Refused(Scope::Destination, fault) } else { Self::Later(fault) }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::allowlist::{Allowlist, Spelling};
-use super::{
-    DestinationPlan, Plan, PlanError, PlanPart, PlanSpec, RuleSpec, SENT, SourcePlan, SourceSpec, sent,
-};
-use crate::Handling;
+use super::{DestinationPlan, Plan, PlanError, PlanPart, PlanSpec, SENT, SourcePlan, SourceSpec, sent};
 use crate::clock::DAY;
 use crate::rules::{Rule, Vocabulary};
+use crate::{Handling, RuleSpec};
 
 /// The key at fault, and why.
 type Flaw = (&'static str, String);

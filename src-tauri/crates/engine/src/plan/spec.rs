@@ -1,10 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
-
-use crate::{Destination, OnDoubt, Source};
+use crate::{Destination, OnDoubt, RuleSpec, Source};
 
 /// A configuration with its connectors built, not yet checked.
 #[derive(Clone, Default)]
@@ -69,21 +66,6 @@ impl DestinationSpec {
             expect_every: None,
         }
     }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
-#[ts(optional_fields = nullable)]
-pub struct RuleSpec {
-    pub name: String,
-    pub from: Vec<String>,
-    pub when: Option<String>,
-    pub via: Option<String>,
-    pub to: Vec<String>,
-    pub text: Option<String>,
-    /// A cron expression.
-    pub digest: Option<String>,
-    /// The zone of `digest` and of the `date` filter. The system's by default.
-    pub timezone: Option<String>,
 }
 
 /// Why a [`PlanSpec`] cannot run.

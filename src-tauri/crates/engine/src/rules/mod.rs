@@ -3,8 +3,10 @@
 mod filters;
 mod lint;
 mod rule;
+mod spec;
 mod template;
 
 pub(crate) use lint::Vocabulary;
 pub(crate) use rule::{Rule, digest_content};
+pub use spec::RuleSpec;
 pub use template::Template;

@@ -21,6 +21,8 @@ const MAGIC: &[u8] = b"SQLite format 3\0";
 
 pub(crate) struct Format {
     pub application_id: i32,
+    /// In bytes, for a new file. An existing one keeps its own.
+    pub page_size: u32,
     /// Only ever appended to. A file's `user_version` counts those that it has had.
     pub migrations: &'static [M<'static>],
 }
@@ -70,6 +72,7 @@ pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Conne
     }
 
     if is_empty {
+        db.pragma_update(None, "page_size", format.page_size)?;
         db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
     }
     db.execute_batch(

@@ -27,7 +27,7 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
             (if core.both_up() { TICK } else { TICK_WHILE_DOWN }, core.now(), Instant::now())
         };
         doze(on_failure, tick).await;
-        let is_down = !shared.change(|core| core.both_up());
+        let is_down = !shared.look().both_up();
         if is_down {
             // A store that fails as soon as it is back must not spin.
             sleep(TICK_WHILE_DOWN).await;

@@ -7,8 +7,8 @@ pub(crate) mod retention;
 use crate::clock::{DAY, HOUR};
 use crate::state::{Shared, doze};
 
-/// Rows for one hold of the lock.
-const CHUNK: usize = 2000;
+/// Rows for one hold of the lock. A command or a send waits for several holds, so each is about a millisecond.
+const CHUNK: usize = 200;
 
 pub(crate) async fn chores(shared: &Shared) {
     let bell = shared.look().chores.clone();

@@ -26,8 +26,6 @@ use crate::secrets::{REDACTOR, Vault};
 use crate::{Home, RequestError};
 use tables::{RuleKeys, Top};
 
-pub const STARTER: &str = include_str!("starter.toml");
-
 /// A valid configuration, with its connectors built.
 #[derive(Default)]
 pub struct Config {

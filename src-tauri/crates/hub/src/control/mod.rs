@@ -12,16 +12,14 @@ use std::time::Duration;
 use interprocess::local_socket::ListenerOptions;
 use interprocess::local_socket::tokio::{Listener, Stream, prelude::*};
 use serde::Serialize;
-use serde_json::Value;
+
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::service::Service;
-use crate::{Home, Request, RequestError, private};
+use crate::{Home, Reply, Request, RequestError, private};
 use address::Address;
-
-pub type Reply = Result<Value, RequestError>;
 
 const LARGEST_REQUEST: u64 = 16 * 1024 * 1024;
 const GREETING_WAIT: Duration = Duration::from_secs(30);

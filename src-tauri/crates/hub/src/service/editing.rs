@@ -5,7 +5,8 @@ use waybill_engine::Source;
 use waybill_engine::view::{ComponentKind, ComponentRef};
 
 use super::{Service, drafts};
-use crate::config::{Component, Config, ConfigError, STARTER, Text, conflict, edit, suggest};
+use crate::config::{Component, Config, ConfigError, Text, conflict, edit, suggest};
+use crate::home::STARTER;
 use crate::secrets::REDACTOR;
 use crate::{Configuration, Configured, Edit, RequestError};
 

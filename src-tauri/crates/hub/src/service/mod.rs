@@ -17,9 +17,9 @@ use waybill_engine::view::ComponentRef;
 use waybill_engine::{Alerter, Engine, Options, Run, SystemClock};
 
 use crate::config::{Workshop, schema};
-use crate::control::Reply;
+
 use crate::secrets::{REDACTOR, Vault};
-use crate::{Home, Request, RequestError, private};
+use crate::{Home, Reply, Request, RequestError, private};
 use access::PendingSignIn;
 use reload::Loaded;
 

@@ -161,7 +161,7 @@ impl Destination for Command {
         command.args(&self.arguments).current_dir(&self.folder);
         match process::run(command, &input, self.timeout).await {
             Ok(ended) => self.sort(ended),
-            Err(error) => super::not_done(self.cannot_start(&error)),
+            Err(error) => Outcome::not_done(self.cannot_start(&error)),
         }
     }
 }

@@ -112,7 +112,7 @@ async fn put(
             let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
             Outcome::Delivered(Receipt::new(format!("{verb} {}", paths.join(", "))))
         }
-        Err(error) => super::not_done(disk::fault(&folder, &error)),
+        Err(error) => Outcome::not_done(disk::fault(&folder, &error)),
     }
 }
 

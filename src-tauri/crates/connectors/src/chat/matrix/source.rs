@@ -14,6 +14,7 @@ use super::event::{self, Event};
 use super::sync::{Cursor, Pass, Update};
 use crate::chat::poll;
 use crate::http::{Address, Reply};
+use crate::saved::write_cursor;
 use crate::{Context, Secret, SettingError, Settings};
 
 /// Reads the messages in a Matrix account's unencrypted rooms.
@@ -134,7 +135,7 @@ impl Source for Account {
             pass.remarks.push(Remark::Gap(gap.to_owned()));
         }
         Ok(Batch {
-            cursor: poll::write_cursor(&pass.cursor)?,
+            cursor: write_cursor(&pass.cursor)?,
             warnings: self.warnings(&pass.cursor),
             offers: pass.offers,
             remarks: pass.remarks,

@@ -17,6 +17,7 @@ use super::api::{self, Api};
 use super::message;
 use crate::chat::poll;
 use crate::http::Address;
+use crate::saved::write_cursor;
 use crate::{Context, Secret, SettingError, Settings};
 
 const PAGE: usize = 100;
@@ -158,7 +159,7 @@ impl Source for Inbox {
         cursor.backlog_until = cursor.backlog_until.filter(|_| more);
         Ok(Batch {
             offers,
-            cursor: poll::write_cursor(&cursor)?,
+            cursor: write_cursor(&cursor)?,
             more,
             remarks: Vec::from_iter(gap(&fetch)),
             warnings: Vec::from_iter(self.rival_warning()),

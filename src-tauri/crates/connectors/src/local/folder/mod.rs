@@ -22,8 +22,8 @@ use waybill_engine::{
 
 use self::scan::{Found, Scan, Scanner};
 use super::disk::{self, Stamp};
-use super::state::{digest, read_cursor, write_cursor};
 use super::watch::{Target, Watch};
+use crate::saved::{digest, read_cursor, write_cursor};
 use crate::{Context, Interval, SettingError, Settings};
 
 const SETTLE: Duration = Duration::from_secs(5);

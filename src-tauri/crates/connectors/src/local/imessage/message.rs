@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 use waybill_engine::{Attachment, Content};
 
-use crate::local::state::digest;
+use crate::saved::digest;
 
 pub const FIELDS: &[&str] = &["guid", "service", "chat", "chat_name", "group"];
 

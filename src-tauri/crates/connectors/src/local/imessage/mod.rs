@@ -21,8 +21,8 @@ use waybill_engine::{
 use self::cursor::{Age, Cursor};
 use self::message::Message;
 use super::disk;
-use super::state::{read_cursor, write_cursor};
 use super::watch::{Target, Watch};
+use crate::saved::{read_cursor, write_cursor};
 use crate::{Context, SettingError, Settings};
 
 const BATCH_MESSAGES: usize = 500;

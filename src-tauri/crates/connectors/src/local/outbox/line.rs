@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use waybill_engine::{Content, Offer, Standing};
 
 use crate::local::disk;
-use crate::local::state::digest;
+use crate::saved::digest;
 
 pub const LONGEST_LINE: usize = 1024 * 1024;
 /// How much of an oversized line is kept to show.

@@ -23,8 +23,8 @@ use self::position::Position;
 use self::reader::{Reader, Tail};
 use self::rotation::Cursor;
 use super::disk::{self, Stamp};
-use super::state::{read_cursor, write_cursor};
 use super::watch::{Target, Watch};
+use crate::saved::{read_cursor, write_cursor};
 use crate::{Context, SettingError, Settings};
 
 /// How long a line may lack its newline before that is a problem.
@@ -127,6 +127,7 @@ impl Source for Outbox {
                 batch.warnings.push(self.half_written(line));
             } else {
                 batch.next_check = fetch.now.checked_add(LINGER).ok();
+                batch.progress = Some(format!("line {line} waits for its newline"));
             }
         }
         Ok(batch)

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::local::state::digest;
+use crate::saved::digest;
 
 const EDGE: u64 = 1024;
 const CHEAP_TO_CHECK: u64 = 32 * 1024;

@@ -10,7 +10,7 @@ use waybill_engine::{Batch, Fault, Known, Offer};
 use super::line::{self, LONGEST_LINE};
 use super::position::Position;
 use crate::local::disk;
-use crate::local::state::digest;
+use crate::saved::digest;
 
 const BATCH_LINES: usize = 1000;
 const BATCH_BYTES: usize = 2 * 1024 * 1024;

@@ -101,13 +101,14 @@ impl Filing<'_> {
     }
 
     async fn find_at_source(&self, connection: &mut Connection) -> Result<Option<u32>, Outcome> {
-        let opened = connection.open_mailbox(&self.imap.mailbox, Mode::Write).await.map_err(unopened)?;
+        let opened =
+            connection.open_mailbox(&self.imap.mailbox, Mode::Write).await.map_err(Outcome::not_done)?;
         let uids = self.imap.locate(connection, opened, slice::from_ref(self.item), "ALL").await;
         Ok(uids.map_err(Outcome::Later)?.pop().flatten())
     }
 
     async fn find_in(&self, connection: &mut Connection, folder: &str) -> Result<Option<u32>, Outcome> {
-        connection.open_mailbox(folder, Mode::Write).await.map_err(unopened)?;
+        connection.open_mailbox(folder, Mode::Write).await.map_err(Outcome::not_done)?;
         let uids = connection.search("UNDELETED").await.map_err(Outcome::Later)?;
         let found = by_content(connection, &uids[uids.len().saturating_sub(RECENT)..], &[self.item]).await;
         Ok(found.map_err(Outcome::Later)?.into_values().next())
@@ -197,10 +198,6 @@ fn after_copy(outcome: Outcome) -> Outcome {
         Outcome::Refused(scope, fault) => Outcome::Refused(scope, fault.with_progress(COPIED)),
         other => other,
     }
-}
-
-fn unopened(fault: Fault) -> Outcome {
-    if fault.kind.needs_human() { Outcome::Refused(Scope::Destination, fault) } else { Outcome::Later(fault) }
 }
 
 fn no_folder(connection: &Connection, folder: &str) -> Fault {

@@ -140,7 +140,7 @@ impl Pass<'_> {
     }
 
     /// Gives the mail its key and standing. `None` when it is saved already, under this very UID.
-    fn identify(&self, uid: u32, head: &Head) -> Result<Option<Offer>, Fault> {
+    fn identify(&mut self, uid: u32, head: &Head) -> Result<Option<Offer>, Fault> {
         let known = self.fetch.known;
         let (mut key, locator) = (head.key(), self.imap.locator(self.opened, uid));
         let sighting = digest([&key, &locator]);
@@ -161,6 +161,9 @@ impl Pass<'_> {
         } else {
             Standing::New
         };
+        if renumbered && !seen && head.arrived.is_none() && standing != Standing::New {
+            self.note_undated();
+        }
         if self.keys.contains(&key) && !seen || seen && !renumbered {
             // Two UIDs are two mails, however alike.
             key = format!("{key}/{sighting}");
@@ -171,6 +174,17 @@ impl Pass<'_> {
             standing,
             ..Offer::new(key, message::summary(&head.headers, self.imap.verifier.as_deref()))
         }))
+    }
+
+    /// Only its arrival time could show that such a mail is new.
+    fn note_undated(&mut self) {
+        let gap = Remark::Gap(format!(
+            "The server gives no readable arrival times, so mail that came as {} was reset may not have fired.",
+            self.imap.mailbox
+        ));
+        if !self.batch.remarks.contains(&gap) {
+            self.batch.remarks.push(gap);
+        }
     }
 
     /// Adds the whole content, if the mail is going to fire.

@@ -15,8 +15,11 @@ use crate::clock::Time;
 use crate::view::{DropReason, ItemState};
 use crate::{Content, Item, ItemRef};
 
-pub(super) const FORMAT: Format =
-    Format { application_id: 0x5742_6931, migrations: &[M::up(include_str!("schema-1.sql"))] };
+pub(super) const FORMAT: Format = Format {
+    application_id: 0x5742_6931,
+    page_size: 4096,
+    migrations: &[M::up(include_str!("schema-1.sql"))],
+};
 
 /// What [`Stored::read`] expects first in a row, from `items i LEFT JOIN contents c`.
 const COLUMNS: &str = "i.seq, i.id, i.source, i.key, i.locator, i.sender, i.time, i.received, i.direct, \

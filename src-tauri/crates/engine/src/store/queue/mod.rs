@@ -15,8 +15,12 @@ use crate::clock::Time;
 use crate::view::JobState;
 use crate::{Fault, RuleSpec};
 
-pub(super) const FORMAT: Format =
-    Format { application_id: 0x5742_7131, migrations: &[M::up(include_str!("schema-1.sql"))] };
+pub(super) const FORMAT: Format = Format {
+    application_id: 0x5742_7131,
+    // Each send is a commit that changes a few bytes in four or five pages, and writes those whole.
+    page_size: 1024,
+    migrations: &[M::up(include_str!("schema-1.sql"))],
+};
 
 /// Where a job is. Finer than the [`JobState`] that people see.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use waybill_engine::Fault;
 
-pub(crate) fn read_cursor<C: DeserializeOwned>(saved: Option<&str>) -> Result<Option<C>, Fault> {
+pub fn read_cursor<C: DeserializeOwned>(saved: Option<&str>) -> Result<Option<C>, Fault> {
     saved.map(serde_json::from_str).transpose().map_err(|error| {
         Fault::setup(
             "The saved reading position does not belong to this type of source",
@@ -15,13 +15,13 @@ pub(crate) fn read_cursor<C: DeserializeOwned>(saved: Option<&str>) -> Result<Op
     })
 }
 
-pub(crate) fn write_cursor(cursor: &impl Serialize) -> Result<String, Fault> {
+pub fn write_cursor(cursor: &impl Serialize) -> Result<String, Fault> {
     serde_json::to_string(cursor)
         .map_err(|error| Fault::passing("The reading position cannot be saved").with_detail(error))
 }
 
 /// 96 bits in hexadecimal. Stored keys depend on it, so it must never change.
-pub(crate) fn digest(parts: &[impl AsRef<[u8]>]) -> String {
+pub fn digest(parts: &[impl AsRef<[u8]>]) -> String {
     let mut hash = Sha256::new();
     for part in parts {
         hash.update((part.as_ref().len() as u64).to_le_bytes());

@@ -46,9 +46,10 @@ pub fn with<T>(look: impl FnOnce(&mut Disk) -> T) -> T {
 }
 
 pub fn install() {
-    // SAFETY: SQLite's default VFS lives for the whole program, and so does the leaked copy.
+    // SAFETY: SQLite's own VFS lives for the whole program, and so does the leaked copy.
     REAL.get_or_init(|| unsafe {
-        let real = ffi::sqlite3_vfs_find(std::ptr::null());
+        // No other process opens these stores, and locking them once saves most system calls.
+        let real = ffi::sqlite3_vfs_find(if cfg!(unix) { c"unix-excl".as_ptr() } else { std::ptr::null() });
         let layer = sqlite3_vfs { zName: c"faulty".as_ptr(), xOpen: Some(open), ..*real };
         assert_eq!(ffi::sqlite3_vfs_register(Box::leak(Box::new(layer)), 1), ffi::SQLITE_OK);
         real as usize

@@ -81,6 +81,7 @@ test('a broken line and a page in place of a feed name their cause, and the rest
   assert.equal(code, 1);
   assert.match(stdout, /JSON/);
   assert.match(stdout, /HTML|web page/);
+  assert.match(stdout, /line 3 waits for its newline/);
   home.append('outbox.jsonl', 'lf"}');
   await home.run('run', '--once');
   assert.deepEqual(home.lines('log.txt'), ['whole', 'half']);

@@ -117,3 +117,67 @@ fn a_pause_outlasts_a_restart_and_holds_everything() {
     rig.pass(SECOND);
     assert_eq!(rig.chat.got(), ["a"]);
 }
+
+#[test]
+fn the_source_is_asked_only_about_allowed_items_that_have_waited() {
+    let mut rig = held();
+    rig.allow(&[ANN]);
+    mend(&rig);
+    rig.receive(&["fresh"]);
+    assert_eq!(rig.mail.inbox.lock().asked, [["a"]]);
+    assert_eq!(rig.chat.got(), ["a", "fresh"]);
+}
+
+#[test]
+fn a_long_backlog_asks_an_unreachable_source_once_and_then_drains_in_order() {
+    let rig = Rig::started();
+    rig.set_paused(true).unwrap();
+    let texts: Vec<_> = (0..501).map(|number| number.to_string()).collect();
+    rig.receive(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    rig.mail.inbox.lock().fault = Some(no_network());
+    rig.set_paused(false).unwrap();
+    rig.pass(SECOND);
+    assert_eq!((rig.mail.inbox.lock().asked.len(), rig.debts().len()), (1, 501));
+    assert!(rig.component("mail").reasons[0].cause.contains("The host was not found"));
+
+    rig.mail.inbox.lock().fault = None;
+    rig.pass(MINUTE);
+    assert_eq!(rig.chat.got(), texts);
+}
+
+#[test]
+fn a_pause_or_a_removal_while_the_source_is_being_asked_still_counts() {
+    let mut rig = held();
+    rig.mail.inbox.lock().delay = 8 * SECOND;
+    mend(&rig);
+    rig.set_paused(true).unwrap();
+    rig.pass(MINUTE);
+    assert_eq!((rig.debts().len(), rig.stored_jobs().len()), (2, 0));
+
+    rig.mail.inbox.lock().asked.clear();
+    rig.set_paused(false).unwrap();
+    while rig.mail.inbox.lock().asked.is_empty() {
+        rig.pass(SECOND);
+    }
+    rig.allow(&[ANN]);
+    rig.pass(MINUTE);
+    assert_eq!(rig.stored_items(), ["a queued", "b dropped not_allowed"]);
+}
+
+#[test]
+fn only_a_closed_source_forgets_the_held_text_of_a_sender_who_left() {
+    for (closed, kept) in [(true, &["a"][..]), (false, &["a", "b"])] {
+        let mut rig = Rig::with(|rig| {
+            rig.replace_source(|profile| (profile.closed, profile.rereadable) = (closed, true))
+        });
+        rig.allow(&[ANN, BOB]);
+        rig.set_paused(true).unwrap();
+        rig.mail.offer(ANN, "a");
+        rig.mail.offer(BOB, "b");
+        rig.poll();
+        rig.allow(&[ANN]);
+        rig.set_paused(false).unwrap();
+        rig.poll();
+        assert_eq!(rig.sql("items.db", "SELECT content ->> 'text' FROM contents"), kept);
+    }
+}

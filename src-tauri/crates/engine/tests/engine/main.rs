@@ -7,6 +7,8 @@ mod drain;
 mod faults;
 mod health;
 mod ingest;
+mod line;
+mod routing;
 mod rules;
 mod simulation;
 mod stores;

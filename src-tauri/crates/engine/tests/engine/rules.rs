@@ -132,3 +132,29 @@ fn filters_see_what_people_expect() {
         assert_eq!(matches(when), expected, "{when}");
     }
 }
+
+#[test]
+fn a_digest_past_8_mb_of_text_goes_on_in_a_second_message() {
+    let rig = with_rule(RuleSpec { text: Some("{{ items | length }}".into()), ..digest() });
+    for key in ["a", "b", "c"] {
+        let content = Content { text: Some("x".repeat(4 << 20)), ..Content::default() };
+        rig.mail.inbox.lock().offers.push(Offer::new(key, content));
+    }
+    rig.poll();
+    rig.jump(jiff::SignedDuration::from_hours(2));
+    rig.pass(MINUTE);
+    assert_eq!(rig.chat.got(), ["2", "1"]);
+}
+
+#[test]
+fn a_text_that_cannot_be_made_after_a_step_is_refused_until_the_rule_is_mended() {
+    let text = Some("{{ result + 1 }}".into());
+    let mut rig = with_rule(RuleSpec { via: Some("agent".into()), text, ..rule("ask", "chat") });
+    rig.receive(&["a"]);
+    assert_eq!(rig.stored_jobs(), ["delivered", "refused"]);
+    rig.reconfigure(|spec| spec.rules[0].text = Some("<{{ result }}>".into()));
+    rig.retry(&RetryTarget::All).unwrap();
+    rig.poll();
+    assert_eq!((rig.agent.attempts(), rig.chat.got()), (1, vec!["<a>".into()]));
+    assert_eq!(rig.all_jobs()[1].text.as_deref(), Some("<a>"));
+}

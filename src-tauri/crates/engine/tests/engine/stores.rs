@@ -6,13 +6,6 @@ use jiff::SignedDuration;
 
 use crate::support::*;
 
-fn remove(rig: &Rig, store: &str) {
-    for side in ["", "-wal", "-shm"] {
-        let path = rig.path(&format!("{store}{side}"));
-        assert!(!path.exists() || fs::remove_file(path).is_ok());
-    }
-}
-
 #[test]
 fn on_a_full_disk_no_cursor_moves_the_status_is_true_and_all_fire_afterwards() {
     let mut rig = Rig::started();
@@ -65,7 +58,7 @@ fn items_of_a_deleted_queue_are_unaccounted_until_replayed_or_dismissed() {
     let rig = Rig::started();
     rig.chat.script([Reply::RefuseAccess]);
     rig.receive(&["a", "b"]);
-    remove(&rig, "queue.db");
+    rig.remove("queue.db");
     rig.pass(MINUTE);
     assert_eq!(rig.stored_items(), ["a unaccounted", "b unaccounted"]);
     rig.assert_status(Level::NeedsYou, "2 items from mail unaccounted for");
@@ -87,7 +80,7 @@ fn items_of_a_deleted_queue_are_unaccounted_until_replayed_or_dismissed() {
 fn a_deleted_item_store_fires_nothing_twice() {
     let rig = Rig::started();
     rig.receive(&["a"]);
-    remove(&rig, "items.db");
+    rig.remove("items.db");
     rig.receive(&["b"]);
     rig.pass(MINUTE);
     assert_eq!(rig.chat.got(), ["a", "b"]);
@@ -109,7 +102,7 @@ fn after_a_restore_of_an_older_queue_ask_destinations_wait_for_a_go_ahead() {
     rig.backup(copy.path()).unwrap();
     rig.poll();
     rig.stop();
-    remove(&rig, "queue.db");
+    rig.remove("queue.db");
     fs::copy(copy.path().join("queue.db"), rig.path("queue.db")).unwrap();
     rig.start();
     rig.receive(&["b"]);

@@ -1,11 +1,12 @@
 //! The world outside the engine. It outlives crashes, and knows what really happened.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 use waybill_engine::*;
 
 use super::disk;
@@ -21,6 +22,15 @@ pub struct Inbox {
     pub fault: Option<Fault>,
     pub panics: bool,
     pub fetches: usize,
+    /// These two go out with the next batch.
+    pub marks: Vec<String>,
+    pub remarks: Vec<Remark>,
+    /// Names to ask the engine about at each fetch, and its last answers.
+    pub known: BTreeMap<&'static str, bool>,
+    /// The keys of each question about presence.
+    pub asked: Vec<Vec<String>>,
+    /// How long a fetch or that question takes.
+    pub delay: Duration,
 }
 
 pub struct FakeSource {
@@ -41,6 +51,13 @@ impl FakeSource {
         let content =
             Content { sender: Some(sender.to_owned()), text: Some(text.to_owned()), ..Content::default() };
         self.inbox.lock().offers.push(Offer::new(text, content));
+    }
+
+    async fn dawdle(&self) {
+        let delay = self.inbox.lock().delay;
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
+        }
     }
 
     fn reach(&self) -> Result<parking_lot::MutexGuard<'_, Inbox>, Fault> {
@@ -64,13 +81,20 @@ impl Source for FakeSource {
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         self.inbox.lock().fetches += 1;
-        let inbox = self.reach()?;
+        self.dawdle().await;
+        let mut inbox = self.reach()?;
         assert!(!inbox.panics, "a planted panic");
+        for (name, is_known) in &mut inbox.known {
+            *is_known = fetch.known.contains(name)?;
+        }
+        let (marks, remarks) = (std::mem::take(&mut inbox.marks), std::mem::take(&mut inbox.remarks));
         let offers = inbox.offers[fetch.cursor.map_or(0, |cursor| cursor.parse().unwrap())..].to_vec();
-        Ok(Batch { offers, cursor: inbox.offers.len().to_string(), ..Batch::default() })
+        Ok(Batch { offers, marks, remarks, cursor: inbox.offers.len().to_string(), ..Batch::default() })
     }
 
     async fn presence(&self, items: &[ItemRef]) -> Result<Vec<Presence>, Fault> {
+        self.inbox.lock().asked.push(items.iter().map(|item| item.key.clone()).collect());
+        self.dawdle().await;
         let inbox = self.reach()?;
         Ok(items
             .iter()
@@ -107,6 +131,10 @@ pub struct Service {
     /// The job id and text of each message that arrived.
     pub arrived: Vec<(String, String)>,
     pub silent_arrivals: usize,
+    pub last: Option<Delivery>,
+    /// It asks for this long between messages.
+    pub pace: Duration,
+    pub next_slot: Option<Instant>,
 }
 
 pub struct FakeDestination {
@@ -117,6 +145,11 @@ pub struct FakeDestination {
 impl FakeDestination {
     pub fn new(on_doubt: OnDoubt, answers: bool) -> Arc<Self> {
         let profile = DestinationProfile { answers, remote: true, ..DestinationProfile::new(on_doubt, POLL) };
+        Arc::new(Self { service: Mutex::default(), profile })
+    }
+
+    pub fn handling(handling: Handling) -> Arc<Self> {
+        let profile = DestinationProfile { handling, ..DestinationProfile::new(OnDoubt::Resend, POLL) };
         Arc::new(Self { service: Mutex::default(), profile })
     }
 
@@ -154,6 +187,10 @@ impl Destination for FakeDestination {
         text.split('|').map(str::to_owned).collect()
     }
 
+    fn rest(&self) -> Duration {
+        self.service.lock().next_slot.map_or(Duration::ZERO, |slot| slot.duration_since(Instant::now()))
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
         if disk::with(|disk| disk.has_crashed) {
             std::future::pending::<()>().await;
@@ -168,6 +205,8 @@ impl Destination for FakeDestination {
             if matches!(reply, Reply::Accept | Reply::ArriveSilently) {
                 service.arrived.push((delivery.id.clone(), delivery.text.clone()));
             }
+            service.last = Some(delivery.clone());
+            service.next_slot = (!service.pace.is_zero()).then(|| Instant::now() + service.pace);
             service.silent_arrivals += usize::from(reply == Reply::ArriveSilently);
             reply
         };

@@ -178,6 +178,13 @@ impl Rig {
         self.folder.path().join(name)
     }
 
+    pub fn remove(&self, store: &str) {
+        for side in ["", "-wal", "-shm"] {
+            let path = self.path(&format!("{store}{side}"));
+            assert!(!path.exists() || std::fs::remove_file(path).is_ok());
+        }
+    }
+
     pub fn fill_disk(&self, store: &'static str) {
         disk::with(|disk| disk.failing.push((store, rusqlite::ffi::SQLITE_FULL)));
     }

@@ -17,6 +17,8 @@ use super::trouble::{Trouble, TroubleKind};
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 /// Larger files would delay the start, so they are only read through when there is cause.
 const ALWAYS_VERIFIED: u64 = 16 << 20;
+/// The log is folded into the file at this size. SQLite counts pages, so small ones would do it too often.
+const LOG_BYTES: u32 = 4 << 20;
 const MAGIC: &[u8] = b"SQLite format 3\0";
 
 pub(crate) struct Format {
@@ -77,8 +79,9 @@ pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Conne
     }
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-         PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;",
+         PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -2048;",
     )?;
+    db.pragma_update(None, "wal_autocheckpoint", LOG_BYTES / db.value::<u32>("PRAGMA page_size", [])?)?;
     if version < known {
         Migrations::from_slice(format.migrations).to_latest(&mut db)?;
     }

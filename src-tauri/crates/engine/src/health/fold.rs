@@ -170,6 +170,13 @@ mod tests {
     }
 
     #[test]
+    fn a_pause_leads_what_needs_nobody() {
+        let pause = Finding { id: "paused".to_owned(), ..finding("b", "paused") };
+        let status = fold(Vec::new(), vec![finding("a", "slow").fatal(), pause], true, true);
+        assert_eq!((status.level, status.summary.as_str()), (Level::Paused, "b waits"));
+    }
+
+    #[test]
     fn a_hub_that_is_not_running_is_never_fine() {
         assert_eq!(fold(Vec::new(), Vec::new(), true, false).level, Level::Fine);
         assert_eq!(fold(Vec::new(), Vec::new(), false, false).level, Level::Degraded);

@@ -181,3 +181,30 @@ fn only_a_closed_source_forgets_the_held_text_of_a_sender_who_left() {
         assert_eq!(rig.sql("items.db", "SELECT content ->> 'text' FROM contents"), kept);
     }
 }
+
+#[test]
+fn debts_that_cannot_move_cost_no_writes() {
+    let rig = held();
+    rig.mail.inbox.lock().fault = Some(no_network());
+    mend(&rig);
+    // Ends well before the sign of life that is written every five minutes.
+    rig.pass(2 * MINUTE);
+    let bytes = || {
+        ["items.db", "items.db-wal", "queue.db", "queue.db-wal"].map(|name| fs::read(rig.path(name)).unwrap())
+    };
+    let before = bytes();
+    rig.mail.inbox.lock().asked.clear();
+    rig.pass(MINUTE);
+    assert!(!rig.mail.inbox.lock().asked.is_empty());
+    assert!(bytes() == before);
+}
+
+#[test]
+fn an_overflow_too_large_for_one_commit_is_finished_at_once() {
+    let mut rig = held();
+    (0..5000).for_each(|number| rig.mail.offer(ANN, &number.to_string()));
+    rig.reconfigure(|spec| spec.sources[0].max_held = Some(1));
+    rig.recheck();
+    rig.pass(SECOND);
+    assert_eq!(rig.debts(), ["4999"]);
+}

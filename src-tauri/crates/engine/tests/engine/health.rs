@@ -161,3 +161,18 @@ fn work_that_nothing_moves_for_an_hour_is_a_reason() {
     rig.jump(SignedDuration::from_hours(2));
     rig.assert_status(Level::NeedsYou, "Waybill is not running: 1 message to chat not sent");
 }
+
+#[test]
+fn two_destinations_that_lose_the_network_mean_offline_until_one_delivers() {
+    for (reply, is_offline) in [(Reply::Unreachable, true), (Reply::Fail, false)] {
+        let rig = Rig::with(|rig| rig.spec.rules.push(rule("also", "hook")));
+        rig.receive(&["a"]);
+        rig.chat.always(reply);
+        rig.hook.always(reply);
+        rig.receive(&["b"]);
+        assert_eq!(rig.status().summary == "automations wait for the network", is_offline);
+        rig.hook.always(Reply::Accept);
+        rig.pass(MINUTE);
+        rig.assert_status(Level::Degraded, "1 message to chat delayed");
+    }
+}

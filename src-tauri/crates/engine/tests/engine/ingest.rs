@@ -205,6 +205,15 @@ fn an_unreadable_item_is_turned_away_only_when_its_sender_is_known_to_be_a_stran
 }
 
 #[test]
+fn a_stranger_is_turned_away_at_once_even_during_a_pause() {
+    let rig =
+        Rig::with(|rig| rig.replace_source(|profile| (profile.closed, profile.rereadable) = (true, true)));
+    rig.set_paused(true).unwrap();
+    rig.receive(&["a"]);
+    assert_eq!((rig.stored_items(), rig.debts()), (vec!["a dropped not_allowed".into()], vec![]));
+}
+
+#[test]
 fn a_batch_that_follows_the_cursor_of_a_deleted_store_is_fetched_again() {
     let rig = Rig::started();
     rig.receive(&["a"]);

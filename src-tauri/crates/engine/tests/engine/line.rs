@@ -90,3 +90,13 @@ fn an_answer_that_was_paid_for_outlasts_a_power_cut() {
     rig.poll();
     assert_eq!(rig.agent.attempts(), 1);
 }
+
+#[test]
+fn a_message_that_keeps_failing_steps_aside_under_a_rate_limit_too() {
+    let rig = Rig::started();
+    rig.chat.service.lock().pace = SECOND;
+    rig.chat.service.lock().chokes_on = Some("a");
+    rig.receive(&["a", "b"]);
+    rig.pass(MINUTE);
+    assert_eq!(rig.stored_jobs(), ["aside", "delivered"]);
+}

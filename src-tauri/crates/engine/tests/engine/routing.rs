@@ -59,6 +59,26 @@ fn a_step_keeps_the_mail_in_place_only_if_what_follows_needs_it() {
 }
 
 #[test]
+fn a_mail_is_filed_without_waiting_for_its_digest() {
+    let reader = FakeDestination::handling(Handling::Reads);
+    let (mut rig, [_, archive]) = with_handlers(vec![rule("file", "archive")]);
+    rig.reconfigure(|spec| {
+        spec.destinations.push(DestinationSpec::new("reader", "fake", reader));
+        spec.rules.push(RuleSpec { digest: Some("0 0 1 1 *".into()), ..rule("yearly", "reader") });
+    });
+    rig.receive(&["a"]);
+    assert_eq!(rig.stored_jobs(), ["delivered", "gathered"]);
+    assert_eq!(archive.got(), ["a"]);
+}
+
+#[test]
+fn a_rule_sees_the_name_of_the_source() {
+    let rig = Rig::with(|rig| rig.spec.rules[0].text = Some("{{ source }}".into()));
+    rig.receive(&["a"]);
+    assert_eq!(rig.chat.got(), ["mail"]);
+}
+
+#[test]
 fn an_item_that_fired_before_its_store_was_deleted_meets_no_new_rule() {
     let mut rig = Rig::started();
     rig.receive(&["a"]);

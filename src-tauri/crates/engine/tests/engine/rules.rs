@@ -158,3 +158,17 @@ fn a_text_that_cannot_be_made_after_a_step_is_refused_until_the_rule_is_mended()
     assert_eq!((rig.agent.attempts(), rig.chat.got()), (1, vec!["<a>".into()]));
     assert_eq!(rig.all_jobs()[1].text.as_deref(), Some("<a>"));
 }
+
+#[test]
+fn a_digests_finished_step_stays_delivered_when_a_sender_leaves() {
+    let step = RuleSpec { via: Some("agent".into()), text: Some("{{ result }}".into()), ..digest() };
+    let mut rig = with_rule(step);
+    rig.chat.script([Reply::RefuseAccess]);
+    rig.receive(&["a"]);
+    rig.pass(HOUR);
+    rig.allow(&[BOB]);
+    rig.retry(&RetryTarget::All).unwrap();
+    rig.poll();
+    assert_eq!(rig.stored_jobs()[1..], ["delivered", "dropped"]);
+    assert!(rig.chat.got().is_empty());
+}

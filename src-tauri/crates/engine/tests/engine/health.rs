@@ -170,9 +170,11 @@ fn two_destinations_that_lose_the_network_mean_offline_until_one_delivers() {
         rig.chat.always(reply);
         rig.hook.always(reply);
         rig.receive(&["b"]);
+        rig.pass(HOUR + MINUTE);
         assert_eq!(rig.status().summary == "automations wait for the network", is_offline);
+        assert_eq!(rig.status().level, if is_offline { Level::Degraded } else { Level::NeedsYou });
         rig.hook.always(Reply::Accept);
-        rig.pass(MINUTE);
-        rig.assert_status(Level::Degraded, "1 message to chat delayed");
+        rig.pass(HOUR);
+        assert_eq!(rig.status().summary, "1 message to chat delayed");
     }
 }

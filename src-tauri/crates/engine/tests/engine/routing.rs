@@ -72,10 +72,12 @@ fn a_mail_is_filed_without_waiting_for_its_digest() {
 }
 
 #[test]
-fn a_rule_sees_the_name_of_the_source() {
-    let rig = Rig::with(|rig| rig.spec.rules[0].text = Some("{{ source }}".into()));
+fn a_rule_sees_the_name_that_the_source_has_now() {
+    let mut rig = Rig::with(|rig| rig.spec.rules[0].text = Some("{{ source }}".into()));
     rig.receive(&["a"]);
-    assert_eq!(rig.chat.got(), ["mail"]);
+    rig.reconfigure(|spec| (spec.sources[0].name, spec.rules[0].from) = ("post".into(), vec!["post".into()]));
+    rig.receive(&["b"]);
+    assert_eq!(rig.chat.got(), ["mail", "post"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ HAS_DESKTOP := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter-out Linux,$(shell uname))
 NODE_TEST := env node --test --test-reporter=spec
 
 .PHONY: run build test test-rust test-ui test-cli test-desktop lint format types \
-	package check-platforms soak bench setup-hub setup-desktop setup-test
+	package check-platforms soak mutants bench setup-hub setup-desktop setup-test
 .NOTPARALLEL:
 
 ## The tray app, or the hub alone where there is no display
@@ -73,6 +73,12 @@ soak: setup-test build
 	WAYBILL_STRIDE=1 WAYBILL_SEEDS=$(SEEDS) $(CARGO) test --locked --release -p waybill-engine
 	WAYBILL_FUZZ_RUNS=20000 $(CARGO) test --locked --release -p waybill-connectors --test sources fuzz
 	WAYBILL_KILLS=1000 $(NODE_TEST) tests/faults/kills.test.js
+
+## Shows that the engine's tests can fail. Needs cargo-mutants, which lists the survivors and exits with 2.
+mutants: setup-test
+	env node tests/faults/classic.js
+	$(CARGO) mutants --package waybill-engine --output $(CARGO_TARGET_DIR) \
+		--file '**/intake/{ingest,drain,routing}.rs' --file '**/dispatch/*.rs' --file '**/health/fold.rs'
 
 ## BENCH names some of the parts in tests/bench/run.js. NODE_RED is a command that starts Node-RED.
 bench: setup-test

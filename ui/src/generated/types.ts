@@ -315,6 +315,9 @@ key: string | null, };
 
 export type RetryTarget = { "type": "jobs", ids: Array<string>, } | { "type": "destination", name: string, } | { "type": "all" };
 
+/**
+ * A rule as it is written.
+ */
 export type RuleSpec = { name: string, from: Array<string>, when?: string | null, via?: string | null, to: Array<string>, text?: string | null,
 /**
  * A cron expression.

@@ -200,7 +200,7 @@ fn debts_that_cannot_move_cost_no_writes() {
 }
 
 #[test]
-fn an_overflow_too_large_for_one_commit_is_finished_at_once() {
+fn an_overflow_too_large_for_one_commit_still_leaves_only_the_newest() {
     let mut rig = held();
     (0..5000).for_each(|number| rig.mail.offer(ANN, &number.to_string()));
     rig.reconfigure(|spec| spec.sources[0].max_held = Some(1));

@@ -4,6 +4,10 @@ fn cursor(rig: &Rig) -> Vec<String> {
     rig.sql("items.db", "SELECT cursor FROM sources WHERE name = 'mail' AND cursor IS NOT NULL")
 }
 
+fn with_closed_source() -> Rig {
+    Rig::with(|rig| rig.replace_source(|profile| (profile.closed, profile.rereadable) = (true, true)))
+}
+
 #[test]
 fn an_item_is_saved_with_its_debt_and_cursor() {
     let rig = Rig::started();
@@ -109,8 +113,7 @@ fn an_unreadable_item_needs_a_person_and_blocks_nothing() {
 
 #[test]
 fn a_closed_source_keeps_no_text_of_a_stranger_until_they_are_allowed() {
-    let mut rig =
-        Rig::with(|rig| rig.replace_source(|profile| (profile.closed, profile.rereadable) = (true, true)));
+    let mut rig = with_closed_source();
     rig.receive(&["secret"]);
     rig.assert_status(Level::Degraded, "every item from mail is turned away");
     assert_eq!(rig.sql("items.db", "SELECT count(*) FROM contents"), ["0"]);
@@ -189,8 +192,7 @@ fn fields_may_be_nested_64_deep_and_no_deeper() {
 
 #[test]
 fn an_unreadable_item_is_turned_away_only_when_its_sender_is_known_to_be_a_stranger() {
-    let mut rig =
-        Rig::with(|rig| rig.replace_source(|profile| (profile.closed, profile.rereadable) = (true, true)));
+    let mut rig = with_closed_source();
     rig.allow(&[ANN]);
     for (key, sender) in [("ann", Some(ANN)), ("bob", Some(BOB)), ("nobody", None)] {
         let content = Content { sender: sender.map(Into::into), ..Content::default() };
@@ -206,8 +208,7 @@ fn an_unreadable_item_is_turned_away_only_when_its_sender_is_known_to_be_a_stran
 
 #[test]
 fn a_stranger_is_turned_away_at_once_even_during_a_pause() {
-    let rig =
-        Rig::with(|rig| rig.replace_source(|profile| (profile.closed, profile.rereadable) = (true, true)));
+    let rig = with_closed_source();
     rig.set_paused(true).unwrap();
     rig.receive(&["a"]);
     assert_eq!((rig.stored_items(), rig.debts()), (vec!["a dropped not_allowed".into()], vec![]));

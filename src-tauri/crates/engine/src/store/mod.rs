@@ -110,7 +110,11 @@ impl Store {
             transact(db, write)
         })();
         self.has_log = true;
-        self.seen = self.seen_after_write();
+        // A commit touches the file itself only by folding the log into it. Any other change is somebody else's.
+        let seen = self.seen_after_write();
+        if seen != self.seen && has_checkpointed(db) {
+            self.seen = seen;
+        }
         result.map_err(|error| self.fail(error.into()))
     }
 
@@ -262,8 +266,50 @@ fn checkpoint(db: &Connection) -> SqlResult<()> {
     db.one("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
 }
 
+/// False if that cannot be told, so that the file is verified.
+fn has_checkpointed(db: &Connection) -> bool {
+    db.one("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get::<_, i64>(2)).is_ok_and(|pages| pages > 0)
+}
+
 /// Gives the pages that pruning freed back to the disk, a few megabytes at a time. True if more remain.
 pub(crate) fn shrink(db: &Connection) -> SqlResult<bool> {
     db.all("PRAGMA incremental_vacuum(2000)", [], |_| Ok(()))?;
     Ok(db.value::<i64>("PRAGMA freelist_count", [])? > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SystemClock;
+
+    fn opened(folder: &Path) -> Store {
+        let mut store = Store::new(StoreName::Items, folder, Arc::new(SystemClock), Arc::default());
+        assert!(store.revive());
+        store
+    }
+
+    #[test]
+    fn damage_in_the_middle_of_a_write_is_noticed() {
+        let folder = tempfile::tempdir().expect("a folder");
+        let (mut store, path) = (opened(folder.path()), folder.path().join("items.db"));
+        let overwritten = |db: &_| {
+            fs::write(&path, "rubbish").expect("the damage");
+            lineage::advance(db)
+        };
+        store.write(Commit::Synced, overwritten).expect("the log takes it");
+        assert!(!store.revive());
+        assert_eq!(store.trouble().map(|(kind, ..)| kind), Some(TroubleKind::Damaged));
+        assert_eq!(fs::read(&path).expect("the file"), b"rubbish");
+    }
+
+    #[test]
+    fn a_write_that_folds_the_log_into_the_file_is_no_damage() {
+        let folder = tempfile::tempdir().expect("a folder");
+        let mut store = opened(folder.path());
+        let large = |db: &Connection| db.execute_batch("CREATE TABLE large AS SELECT zeroblob(5 << 20)");
+        store.write(Commit::Synced, large).expect("a write");
+        assert!(fs::metadata(&store.path).expect("the file").len() > 5 << 20);
+        store.notice_replacement();
+        assert!(store.is_up());
+    }
 }

@@ -15,8 +15,8 @@ use waybill_hub::Hub;
 
 const LABEL: &str = "main";
 
-/// A busy hub changes thousands of times a second. The window and the tray follow at this pace.
-pub const CHANGE_INTERVAL: Duration = Duration::from_millis(200);
+/// A busy hub changes thousands of times a second. The window follows at this pace.
+const CHANGE_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Where the page should go.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use waybill_hub::Hub;
 
 use crate::click::{Click, LastFailure};
-use crate::window::{CHANGE_INTERVAL, Route};
+use crate::window::Route;
 use menu::Menu;
 
 const ID: &str = "waybill";
@@ -94,13 +94,12 @@ async fn await_host(app: AppHandle) {
 }
 
 async fn follow_status(tray: TrayIcon) {
-    let hub = tray.app_handle().state::<Hub>();
-    let mut changes = hub.changes();
+    let mut status = tray.app_handle().state::<Hub>().follow(|status| Menu::new(status, None));
     let mut failure = tray.app_handle().state::<LastFailure>().0.subscribe();
     let mut drawn = None;
     loop {
         let failed_click = failure.borrow().clone();
-        let menu = Menu::new(&hub.status(), failed_click.as_deref());
+        let menu = Menu::new(&status.borrow_and_update(), failed_click.as_deref());
         if drawn.as_ref() != Some(&menu) {
             if let Err(error) = redraw(&tray, menu.clone(), drawn.take()).await {
                 tracing::warn!("The tray could not be drawn: {error}");
@@ -109,9 +108,8 @@ async fn follow_status(tray: TrayIcon) {
             }
             drawn = Some(menu);
         }
-        sleep(CHANGE_INTERVAL).await;
         let changed = tokio::select! {
-            changed = changes.changed() => changed,
+            changed = status.changed() => changed,
             changed = failure.changed() => changed,
         };
         if changed.is_err() {

@@ -15,7 +15,7 @@ use waybill_engine::{Alerter, Run};
 use crate::control::Server;
 use crate::lock::Lock;
 use crate::service::Service;
-use crate::{Home, Request, RequestError, StartError, network, private, problems};
+use crate::{Home, Request, RequestError, StartError, follow, network, private};
 
 /// The owner of a home. It stops when `shutdown` is called, or its last clone is dropped.
 #[derive(Clone)]
@@ -148,8 +148,13 @@ impl Hub {
 
     /// The status, which fires only when a problem has come or gone.
     pub fn problems(&self) -> watch::Receiver<Status> {
+        self.follow(|status| status.problems.iter().map(|problem| problem.id.clone()).collect::<Vec<_>>())
+    }
+
+    /// The status, which fires only when `view` of it has changed.
+    pub fn follow<T: PartialEq + 'static>(&self, view: fn(&Status) -> T) -> watch::Receiver<Status> {
         let (latest, receiver) = watch::channel(self.status());
-        self.runtime.spawn(problems::follow(self.service.engine.clone(), latest));
+        self.runtime.spawn(follow::status(self.service.engine.clone(), latest, view));
         receiver
     }
 

@@ -1,4 +1,4 @@
-//! Follows the problems on the hub's own thread, so that an idle tick wakes no other.
+//! Follows the status on the hub's own thread, so that an idle tick wakes no other.
 
 use std::time::Duration;
 
@@ -8,14 +8,13 @@ use waybill_engine::Engine;
 use waybill_engine::view::Status;
 
 /// A busy engine is looked at no more often than this.
-const PACE: Duration = Duration::from_secs(1);
+const PACE: Duration = Duration::from_millis(200);
 
-pub async fn follow(engine: Engine, latest: watch::Sender<Status>) {
-    let ids = |status: &Status| status.problems.iter().map(|problem| problem.id.clone()).collect::<Vec<_>>();
+pub async fn status<T: PartialEq>(engine: Engine, latest: watch::Sender<Status>, view: fn(&Status) -> T) {
     let mut changes = engine.changes();
     while !latest.is_closed() {
         let (status, looked) = (engine.status(), Instant::now());
-        latest.send_if_modified(|known| ids(&std::mem::replace(known, status)) != ids(known));
+        latest.send_if_modified(|known| view(&std::mem::replace(known, status)) != view(known));
         if changes.changed().await.is_err() {
             return;
         }

@@ -41,8 +41,15 @@ test('a retry that is refused again is not shown as delivered', async (t) => {
   const { home, window, user } = await openApp(t, outbox('relay') + discord('team', service));
   home.append('relay.jsonl', { to: 'team', text: 'One' }, { to: 'team', text: 'Two' });
   await user.press('Fix and retry…');
+  let answer;
+  service.script.push(() => new Promise((resolve) => (answer = resolve)));
   await user.press('Retry 2 messages');
-  await until(() => service.requests.length === 2, 'the second attempt');
+  await until(() => answer, 'the second attempt');
+  await window.shows(/All automations are running[^]*0 of 2 messages delivered/);
+  assert.doesNotMatch(await window.text(), /problem is over/);
+  await window.screenshot('repair-sending');
+
+  answer(service.reply);
   await window.shows(/0 of 2 messages delivered[^]*Missing Access/);
   assert.doesNotMatch(await window.text(), /problem is over/);
   assert.deepEqual(await states(home), ['refused', 'blocked']);

@@ -23,13 +23,16 @@
   const action = $derived(problem.action);
   const request = $derived(directRequest(action));
   const component = $derived(repaired(action));
-  const over = $derived(!hub.status.problems.some(({ id }) => id === problem.id));
+  const listed = $derived(hub.status.problems.some(({ id }) => id === problem.id));
   // A problem can end by turning into another one, which is no success.
   const successor = $derived(
     hub.status.problems.find(({ affects }) =>
       affects.some(({ kind, name }) => problem.affects.some((each) => each.kind === kind && each.name === name)),
     ),
   );
+  // A retry takes the problem off the status before anything has been delivered.
+  let pending = $state(false);
+  const over = $derived(!listed && (successor !== undefined || !pending));
   let asidePath = $state<string>();
 </script>
 
@@ -38,7 +41,7 @@
   {#if problem.detail && !over}<p class="quote mono">{problem.detail}</p>{/if}
 
   {#if component}
-    <RestoreAccess {problem} {component} {over} />
+    <RestoreAccess {problem} {component} {over} onpending={(now) => (pending = now)} />
   {:else}
     {#if !over}<p class="soft">{problem.remedy}</p>{/if}
     {#if action?.type === 'review_doubts'}

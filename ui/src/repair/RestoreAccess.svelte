@@ -13,7 +13,14 @@
   import Steps from '../parts/Steps.svelte';
   import RetryStep from './RetryStep.svelte';
 
-  let { problem, component, over }: { problem: Problem; component: ComponentRef; over: boolean } = $props();
+  interface Props {
+    problem: Problem;
+    component: ComponentRef;
+    over: boolean;
+    onpending: (pending: boolean) => void;
+  }
+
+  let { problem, component, over, onpending }: Props = $props();
 
   const hub = useHub();
   const saved = $derived(configured(hub.configuration, component));
@@ -75,5 +82,5 @@
     </Step>
   {/if}
 
-  {#if component.kind === 'destination'}<RetryStep destination={component.name} />{/if}
+  {#if component.kind === 'destination'}<RetryStep destination={component.name} {onpending} />{/if}
 </Steps>

@@ -15,7 +15,13 @@
   import Loaded from '../parts/Loaded.svelte';
   import Step from '../parts/Step.svelte';
 
-  let { destination }: { destination: string } = $props();
+  interface Props {
+    destination: string;
+    /** Told whether any message that waited when this step opened has yet to go. */
+    onpending: (pending: boolean) => void;
+  }
+
+  let { destination, onpending }: Props = $props();
 
   const SHOWN = 200;
   const UNDELIVERED = (Object.keys(JOB_STATES) as JobState[]).filter((state) => state !== 'delivered');
@@ -24,11 +30,13 @@
   const task = new Task();
   const leftOut = new SvelteSet<string>();
   let retried = $state.raw<string[]>([]);
+  let waited: ReadonlySet<string> | undefined;
 
   // The reply is tied to the retry that it followed, so that an older one is not taken for a new refusal.
   const undelivered = new Live(async () => {
     const ids = retried;
     const jobs = await ask({ type: 'jobs', query: { destination, states: UNDELIVERED } });
+    waited ??= new Set(jobs.map((job) => job.id));
     return { sent: ids.length, ids: new Set(ids), jobs: jobs.reverse() };
   });
   const {
@@ -45,6 +53,9 @@
   const old = $derived(kept.filter((job) => now() - Date.parse(job.created) > DAY));
   const left = $derived(jobs.filter((job) => ids?.has(job.id)));
   const setback = $derived(left.find((job) => isDead(job) || job.state === 'in_doubt'));
+
+  const isOpen = (job: JobView) => isDead(job) || isQueued(job) || job.state === 'blocked' || job.state === 'in_doubt';
+  $effect(() => onpending(jobs.some((job) => isOpen(job) && waited?.has(job.id))));
 
   async function retry() {
     const going = kept.map((job) => job.id);

@@ -4,9 +4,11 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 TEST_JOBS ?= 3
 SEEDS ?= 0..100000
+# Public sample files. Without them, the tests that read them are reported as skipped.
+WAYBILL_CORPUS ?= $(abspath ../shared/corpus)
 WAYBILL_TEST_TOOLS ?= $(HOME)/.cache/waybill-test
 
-export CARGO WAYBILL_TEST_TOOLS
+export CARGO WAYBILL_CORPUS WAYBILL_TEST_TOOLS
 # Holds Node when the system's is missing or too old.
 export PATH := $(WAYBILL_TEST_TOOLS)/bin:$(PATH)
 
@@ -38,7 +40,7 @@ build: setup-desktop
 test: setup-test test-rust test-ui test-cli test-desktop
 
 test-rust: setup-test build
-	$(CARGO) test --locked --workspace --no-fail-fast
+	$(CARGO) test --locked --workspace --no-fail-fast -- $(if $(wildcard $(WAYBILL_CORPUS)),--include-ignored)
 
 test-ui: ui/node_modules/.package-lock.json
 	cd ui && npm test

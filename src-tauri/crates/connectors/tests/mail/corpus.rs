@@ -9,8 +9,9 @@ fn collapsed(text: &str) -> String {
 }
 
 #[tokio::test]
+#[ignore = "needs the corpus"]
 async fn every_mail_of_the_corpus_gives_its_expected_values() {
-    let Some(folder) = corpus().map(|corpus| corpus.join("mail")) else { return };
+    let folder = corpus().join("mail");
     let expected: Map<String, Value> =
         serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
     let servers = Servers::start();

@@ -47,7 +47,7 @@ async fn only_a_fetch_tries_a_rejected_password_again() {
     let servers = Servers::start();
     let proxy = Proxy::before(&servers).await;
     let source = servers.source(changed(proxy.keys(), json!({ "password": "wrong" })));
-    assert!(Memory::default().pull(&*source).await.is_err());
+    assert!(Memory::default().pull(&source).await.is_err());
     assert!(source.presence(&[ItemRef::default()]).await.is_err());
     assert!(source.payload(&ItemRef::default()).await.is_err());
     assert!(source.load(&ItemRef::default()).await.is_err());

@@ -126,7 +126,7 @@ impl Reader {
     }
 
     pub async fn try_sync(&mut self) -> Result<Batch, Fault> {
-        self.memory.sync(&*self.source).await
+        self.memory.sync(&self.source).await
     }
 
     /// Syncs, and gives the subjects of what fires.

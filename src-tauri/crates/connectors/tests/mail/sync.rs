@@ -12,7 +12,7 @@ async fn a_first_sync_comes_in_pages_with_progress_and_without_bodies() {
     let proxy = Proxy::before(&servers).await;
     let mut reader = Reader { source: servers.source(proxy.keys()), memory: Memory::default() };
 
-    let first = reader.memory.pull(&*reader.source).await.unwrap();
+    let first = reader.memory.pull(&reader.source).await.unwrap();
     assert_eq!(first.progress.as_deref(), Some("500 of 1,100 messages"));
     assert!(
         first.offers.iter().all(|offer| offer.standing == Standing::Past && offer.content.text.is_none())
@@ -30,8 +30,9 @@ async fn a_first_sync_comes_in_pages_with_progress_and_without_bodies() {
 async fn backfill_reads_the_bodies_of_past_mail() {
     let servers = Servers::start();
     servers.deliver("Old");
-    let mut memory = Memory { backfill: true, ..Memory::default() };
-    let batch = memory.sync(&*servers.source(json!({}))).await.unwrap();
+    let mut memory = Memory::default();
+    memory.backfill = true;
+    let batch = memory.sync(&servers.source(json!({}))).await.unwrap();
     assert_eq!(batch.offers[0].content.text.as_deref(), Some("About Old."));
 }
 
@@ -42,9 +43,9 @@ async fn read_and_unread_mail_fire_once_and_keep_their_flags() {
     servers.call("imap.deliver", json!({ "raw": letter("Read"), "flags": r"(\Seen)" }));
     servers.deliver("Unread");
 
-    assert_eq!(fired(&reader.memory.peek(&*reader.source).await.unwrap()), ["Read", "Unread"]);
+    assert_eq!(fired(&reader.memory.peek(&reader.source).await.unwrap()), ["Read", "Unread"]);
     assert_eq!(reader.fired().await, ["Read", "Unread"]);
-    assert!(reader.memory.peek(&*reader.source).await.unwrap().offers.is_empty());
+    assert!(reader.memory.peek(&reader.source).await.unwrap().offers.is_empty());
     assert_eq!(servers.listing("INBOX"), [r"Read \Seen", "Unread"]);
 }
 
@@ -84,7 +85,7 @@ async fn a_reset_during_the_first_sync_fires_nothing_old() {
     let mut reader = Reader { source: servers.source(json!({})), memory: Memory::default() };
     // Mail that came in the very second of the last fetch counts as new.
     reader.memory.now = Some(jiff::Timestamp::now() + jiff::SignedDuration::from_secs(2));
-    assert!(reader.memory.pull(&*reader.source).await.unwrap().more);
+    assert!(reader.memory.pull(&reader.source).await.unwrap().more);
     servers.ask("imap.renumber");
     let rest = reader.sync().await;
     assert_eq!((rest.offers.len(), fired(&rest).len()), (100, 0));
@@ -96,13 +97,13 @@ async fn a_reset_that_leaves_new_mail_looking_old_is_a_gap() {
     servers.call("imap.fill", json!({ "count": 510, "size": 64 }));
     let proxy = Proxy::before(&servers).await;
     let mut reader = Reader { source: servers.source(proxy.keys()), memory: Memory::default() };
-    assert!(reader.memory.pull(&*reader.source).await.unwrap().more);
+    assert!(reader.memory.pull(&reader.source).await.unwrap().more);
     servers.deliver("Meanwhile");
     servers.ask("imap.renumber");
     let mut remarks = Vec::new();
     for _page in 0..2 {
         proxy.plan("INTERNALDATE", Trouble::Omit("INTERNALDATE "));
-        remarks.extend(reader.memory.pull(&*reader.source).await.unwrap().remarks);
+        remarks.extend(reader.memory.pull(&reader.source).await.unwrap().remarks);
     }
     assert!(matches!(remarks.last(), Some(Remark::Gap(gap)) if gap.contains("arrival times")), "{remarks:?}");
 }

@@ -7,7 +7,7 @@ use crate::proxy::{Proxy, Trouble};
 use crate::servers::{Reader, Servers};
 
 async fn hint(reader: &Reader) {
-    reader.source.changed(reader.memory.cursor.as_deref()).await;
+    reader.source.changed(reader.memory.cursor().as_deref()).await;
 }
 
 #[tokio::test]

@@ -123,10 +123,12 @@ async fn a_deleted_file_is_gone_but_a_missing_folder_cannot_tell() {
 
 #[tokio::test]
 async fn an_empty_folder_where_a_drive_was_mounted_is_a_fault() {
-    let mut rig = folder(json!({})).await;
+    let rig = folder(json!({})).await;
     // Mounting needs privileges, so the cursor is made to remember a mount.
-    rig.memory.cursor =
-        rig.memory.cursor.map(|cursor| cursor.replace("\"mounted\":false", "\"mounted\":true"));
+    rig.memory
+        .store()
+        .execute("UPDATE sources SET cursor = json_set(cursor, '$.mounted', json('true'))", [])
+        .unwrap();
     assert_says(rig.fault().await, "is not mounted");
 }
 

@@ -1,4 +1,4 @@
-//! One source, with what the engine would remember of it.
+//! One source on the real engine.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -48,7 +48,7 @@ impl Rig {
 
     /// Fetches, and commits nothing.
     pub async fn peek(&self) -> Result<Batch, Fault> {
-        self.memory.peek(&*self.source).await
+        self.memory.peek(&self.source).await
     }
 
     pub async fn fault(&self) -> Fault {
@@ -57,24 +57,15 @@ impl Rig {
 
     /// Commits one batch, and leaves in it only the offers that were new.
     pub async fn pull(&mut self) -> Batch {
-        let batch = self.memory.pull(&*self.source).await.unwrap();
-        self.memory.keys.extend(batch.marks.clone());
-        batch
+        self.memory.pull(&self.source).await.unwrap()
     }
 
     /// The last batch, with the offers and remarks of all.
     pub async fn sync(&mut self) -> Batch {
-        let mut all = self.pull().await;
-        while all.more {
-            let next = self.pull().await;
-            all.offers.extend(next.offers);
-            all.remarks.extend(next.remarks);
-            all = Batch { offers: all.offers, remarks: all.remarks, ..next };
-        }
-        all
+        self.memory.sync(&self.source).await.unwrap()
     }
 
-    /// Syncs, and gives the labels of what would fire.
+    /// Syncs, and gives the labels of what was delivered.
     pub async fn fired(&mut self) -> Vec<String> {
         fired(&self.sync().await)
     }
@@ -108,7 +99,7 @@ pub fn reference(offer: &Offer) -> ItemRef {
     ItemRef { key: offer.key.clone(), locator: offer.locator.clone() }
 }
 
-/// The title, or else the text, of each offer that would fire.
+/// The title, or else the text, of each offer that fires.
 pub fn fired(batch: &Batch) -> Vec<String> {
     let new = batch.offers.iter().filter(|offer| offer.standing == Standing::New);
     new.map(|offer| offer.content.title.clone().or(offer.content.text.clone()).unwrap_or_default()).collect()

@@ -3,6 +3,7 @@
 // Each test binary uses a part of this.
 #![allow(dead_code, unused_imports, clippy::unwrap_used)]
 
+mod memory;
 mod mock;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,13 +12,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 use waybill_connectors::{Context, Kind, Secret, Secrets, SettingError};
-use waybill_engine::{Batch, Delivery, Destination, Fault, Fetch, Known, Source};
+use waybill_engine::{Delivery, Destination, Fault, Source};
 
+pub use memory::Memory;
 pub use mock::{Answer, Mock, Seen, closed_url};
 
 /// A temporary configuration folder with its own keyring, in which connectors are built.
@@ -100,69 +101,15 @@ impl Secrets for MemorySecrets {
     }
 }
 
-/// What the engine remembers of a source.
-#[derive(Default)]
-pub struct Memory {
-    pub cursor: Option<String>,
-    pub keys: BTreeSet<String>,
-    pub last_success: Option<Timestamp>,
-    pub backfill: bool,
-    /// Stands in for the clock.
-    pub now: Option<Timestamp>,
-}
-
-impl Memory {
-    /// Fetches and commits nothing, as before a crash.
-    pub async fn peek(&self, source: &dyn Source) -> Result<Batch, Fault> {
-        let fetch = Fetch {
-            cursor: self.cursor.as_deref(),
-            now: self.now.unwrap_or_else(Timestamp::now),
-            last_success: self.last_success,
-            backfill: self.backfill,
-            known: self,
-        };
-        source.fetch(fetch).await
-    }
-
-    /// Fetches and commits one batch, and leaves in it only the offers that were new.
-    pub async fn pull(&mut self, source: &dyn Source) -> Result<Batch, Fault> {
-        let mut batch = self.peek(source).await?;
-        batch.offers.retain(|offer| self.keys.insert(offer.key.clone()));
-        self.keys.extend(batch.offers.iter().flat_map(|offer| offer.aliases.clone()));
-        self.cursor = Some(batch.cursor.clone());
-        self.last_success = Some(self.now.unwrap_or_else(Timestamp::now));
-        Ok(batch)
-    }
-
-    /// Pulls until there is no more. Gives the last batch, with the offers and remarks of all.
-    pub async fn sync(&mut self, source: &dyn Source) -> Result<Batch, Fault> {
-        let mut all = self.pull(source).await?;
-        while all.more {
-            let next = self.pull(source).await?;
-            all.offers.extend(next.offers);
-            all.remarks.extend(next.remarks);
-            all = Batch { offers: all.offers, remarks: all.remarks, ..next };
-        }
-        Ok(all)
-    }
-}
-
-impl Known for Memory {
-    fn contains(&self, key: &str) -> Result<bool, Fault> {
-        Ok(self.keys.contains(key))
-    }
-}
-
 pub fn delivery(text: &str) -> Delivery {
     Delivery { id: "j0000000000000000000000a".to_owned(), text: text.to_owned(), ..Delivery::default() }
 }
 
-/// The folder of public sample files. Says that the test is skipped when it is absent.
-pub fn corpus() -> Option<PathBuf> {
+/// The folder of public sample files. Tests that use it are marked `ignore`, and `make test` includes them
+/// when it is there.
+pub fn corpus() -> PathBuf {
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/corpus");
     let folder = std::env::var_os("WAYBILL_CORPUS").map_or(beside, PathBuf::from);
-    if !folder.is_dir() {
-        eprintln!("skipped: no corpus at {}", folder.display());
-    }
-    folder.is_dir().then_some(folder)
+    assert!(folder.is_dir(), "there is no corpus at {}", folder.display());
+    folder
 }

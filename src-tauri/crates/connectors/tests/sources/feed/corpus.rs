@@ -7,7 +7,7 @@ use super::Site;
 use crate::support::{Answer, corpus};
 
 fn samples(kind: &str) -> Vec<(String, Vec<u8>, Value)> {
-    let Some(folder) = corpus().map(|corpus| corpus.join(kind)) else { return Vec::new() };
+    let folder = corpus().join(kind);
     let expected: Map<_, _> =
         serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     expected
@@ -21,6 +21,7 @@ fn words(text: &Value) -> Vec<&str> {
 }
 
 #[tokio::test]
+#[ignore = "needs the corpus"]
 async fn corpus_feeds_give_their_entries() {
     let mut wrong = Vec::new();
     for (name, bytes, expected) in samples("feeds") {
@@ -54,6 +55,7 @@ async fn corpus_feeds_give_their_entries() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn corpus_subscription_lists_give_their_feeds() {
     for (name, bytes, expected) in samples("opml") {
         let urls: Vec<_> = opml::read(&bytes).unwrap().into_iter().map(|feed| feed.url).collect();

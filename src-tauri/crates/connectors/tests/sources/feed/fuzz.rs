@@ -3,6 +3,7 @@ use waybill_connectors::feed::opml;
 use super::{Site, items, rss};
 use crate::fuzz::{mutate, seeds};
 use crate::rig::fired;
+use crate::support::Memory;
 
 const ITEM: &str = r#"<item><title>é &amp; <b>b</b></title><link>/a?b=1</link><guid isPermaLink="false">x</guid>
 <description><![CDATA[<p>Text</p>]]></description><pubDate>Fri, 02 Jan 2026 3:04:05 pm +0100</pubDate>
@@ -38,11 +39,10 @@ const WORDS: &[&[u8]] = &[
 #[tokio::test]
 async fn fuzz_a_damaged_feed_gives_a_cause_or_entries_that_fire_once() {
     let mut site = Site::showing("").await;
-    let (samples, cursor) =
-        ([rss(&ITEM.repeat(2)), ATOM.into(), JSON.into()], site.rig.memory.cursor.clone());
+    let samples = [rss(&ITEM.repeat(2)), ATOM.into(), JSON.into()];
     for (seed, mut rng) in seeds(300) {
-        site.rig.memory.keys.clear();
-        site.rig.memory.cursor = cursor.clone();
+        site.rig.memory = Memory::default();
+        site.show("").await;
         let sample = &samples[rng.usize(..samples.len())];
         match site.read(mutate(&mut rng, sample.as_bytes(), WORDS)).await {
             Err(fault) => assert!(!fault.cause.contains("panicked"), "seed {seed}: {fault}"),

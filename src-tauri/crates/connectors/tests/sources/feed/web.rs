@@ -27,11 +27,11 @@ async fn requests_are_conditional_only_on_what_was_committed() {
     });
     site.rig.peek().await.unwrap();
     assert_eq!(site.rig.fired().await, ["1"]);
-    let cursor = site.rig.memory.cursor.clone();
+    let cursor = site.rig.memory.cursor();
     site.rig.restart();
     assert_eq!(site.rig.fired().await, NOTHING);
     assert_eq!(site.server.last().headers["if-modified-since"], DATE);
-    assert_eq!(site.rig.memory.cursor, cursor);
+    assert_eq!(site.rig.memory.cursor(), cursor);
 }
 
 #[tokio::test]

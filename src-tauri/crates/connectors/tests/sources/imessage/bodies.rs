@@ -33,8 +33,9 @@ async fn bodies_of_every_length_are_whole_and_a_damaged_one_is_unreadable() {
 }
 
 #[tokio::test]
+#[ignore = "needs the corpus"]
 async fn corpus_bodies_give_their_text_in_the_real_schema() {
-    let Some(folder) = corpus().map(|corpus| corpus.join("messages")) else { return };
+    let folder = corpus().join("messages");
     let (mut rig, chat) = messages_in(&fs::read_to_string(folder.join("schema.sql")).unwrap()).await;
     let expected: Value = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     for (name, expected) in expected.as_object().unwrap() {

@@ -52,6 +52,16 @@ pub fn shared(text: &str) -> String {
 }
 
 impl Entry {
+    /// The title as format 1 read it. Stored keys derive from it, so it must never change.
+    pub fn format_1_title(&self) -> Option<&str> {
+        self.title.as_deref()
+    }
+
+    /// The text as format 1 read it. Stored keys derive from it, so it must never change.
+    pub fn format_1_text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
     pub fn into_content(self, feed: Option<&str>) -> Content {
         let fields = [
             ("id", json!(self.id)),

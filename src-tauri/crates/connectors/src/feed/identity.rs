@@ -76,7 +76,7 @@ fn names(feed: &Feed) -> Vec<Names> {
         let key = match entry.id.as_deref() {
             Some(id) if ids[id] == 1 => digest(&["id", id]),
             _ if alike[look.as_str()] == 1 => look.clone(),
-            _ => digest(&[look, &date, entry.text.as_deref().unwrap_or_default()]),
+            _ => digest(&[look, &date, entry.format_1_text().unwrap_or_default()]),
         };
         let own_link = entry.link.as_deref().filter(|link| entry.id.is_none() && links[link] == 1);
         Names {
@@ -92,12 +92,12 @@ fn names(feed: &Feed) -> Vec<Names> {
 
 /// An entry that lacks a link or a title is told apart by its text and its enclosure too.
 fn look(entry: &Entry) -> String {
-    let rest = match (&entry.link, &entry.title) {
+    let rest = match (&entry.link, entry.format_1_title()) {
         (Some(_), Some(_)) => [None, None],
-        _ => [entry.text.as_ref(), entry.enclosures.first().map(|enclosure| &enclosure.url)],
+        _ => [entry.format_1_text(), entry.enclosures.first().map(|enclosure| enclosure.url.as_str())],
     };
-    let parts = [entry.link.as_ref(), entry.title.as_ref(), rest[0], rest[1]];
-    digest(&parts.map(|part| part.map_or("", String::as_str)))
+    let parts = [entry.link.as_deref(), entry.format_1_title(), rest[0], rest[1]];
+    digest(&parts.map(|part| part.unwrap_or_default()))
 }
 
 fn count<'a>(values: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {

@@ -88,6 +88,10 @@ impl Source for FeedSource {
         }
     }
 
+    fn follows_moves(&self) -> bool {
+        true
+    }
+
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         let rest = self.rest.lock().take().filter(|(cursor, _)| Some(cursor.as_str()) == fetch.cursor);
         if let Some((_, reading)) = rest {

@@ -179,6 +179,7 @@ fn closing(core: &mut Core, id: &str) -> Result<(String, i64, Option<Fate>), Err
     let mut has_jobs = || core.queue.read(|db| events::has_jobs(db, id));
     let fate = match stored.fate.state {
         ItemState::Dropped | ItemState::Unaccounted => None,
+        ItemState::Baseline if stored.fate.needs_review => None,
         ItemState::Held if stored.fate.needs_review || !is_drained => Some(match has_jobs()? {
             true => Fate::plain(ItemState::Queued),
             false => Fate::plain(ItemState::Unmatched).because("you dismissed it while it was held"),

@@ -27,6 +27,18 @@ pub trait Destination: Access {
 
     /// Makes one attempt, within the profile's timeout. The future is dropped at shutdown.
     async fn send(&self, delivery: &Delivery) -> Outcome;
+
+    /// Called in place of `send` while another [`Handling::Saves`] job still needs the item's file, which
+    /// must therefore stay where it is.
+    async fn send_copy(&self, delivery: &Delivery) -> Outcome {
+        self.send(delivery).await
+    }
+
+    /// False if a [`Handling::Saves`] destination would save none of the item's files. It then gets no
+    /// job, provided that another such destination takes the item.
+    fn takes(&self, _item: &Item) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Clone)]

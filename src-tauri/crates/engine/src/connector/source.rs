@@ -16,6 +16,13 @@ pub trait Source: Access + Any {
     /// to the service or forgotten until a later call is given the batch's cursor.
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault>;
 
+    /// Whether [`Fetch::cursor`] is kept when the source's [`SourceProfile::place`] is edited. Such a source
+    /// fires its news if the new place overlaps what was seen, and otherwise offers all as [`Standing::Past`].
+    /// Any other starts again without a cursor.
+    fn follows_moves(&self) -> bool {
+        false
+    }
+
     /// Resolves when something may have arrived since the last fetch began. Only a hint: the engine
     /// also polls, and a failure here is left for the fetch that follows to report.
     async fn changed(&self, _cursor: Option<&str>) {
@@ -95,6 +102,12 @@ pub struct Fetch<'a> {
 /// Tells a source which of its keys and aliases were ever committed.
 pub trait Known: Send + Sync {
     fn contains(&self, key: &str) -> Result<bool, Fault>;
+
+    /// Calls `each` for every saved item that has a locator, oldest first. It reads the source's whole
+    /// history, so a source asks once and keeps what it needs.
+    fn each_located(&self, _each: &mut dyn FnMut(ItemRef)) -> Result<(), Fault> {
+        Ok(())
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -142,7 +155,8 @@ pub enum Standing {
     /// Fires, unless it comes in the first batch of the first sync.
     #[default]
     New,
-    /// Was there before the first sync, but comes in a later batch. Fires only with `backfill`.
+    /// Was there before the first sync, or before the source was pointed at another place. Fires only
+    /// with `backfill`. In the second case the person is asked whether to replay it.
     Past,
     /// Is saved as baseline with this explanation, and fires only when replayed.
     Quiet(String),

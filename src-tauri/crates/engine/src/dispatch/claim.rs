@@ -32,6 +32,8 @@ pub(crate) struct Claim {
     pub delivery: Delivery,
     pub is_last_part: bool,
     pub is_probe: bool,
+    /// Another job still needs the item's file.
+    pub is_copy: bool,
 }
 
 /// What deciding on one destination's jobs needs.
@@ -152,6 +154,8 @@ impl Desk<'_> {
         let part = job.part.min(parts.len().saturating_sub(1));
         let is_last_part = part + 1 >= parts.len();
         let source = self.source(&event).map(|source| &source.plan);
+        let is_file = source.is_some_and(|source| source.profile.reads.is_some());
+        let is_copy = is_file && queue::shares_file(db, &job)?;
         let delivery = Delivery {
             id: job.id.clone(),
             rule: job.rule.clone(),
@@ -171,6 +175,7 @@ impl Desk<'_> {
             delivery,
             is_last_part,
             is_probe,
+            is_copy,
         })))
     }
 

@@ -27,7 +27,10 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
         match shared.change(|core| turn(core, name)) {
             Next::Send(claim) => {
                 let limit = claim.destination.profile.timeout.saturating_add(MINUTE);
-                let sent = guard::within(limit, claim.destination.connector.send(&claim.delivery)).await;
+                let (connector, delivery) = (&claim.destination.connector, &claim.delivery);
+                let sending =
+                    if claim.is_copy { connector.send_copy(delivery) } else { connector.send(delivery) };
+                let sent = guard::within(limit, sending).await;
                 note_outcome(&mut shared.look(), name, *claim, sent.unwrap_or_else(Outcome::InDoubt));
                 tokio::task::consume_budget().await;
             }
@@ -105,8 +108,8 @@ fn note_outcome(core: &mut Core, name: &str, claim: Claim, outcome: Outcome) {
     lane.may_probe = matches!(&outcome, Outcome::Later(fault) if fault.kind == FaultKind::Passing && fault.wait.is_none())
         && claim.job.stage == Stage::Retrying
         && claim.job.failures + 1 >= FAILURES_BEFORE_PROBE;
-    let Claim { job, is_last_part, is_probe, .. } = claim;
-    lane.unwritten = Some(Ended { job, is_last_part, is_probe, outcome, at: now });
+    let Claim { job, is_last_part, is_probe, is_copy, .. } = claim;
+    lane.unwritten = Some(Ended { job, is_last_part, is_probe, is_copy, outcome, at: now });
     (lane.in_flight, lane.last_attempt) = (None, Some(now));
 }
 

@@ -23,6 +23,10 @@ pub(super) fn write(db: &Connection, plan: &Plan, ended: &Ended, freed: &mut Vec
             if !ended.is_last_part {
                 return moves::deliver_part(db, job, &receipt.proof, *at);
             }
+            // The jobs that it left the file for ran at the same time and left it too, so this one moves it.
+            if ended.is_copy && !queue::shares_file(db, job)? {
+                return moves::release(db, job, *at);
+            }
             if let Some(recipe) = job.via_recipe() {
                 follow_up(db, plan, job, recipe, receipt, *at)?;
             }

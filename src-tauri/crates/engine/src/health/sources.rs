@@ -119,6 +119,12 @@ fn pile(survey: &mut Survey, pile: Pile) {
             on = ComponentRef::system("audit");
             ("unaccounted", "The stores disagree about items", "unaccounted for", replay)
         }
+        (ItemState::Baseline, _) => (
+            "moved",
+            "The source's new place has nothing in common with the last",
+            "saved without firing",
+            "Replay them if they are news, or dismiss them.",
+        ),
         (_, Some(DropReason::Gone)) => ("gone", "Held items have left their source", "dropped", replay),
         (_, Some(DropReason::Overflow)) => ("overflow", "Too many items were held", "dropped", replay),
         _ => (
@@ -131,6 +137,7 @@ fn pile(survey: &mut Survey, pile: Pile) {
     let fault = Fault { detail: pile.detail, ..Fault::setup(cause, remedy) };
     let finding =
         Finding::new(&on, fault, format!("{} from {name} {fate}", count(pile.count, "item")), pile.since)
+            .urgent(pile.state != ItemState::Baseline)
             .safe("They are kept until you decide.")
             .action(Action::ReviewItems { source: Some(name.clone()) });
     survey.add(Finding { id: format!("review:{kind}:{name}"), ..finding });

@@ -7,13 +7,16 @@ use crate::clock::{HOUR, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Fetched};
 use crate::store::items::saving::{self, NewItem, SourceRow};
-use crate::store::items::{Fate, debts, notices};
+use crate::store::items::{Fate, debts, notices, review};
 use crate::store::{Commit, SqlResult, lineage};
 use crate::view::{DropReason, ItemState};
 use crate::{Error, ItemRef, Offer, Remark, Standing, ids};
 
 /// Deeper fields could be stored, but not read back.
 const MAX_DEPTH: usize = 64;
+const MOVED_DETAIL: &str = "it was already there when its source was pointed at another place";
+const MOVED_NOTICE: &str = "The source now reads another place, which has nothing in common with the last. \
+                            What was there is saved as baseline, and you can replay it.";
 
 /// Returns the row of the first item that now owes an event.
 pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<Option<i64>, Error> {
@@ -31,9 +34,14 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
         return Ok(None);
     }
 
-    let saver = Saver { plan: &source.plan, uid: &row.uid, is_first_batch: row.cursor.is_none(), now };
-    let mut next =
-        SourceRow { cursor: Some(batch.cursor.clone()), last_success: Some(fetched.at), ..row.clone() };
+    let (is_first_batch, has_moved) = (row.cursor.is_none(), source.has_moved);
+    let saver = Saver { plan: &source.plan, uid: &row.uid, is_first_batch, has_moved, now };
+    let mut next = SourceRow {
+        place: if batch.more { row.place.clone() } else { source.place() },
+        cursor: Some(batch.cursor.clone()),
+        last_success: Some(fetched.at),
+        ..row.clone()
+    };
     let first_debt = core.items.write(Commit::Synced, |db| {
         // First, because debts are counted in it.
         saving::put_source(db, &next)?;
@@ -57,10 +65,14 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
                 now,
             )?;
         }
+        if has_moved && !batch.more && review::has_baseline(db, &row.uid)? {
+            notices::add(db, Some(&row.uid), MOVED_NOTICE, false, now)?;
+        }
         saving::put_source(db, &next)?;
         lineage::advance(db).map(|()| first_debt)
     })?;
-    (source.row, source.is_dirty) = (Some(next), false);
+    source.has_moved &= batch.more;
+    (source.row, source.is_dirty) = (Some(next), source.has_moved);
     Ok(first_debt)
 }
 
@@ -68,6 +80,7 @@ struct Saver<'a> {
     plan: &'a SourcePlan,
     uid: &'a str,
     is_first_batch: bool,
+    has_moved: bool,
     now: Time,
 }
 
@@ -110,14 +123,14 @@ impl Saver<'_> {
     /// And whether its content is stored.
     fn fate(&self, offer: &Offer) -> (Fate, bool) {
         let is_past = self.is_first_batch || offer.standing == Standing::Past;
+        let is_baseline = is_past && !self.plan.backfill && !self.plan.profile.always_fires;
         let is_hidden =
             self.plan.hides_strangers() && !self.plan.allowlist.allows(offer.content.sender.as_deref());
         let unreadable = |cause: &str| Fate::dropped(DropReason::Unreadable).because(cause);
         let fate = match &offer.standing {
             Standing::Quiet(why) => Fate::plain(ItemState::Baseline).because(why),
-            _ if is_past && !self.plan.backfill && !self.plan.profile.always_fires => {
-                Fate::plain(ItemState::Baseline)
-            }
+            _ if is_baseline && self.has_moved => Fate::for_review(ItemState::Baseline, MOVED_DETAIL),
+            _ if is_baseline => Fate::plain(ItemState::Baseline),
             // One that cannot be read may have lost its sender too.
             Standing::Unreadable(cause) if !is_hidden || offer.content.sender.is_none() => unreadable(cause),
             _ if is_hidden => Fate::dropped(DropReason::NotAllowed),

@@ -15,7 +15,7 @@ use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
 use crate::state::{Core, Failure, Fetched, Run, Shared, doze};
 use crate::store::items::saving;
-use crate::{Fault, FaultKind, Fetch, Known, guard, ids};
+use crate::{Error, Fault, FaultKind, Fetch, ItemRef, Known, guard, ids};
 use drain::Debts;
 pub(crate) use ingest::ingest;
 
@@ -179,6 +179,14 @@ struct Committed<'a> {
 impl Known for Committed<'_> {
     fn contains(&self, key: &str) -> Result<bool, Fault> {
         let known = self.shared.look().items.read(|db| saving::is_known(db, &ids::item(self.uid, key)));
-        known.map_err(|error| Fault::passing("The saved items could not be read").with_detail(error))
+        known.map_err(unread)
     }
+
+    fn each_located(&self, each: &mut dyn FnMut(ItemRef)) -> Result<(), Fault> {
+        self.shared.look().items.read(|db| saving::each_located(db, self.uid, each)).map_err(unread)
+    }
+}
+
+fn unread(error: Error) -> Fault {
+    Fault::passing("The saved items could not be read").with_detail(error)
 }

@@ -123,6 +123,14 @@ impl<'a> Router<'a> {
                 });
             }
         }
+        // Folders with different patterns sort an item between them, which is no failure of the others.
+        let saves = |job: &NewJob| job.turn == Handling::Saves;
+        let takes = |job: &NewJob| {
+            self.plan.destinations.get(job.destination).is_some_and(|known| known.connector.takes(item))
+        };
+        if jobs.iter().any(|job| saves(job) && takes(job)) {
+            jobs.retain(|job| !saves(job) || takes(job));
+        }
         (verdicts, jobs)
     }
 

@@ -33,6 +33,8 @@ pub(crate) struct Ended {
     pub is_last_part: bool,
     /// It overtook a job that keeps failing.
     pub is_probe: bool,
+    /// It left the item's file in place for another job.
+    pub is_copy: bool,
     pub outcome: Outcome,
     pub at: Time,
 }

@@ -22,6 +22,8 @@ pub(crate) struct SourceState {
     pub row: Option<SourceRow>,
     /// The row differs from the stored one.
     pub is_dirty: bool,
+    /// Its place was edited, and the new one has not been read to the end.
+    pub has_moved: bool,
     pub task: Bell,
     pub wants_drain: bool,
     pub wants_fetch: bool,
@@ -67,6 +69,7 @@ impl SourceState {
             plan,
             row: None,
             is_dirty: false,
+            has_moved: false,
             task: Bell::default(),
             wants_drain: true,
             wants_fetch: true,
@@ -102,22 +105,27 @@ impl SourceState {
         Arc::ptr_eq(&self.plan.connector, &plan.connector) && self.plan.enabled == plan.enabled
     }
 
-    fn place(&self) -> String {
+    pub fn place(&self) -> String {
         format!("{}:{}", self.plan.type_name, self.plan.profile.place)
     }
 
+    /// A cursor means nothing at another place, except to a source that compares the two places itself.
+    fn can_follow_from(&self, place: &str) -> bool {
+        place.starts_with(&format!("{}:", self.plan.type_name))
+            && (self.plan.profile.always_fires || self.plan.connector.follows_moves())
+    }
+
     fn adopt(&mut self, stored: SourceRow) {
-        let (name, place) = (self.plan.name.clone(), self.place());
-        // A cursor means nothing elsewhere, but a source without a baseline tells a moved file from a new one itself.
-        let is_same_type = stored.place.starts_with(&format!("{}:", self.plan.type_name));
-        let keeps_cursor = stored.place == place || (is_same_type && self.plan.profile.always_fires);
+        self.has_moved = stored.place != self.place() && stored.cursor.is_some();
+        let keeps_cursor = !self.has_moved || self.can_follow_from(&stored.place);
         let row = SourceRow {
-            name,
-            place,
+            name: self.plan.name.clone(),
+            // The old place stays stored until the new one is read, so that a restart still knows of the move.
+            place: if self.has_moved && keeps_cursor { stored.place.clone() } else { self.place() },
             cursor: stored.cursor.clone().filter(|_| keeps_cursor),
             ..stored.clone()
         };
-        self.is_dirty = row != stored;
+        self.is_dirty = row != stored || self.has_moved;
         self.last_success = self.last_success.or(row.last_success.filter(|_| keeps_cursor));
         self.row = Some(row);
     }

@@ -131,6 +131,10 @@ impl Source for Imap {
         }
     }
 
+    fn follows_moves(&self) -> bool {
+        true
+    }
+
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         sync::sync(self, fetch).await
     }

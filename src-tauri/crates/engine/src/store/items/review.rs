@@ -37,6 +37,16 @@ pub(crate) fn piles(db: &Connection) -> Result<Vec<Pile>> {
     )
 }
 
+/// Whether baseline items of this source wait for a decision.
+pub(crate) fn has_baseline(db: &Connection, uid: &str) -> Result<bool> {
+    db.value(
+        "SELECT EXISTS (
+             SELECT 1 FROM items INDEXED BY items_to_review WHERE source = ? AND state = 'baseline' AND review IS NOT NULL
+         )",
+        [uid],
+    )
+}
+
 pub(crate) fn dismiss(db: &Connection, seq: i64) -> Result<()> {
     db.run("UPDATE items SET review = NULL WHERE seq = ?", [seq]).map(drop)
 }

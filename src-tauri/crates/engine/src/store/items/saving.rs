@@ -110,6 +110,18 @@ pub(crate) fn add_alias(db: &Connection, id: &str) -> Result<()> {
     db.run("INSERT INTO aliases (id) VALUES (?) ON CONFLICT DO NOTHING", [id]).map(drop)
 }
 
+/// Oldest first.
+pub(crate) fn each_located(db: &Connection, uid: &str, each: &mut dyn FnMut(ItemRef)) -> Result<()> {
+    let mut statement = db.prepare(
+        "SELECT key, locator FROM items WHERE source = ? AND locator IS NOT NULL AND NOT adopted ORDER BY seq",
+    )?;
+    let mut rows = statement.query([uid])?;
+    while let Some(row) = rows.next()? {
+        each(ItemRef { key: row.get(0)?, locator: row.get(1)? });
+    }
+    Ok(())
+}
+
 pub(crate) fn is_known(db: &Connection, id: &str) -> Result<bool> {
     db.value(
         "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1 AND NOT adopted) OR EXISTS (SELECT 1 FROM aliases WHERE id = ?1)",

@@ -13,7 +13,7 @@ use super::file::Format;
 use super::sql::{Result, Sql, json, stored_as_text};
 use crate::clock::Time;
 use crate::view::JobState;
-use crate::{Fault, RuleSpec};
+use crate::{Fault, Handling, RuleSpec};
 
 pub(super) const FORMAT: Format = Format {
     application_id: 0x5742_7131,
@@ -156,6 +156,13 @@ fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Result<
 
 pub(crate) fn jobs_of_event(db: &Connection, event: i64) -> Result<Vec<Job>> {
     select(db, "WHERE event = ? ORDER BY seq", [event])
+}
+
+/// Whether this job and another unfinished one both save the same item's file.
+pub(crate) fn shares_file(db: &Connection, job: &Job) -> Result<bool> {
+    let saves = |job: &Job| job.turn == Handling::Saves as u8;
+    let is_other = |other: &Job| other.seq != job.seq && saves(other) && !other.stage.is_finished();
+    Ok(saves(job) && jobs_of_event(db, job.event)?.iter().any(is_other))
 }
 
 pub(crate) fn jobs_of_item(db: &Connection, item: &str) -> Result<Vec<Job>> {

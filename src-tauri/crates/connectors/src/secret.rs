@@ -25,6 +25,12 @@ pub trait Secrets: Send + Sync {
     /// Cheap to call again. The value is blanked from then on in all that is stored or logged.
     async fn reveal(&self, secret: &Secret) -> Result<String, Fault>;
 
+    /// Like [`Self::reveal`], but asks the keyring or runs the command anew. For a value that a service has
+    /// just rejected: if another comes back, the request is worth one more try.
+    async fn reveal_again(&self, secret: &Secret) -> Result<String, Fault> {
+        self.reveal(secret).await
+    }
+
     /// Reads a keyring entry that Waybill itself keeps, such as an OAuth grant.
     async fn load(&self, name: &str) -> Result<Option<String>, Fault>;
 

@@ -69,6 +69,11 @@ impl Secrets for Vault {
         cell.get_or_try_init(|| self.fetch(secret)).await.cloned()
     }
 
+    async fn reveal_again(&self, secret: &Secret) -> Result<String, Fault> {
+        self.revealed.lock().remove(secret);
+        self.reveal(secret).await
+    }
+
     async fn load(&self, name: &str) -> Result<Option<String>, Fault> {
         Ok(self.keyring.get(name).await?.inspect(|value| self.conceal(value)))
     }

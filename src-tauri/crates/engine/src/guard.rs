@@ -7,13 +7,13 @@ use std::time::Duration;
 use futures_util::FutureExt;
 
 use crate::clock::MINUTE;
-use crate::{Fault, wording};
+use crate::{Fault, timeout, wording};
 
 /// The longest that one call to a source may take.
 const SOURCE_LIMIT: Duration = MINUTE.saturating_mul(5);
 
 pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Result<T, Fault> {
-    tokio::time::timeout(limit, caught(work))
+    timeout(limit, caught(work))
         .await
         .map_err(|_| Fault::passing(format!("There was no result within {}", wording::span(limit))))?
 }

@@ -134,6 +134,10 @@ impl Destination for Ntfy {
         self.caller.profile(OnDoubt::Ask)
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         split(text, LONGEST_MESSAGE, str::len)
     }

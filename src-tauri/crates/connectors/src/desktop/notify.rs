@@ -51,6 +51,10 @@ impl Destination for Notify {
         DestinationProfile::new(OnDoubt::Resend, self.timeout)
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         vec![shorten(text, LONGEST_BODY)]
     }

@@ -19,6 +19,11 @@ pub trait Destination: Access {
         vec![text.to_owned()]
     }
 
+    /// True if a person reads the text and it is all that they get. The engine then refuses a blank message.
+    fn needs_text(&self) -> bool {
+        false
+    }
+
     /// How long to wait before the next send, to stay under a rate limit. The engine waits before it
     /// claims a job, so that a crash meanwhile leaves no doubt.
     fn rest(&self) -> Duration {

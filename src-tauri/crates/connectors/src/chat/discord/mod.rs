@@ -173,6 +173,10 @@ impl Destination for Discord {
         self.caller.profile(OnDoubt::Ask)
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         split(text, LONGEST_MESSAGE, |part| characters(&self.content(part)))
     }

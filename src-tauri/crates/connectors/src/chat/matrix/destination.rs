@@ -130,6 +130,10 @@ impl Destination for Matrix {
         self.api.caller.profile(OnDoubt::Resend)
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         split(text, LONGEST_MESSAGE, |part| Value::from(part).to_string().len())
     }

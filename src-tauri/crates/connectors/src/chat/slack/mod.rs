@@ -133,6 +133,10 @@ impl Destination for Slack {
         self.caller.profile(OnDoubt::Ask)
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         split(text, LONGEST_MESSAGE, |part| characters(&escape(part)))
     }

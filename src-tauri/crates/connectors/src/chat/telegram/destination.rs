@@ -100,6 +100,10 @@ impl Destination for Telegram {
         self.api.caller.profile(OnDoubt::Ask)
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         split(text, LONGEST_MESSAGE, characters)
     }

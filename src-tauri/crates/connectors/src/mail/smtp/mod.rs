@@ -113,6 +113,10 @@ impl Destination for Smtp {
         DestinationProfile { remote: true, ..DestinationProfile::new(OnDoubt::Ask, self.timeout) }
     }
 
+    fn needs_text(&self) -> bool {
+        true
+    }
+
     fn split(&self, text: &str) -> Vec<String> {
         vec![shortened(text.to_owned())]
     }

@@ -15,7 +15,7 @@ use waybill_engine::{
 use super::download::{Download, Version, anonymous};
 use super::entry::{FIELDS, Feed};
 use super::host::Clock;
-use super::identity::{self, Fresh};
+use super::identity::{self, History, Saving};
 use crate::http::Address;
 use crate::saved::{digest, read_cursor, write_cursor};
 use crate::{Context, Secrets, SettingError, Settings};
@@ -58,12 +58,14 @@ struct Cursor {
     /// Entries that are still to be offered, and whether they were there before the first sync.
     left: usize,
     past: bool,
+    /// `None` in a cursor of format 1, whose entries have no fingerprints yet.
+    history: Option<History>,
 }
 
 /// One download on its way into batches.
 struct Reading {
     title: Option<String>,
-    fresh: VecDeque<Fresh>,
+    savings: VecDeque<Saving>,
     cursor: Cursor,
     cut_short: bool,
 }
@@ -98,8 +100,8 @@ impl Source for FeedSource {
             return self.next_batch(reading, Batch::default());
         }
         let last = read_cursor::<Cursor>(fetch.cursor)?.filter(|last| last.place == self.place());
-        let version = last.as_ref().map(|last| match last.left {
-            0 => last.version.clone(),
+        let version = last.as_ref().map(|last| match (last.left, last.history) {
+            (0, Some(_)) => last.version.clone(),
             _ => last.version.unconditional(),
         });
         let Some((mut feed, version)) = self.download(version.as_ref(), fetch.now).await? else {
@@ -107,8 +109,9 @@ impl Source for FeedSource {
         };
 
         let (title, entries, cut_short) = (feed.title.take(), feed.entries.len(), feed.cut_short);
-        let sorted = identity::sort(feed, fetch.known)?;
-        let mut batch = Batch { marks: sorted.renamed, ..Batch::default() };
+        let history = last.as_ref().and_then(|last| last.history).unwrap_or_default();
+        let sorted = identity::sort(feed, history, fetch)?;
+        let mut batch = Batch::default();
         // A changed address that shares no entry with the old one is another feed.
         let past = last.as_ref().map_or(sorted.old == 0, |last| last.past);
         // A feed that only ever shows its newest entry never overlaps.
@@ -118,8 +121,9 @@ impl Source for FeedSource {
         // A feed that is empty for a moment must not hide a gap.
         let entries = if entries == 0 { last.map_or(0, |last| last.entries) } else { entries };
         let version = if cut_short { version.unconditional() } else { version };
-        let cursor = Cursor { place: self.place(), version, entries, left: 0, past };
-        self.next_batch(Reading { title, fresh: sorted.fresh.into(), cursor, cut_short }, batch)
+        let cursor =
+            Cursor { place: self.place(), version, entries, left: 0, past, history: Some(sorted.history) };
+        self.next_batch(Reading { title, savings: sorted.savings.into(), cursor, cut_short }, batch)
     }
 }
 
@@ -143,19 +147,26 @@ impl FeedSource {
     }
 
     fn next_batch(&self, mut reading: Reading, mut batch: Batch) -> Result<Batch, Fault> {
-        let standing = if reading.cursor.past { Standing::Past } else { Standing::New };
-        let mut bytes = 0;
-        while batch.offers.len() < BATCH_ENTRIES
+        let usual = if reading.cursor.past { Standing::Past } else { Standing::New };
+        let (mut entries, mut bytes) = (0, 0);
+        while entries < BATCH_ENTRIES
             && bytes < BATCH_BYTES
-            && let Some(Fresh { key, aliases, entry }) = reading.fresh.pop_front()
+            && let Some(saving) = reading.savings.pop_front()
         {
-            bytes += entry.text.as_ref().map_or(0, String::len);
-            let offer = Offer::new(key, entry.into_content(reading.title.as_deref()));
-            batch.offers.push(Offer { aliases, standing: standing.clone(), ..offer });
+            entries += 1;
+            match saving {
+                Saving::Marks(marks) => batch.marks.extend(marks),
+                Saving::Item { key, aliases, guess, entry } => {
+                    bytes += entry.text.as_ref().map_or(0, String::len);
+                    let standing = guess.map_or_else(|| usual.clone(), Standing::Quiet);
+                    let offer = Offer::new(key, entry.into_content(reading.title.as_deref()));
+                    batch.offers.push(Offer { aliases, standing, ..offer });
+                }
+            }
         }
         batch.warnings.extend(reading.cut_short.then(cut_short));
-        batch.more = !reading.fresh.is_empty();
-        reading.cursor.left = reading.fresh.len();
+        batch.more = !reading.savings.is_empty();
+        reading.cursor.left = reading.savings.len();
         reading.cursor.past &= batch.more;
         batch.cursor = write_cursor(&reading.cursor)?;
         *self.rest.lock() = batch.more.then(|| (batch.cursor.clone(), reading));

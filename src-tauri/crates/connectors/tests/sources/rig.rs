@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
+use waybill_engine::view::Problem;
 use waybill_engine::{Batch, Fault, ItemRef, Offer, Presence, Remark, Source, Standing};
 
 use crate::support::{Home, Memory};
@@ -70,6 +71,10 @@ impl Rig {
         fired(&self.sync().await)
     }
 
+    pub fn problems(&self) -> Vec<Problem> {
+        self.memory.engine.status().problems
+    }
+
     pub async fn presence(&self, offers: &[Offer]) -> Result<Vec<Presence>, Fault> {
         self.source.presence(&offers.iter().map(reference).collect::<Vec<_>>()).await
     }
@@ -111,6 +116,15 @@ pub fn unreadable(batch: &Batch) -> Vec<&str> {
         _ => None,
     });
     causes.flatten().collect()
+}
+
+/// Why each offer that was held back on a guess did not fire.
+pub fn guesses(batch: &Batch) -> Vec<&str> {
+    let reasons = batch.offers.iter().map(|offer| match &offer.standing {
+        Standing::Quiet(why) => Some(why.as_str()),
+        _ => None,
+    });
+    reasons.flatten().collect()
 }
 
 pub fn past(batch: &Batch) -> usize {

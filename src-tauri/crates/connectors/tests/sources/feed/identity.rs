@@ -1,6 +1,10 @@
-use super::{Site, feed_at, items, listing};
-use crate::rig::{NOTHING, assert_says, fired, gaps, past};
-use crate::support::Mock;
+use serde_json::json;
+use waybill_engine::view::{Action, ItemState};
+use waybill_engine::{Batch, Content, Offer};
+
+use super::{Site, feed_at, items, listing, rss};
+use crate::rig::{NOTHING, assert_says, fired, gaps, guesses, past};
+use crate::support::{Answer, Mock};
 
 #[tokio::test]
 async fn a_new_subscription_is_past_and_only_later_entries_fire() {
@@ -86,10 +90,133 @@ async fn no_overlap_is_a_gap_with_both_fetch_times() {
 }
 
 #[tokio::test]
-async fn a_changed_address_fires_news_of_the_same_feed_but_not_another_feeds_past() {
+async fn a_changed_address_fires_the_news_of_the_same_feed() {
     let mut site = Site::showing(&items(1..=3, "id")).await;
-    site.rig.reconfigure(serde_json::json!({ "url": format!("{}/moved", site.server.url) }));
-    assert_eq!(fired(&site.show(&items(1..=4, "id")).await), ["4"]);
-    site.rig.reconfigure(serde_json::json!({ "url": format!("{}/other", site.server.url) }));
-    assert_eq!(past(&site.show(&items(11..=14, "id")).await), 4);
+    site.rig.reconfigure(json!({ "url": format!("{}/moved", site.server.url) }));
+    assert_eq!(fired(&site.show(&items(1..=5, "id")).await), ["4", "5"]);
+    assert_eq!(site.rig.problems(), []);
+}
+
+#[tokio::test]
+async fn another_feeds_past_waits_for_a_replay_across_batches_and_a_restart() {
+    let mut site = Site::showing(&items(1..=3, "id")).await;
+    site.rig.reconfigure(json!({ "url": format!("{}/other", site.server.url) }));
+    site.server.answer(listing(101..=700));
+    assert_eq!(past(&site.rig.pull().await), 500);
+    site.rig.restart();
+    assert_eq!(past(&site.rig.sync().await), 100);
+
+    let (engine, problem) = (site.rig.memory.engine.clone(), site.rig.problems().remove(0));
+    assert_eq!(problem.consequence, "600 items from tested saved without firing");
+    assert_eq!(problem.action, Some(Action::ReviewItems { source: Some("tested".into()) }));
+    assert_says(&engine.status().notices[0].text, "you can replay it");
+    let waiting = site.rig.memory.items().into_iter().filter(|item| item.needs_review);
+    let ids: Vec<_> = waiting.map(|item| item.item.id).collect();
+    engine.replay(&ids[..1]).await.unwrap();
+    engine.dismiss(&ids[1..]).unwrap();
+    assert_eq!(fired(&site.show(&items(101..=701, "id")).await), ["701"]);
+    assert_eq!(site.rig.problems(), []);
+    assert_eq!(site.rig.memory.items()[3].state, ItemState::Queued);
+}
+
+fn entry(address: &str, title: &str, day: u32, text: &str) -> String {
+    format!(
+        "<item>{address}<title>{title}</title><pubDate>{day} Jan 2026</pubDate><description>{text}</description></item>"
+    )
+}
+
+#[tokio::test]
+async fn a_used_title_with_a_new_date_and_text_is_news_unless_its_id_and_link_are_the_same() {
+    let link = "<link>https://site.test/status</link>";
+    for (address, expected) in [
+        (String::new(), &["Outage"][..]),
+        (link.to_owned(), &["Outage"]),
+        ("<guid>same</guid>".to_owned(), &["Outage"]),
+        (format!("<guid>N</guid>{link}"), &["Outage"]),
+        ("<guid>same</guid><link>https://site.test/N</link>".to_owned(), &["Outage"]),
+        (format!("<guid>same</guid>{link}"), &[]),
+    ] {
+        let outage =
+            |day: u32| entry(&address.replace('N', &day.to_string()), "Outage", day, &format!("Note {day}"));
+        let mut site = Site::showing(&outage(1)).await;
+        for day in [5, 9] {
+            assert_eq!(fired(&site.show(&outage(day)).await), expected, "{address}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn daily_entries_under_new_ids_fire_though_their_titles_and_links_stay() {
+    let forecast = |day: u32| {
+        let of = |place| {
+            entry(&format!("<guid>{place}{day}</guid><link>/{place}</link>"), place, day, &format!("{day}°"))
+        };
+        of("north") + &of("south")
+    };
+    let mut site = Site::showing(&forecast(1)).await;
+    assert_eq!(fired(&site.show(&forecast(2)).await), ["south", "north"]);
+}
+
+#[tokio::test]
+async fn what_is_held_back_on_a_guess_is_recorded_once_and_can_be_replayed() {
+    let redated =
+        |day| entry("<link>/a</link>", "A", day, "Text") + &entry("<link>/b</link>", "B", day, "Text");
+    let mut site = Site::showing(&redated(1)).await;
+    let batch = site.show(&redated(2)).await;
+    assert_eq!(guesses(&batch).len(), 2);
+    assert_says(guesses(&batch)[0], "all but the date of an earlier entry");
+    for day in 3..6 {
+        assert!(site.show(&redated(day)).await.offers.is_empty());
+    }
+    let (engine, held_back) = (&site.rig.memory.engine, site.rig.memory.items().remove(3));
+    engine.replay(&[held_back.item.id]).await.unwrap();
+    engine.settled().await;
+    assert_eq!(site.rig.memory.items()[3].state, ItemState::Queued);
+}
+
+#[tokio::test]
+async fn a_token_in_each_link_does_not_fill_the_store() {
+    let page = |token: u32| entry(&format!("<link>/a?t={token}</link>"), "A", 1, "Text");
+    let (mut site, mut counts) = (Site::showing(&page(0)).await, Vec::<i64>::new());
+    for token in 1..8 {
+        assert!(site.show(&page(token)).await.offers.is_empty());
+        counts.push(
+            site.rig.memory.store().query_one("SELECT count(*) FROM aliases", [], |row| row.get(0)).unwrap(),
+        );
+    }
+    assert_eq!(counts[3], counts[6]);
+}
+
+/// The keys, aliases and cursor are those that format 1 stored for these three entries.
+#[tokio::test]
+async fn an_upgrade_fires_nothing_old_and_all_that_is_new() {
+    let with_id = "<item><guid>g1</guid><title>With an id</title><link>https://site.test/1</link></item>";
+    let untitled = "<item><description>&lt;p&gt;Only &lt;b&gt;text&lt;/b&gt;&lt;/p&gt;</description></item>";
+    let outage = |day| entry("<link>https://site.test/status</link>", "Outage", day, "");
+    let stored = [
+        ("781a8d935e41ad793aa06697", &["3d9f469e99690301ab442c9c", "075288e7726f3fb9e36f70b0"][..]),
+        (
+            "9d11b56d3de28e29d3729af4",
+            &["9d11b56d3de28e29d3729af4", "3e33830f679573bfccc4f973", "7fbd8421349218b8b57f6968"],
+        ),
+        ("11733a617b95e1bd3d41d7b3", &["11733a617b95e1bd3d41d7b3", "3b26330e6bf6e0de49089da3"]),
+    ];
+    let offer = |(key, aliases): (&str, &[&str])| Offer {
+        aliases: aliases.iter().map(ToString::to_string).collect(),
+        ..Offer::new(key, Content::default())
+    };
+    let server = Mock::always(Answer::new(200, rss(&(items(7..=7, "id") + with_id + &outage(1))))).await;
+    let mut rig = feed_at(format!("{}/feed", server.url));
+    let version = json!({ "discovered": null, "etag": "\"1\"", "modified": null });
+    let cursor = json!({ "place": format!("{}/feed", server.url), "version": version, "entries": 3, "left": 0, "past": false });
+    let batch = Batch { offers: stored.map(offer).into(), cursor: cursor.to_string(), ..Batch::default() };
+    rig.memory.commit(&rig.source, batch).await;
+
+    let batch = rig.sync().await;
+    assert_eq!((fired(&batch), batch.offers.len()), (vec!["7".to_owned()], 1));
+    assert!(!server.last().headers.contains_key("if-none-match"), "its entries have no fingerprints yet");
+    // One that was not listed at the upgrade is still known when it comes back.
+    server.answer(Answer::new(200, rss(&(outage(5) + with_id + untitled))));
+    let batch = rig.sync().await;
+    assert_eq!((fired(&batch), batch.offers.len()), (vec!["Outage".to_owned()], 1));
 }

@@ -4,6 +4,7 @@ mod fuzz;
 mod identity;
 mod limits;
 mod opml;
+mod publisher;
 mod web;
 
 use serde_json::json;

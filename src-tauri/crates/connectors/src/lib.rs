@@ -11,6 +11,7 @@ mod kind;
 mod local;
 mod mail;
 mod markup;
+mod pattern;
 mod saved;
 mod secret;
 mod setting;

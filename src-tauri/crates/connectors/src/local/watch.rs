@@ -8,13 +8,22 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 use super::disk;
 
 /// How often to look while the system refuses a watch.
 const UNWATCHED: Duration = Duration::from_secs(2);
+
+/// Says whether a change at this path from the folder is worth a fetch.
+pub type Filter = Arc<dyn Fn(&Path, Change) -> bool + Send + Sync>;
+
+#[derive(Clone, Copy)]
+pub enum Change {
+    /// A file or folder was made, renamed or removed.
+    Name,
+    Content,
+}
 
 #[derive(Clone)]
 pub enum Target {
@@ -23,6 +32,7 @@ pub enum Target {
     Folder {
         path: PathBuf,
         recursive: bool,
+        filter: Filter,
     },
     /// An SQLite file, with a WAL that comes and goes.
     Database(PathBuf),
@@ -33,8 +43,8 @@ impl Target {
         match self {
             Self::File(path) if path.exists() => (path, RecursiveMode::NonRecursive),
             Self::File(path) | Self::Database(path) => (disk::folder_of(path), RecursiveMode::NonRecursive),
-            Self::Folder { path, recursive: true } => (path, RecursiveMode::Recursive),
-            Self::Folder { path, recursive: false } => (path, RecursiveMode::NonRecursive),
+            Self::Folder { path, recursive: true, .. } => (path, RecursiveMode::Recursive),
+            Self::Folder { path, recursive: false, .. } => (path, RecursiveMode::NonRecursive),
         }
     }
 
@@ -46,11 +56,18 @@ impl Target {
         }
     }
 
-    fn concerns(&self, changed: &Path) -> bool {
+    fn concerns(&self, changed: &Path, kind: EventKind) -> bool {
         match self {
             Self::File(path) => changed.file_name() == path.file_name(),
             Self::Database(path) => disk::name_of(changed).trim_end_matches("-wal") == disk::name_of(path),
-            Self::Folder { .. } => true,
+            Self::Folder { path, filter, .. } => {
+                let is_write =
+                    matches!(kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_)));
+                let change = if is_write { Change::Content } else { Change::Name };
+                // macOS reports paths with their links resolved, and those may not start with the folder's.
+                changed == path
+                    || changed.strip_prefix(path).ok().is_none_or(|relative| filter(relative, change))
+            }
         }
     }
 
@@ -68,9 +85,12 @@ impl Target {
 pub struct Watch {
     target: Target,
     signal: Arc<Signal>,
-    /// With the identity of what it watches.
-    watcher: Mutex<Option<(RecommendedWatcher, String)>>,
+    /// Locked while it is renewed, so that a path that hangs takes one thread and no more.
+    watcher: Arc<Mutex<Option<Watching>>>,
 }
+
+/// With the identity of what it watches.
+type Watching = (RecommendedWatcher, String);
 
 #[derive(Default)]
 struct Signal {
@@ -80,7 +100,7 @@ struct Signal {
 
 impl Watch {
     pub fn new(target: Target) -> Self {
-        Self { target, signal: Arc::default(), watcher: Mutex::new(None) }
+        Self { target, signal: Arc::default(), watcher: Arc::default() }
     }
 
     /// Forgets earlier events. A fetch calls it before it looks.
@@ -89,41 +109,47 @@ impl Watch {
     }
 
     pub async fn changed(&self) {
-        match self.renew() {
-            // Whatever happened before the watch began went unseen.
-            Ok(true) => {}
-            Ok(false) => self.signal.changed.notified().await,
-            Err(error) => {
-                tracing::debug!(%error, "polling instead of watching");
-                tokio::time::sleep(UNWATCHED).await;
+        let unwatched = async {
+            let (mut watcher, target, signal) =
+                (self.watcher.clone().lock_owned().await, self.target.clone(), self.signal.clone());
+            match tokio::task::spawn_blocking(move || renew(&mut watcher, target, signal)).await {
+                Ok(Ok(())) => std::future::pending().await,
+                failure => tracing::debug!(?failure, "polling instead of watching"),
             }
+            tokio::time::sleep(UNWATCHED).await;
+        };
+        tokio::select! {
+            biased;
+            () = unwatched => {}
+            () = self.signal.changed.notified() => {}
         }
     }
+}
 
-    /// Starts watching, unless the present watch is still good.
-    fn renew(&self) -> notify::Result<bool> {
-        let (root, mode) = self.target.root();
-        let identity = disk::identity(&root.metadata()?);
-        let mut current = self.watcher.lock();
-        let stale = self.signal.stale.swap(false, Ordering::SeqCst);
-        if !stale && current.as_ref().is_some_and(|(_, watched)| *watched == identity) {
-            return Ok(false);
-        }
-        *current = None;
-        let (target, signal) = (self.target.clone(), self.signal.clone());
-        let config = Config::default().with_event_kinds(target.events()).with_follow_symlinks(false);
-        let mut watcher = RecommendedWatcher::new(move |event| signal.raise(&target, event), config)?;
-        watcher.watch(root, mode)?;
-        *current = Some((watcher, identity));
-        Ok(true)
+/// Starts watching, unless the present watch is still good.
+fn renew(current: &mut Option<Watching>, target: Target, signal: Arc<Signal>) -> notify::Result<()> {
+    let (root, mode) = target.root();
+    let identity = disk::identity(&root.metadata()?);
+    let stale = signal.stale.swap(false, Ordering::SeqCst);
+    if !stale && current.as_ref().is_some_and(|(_, watched)| *watched == identity) {
+        return Ok(());
     }
+    *current = None;
+    let config = Config::default().with_event_kinds(target.events()).with_follow_symlinks(false);
+    let (watched, raised) = (target.clone(), signal.clone());
+    let mut watcher = RecommendedWatcher::new(move |event| raised.raise(&watched, event), config)?;
+    watcher.watch(root, mode)?;
+    *current = Some((watcher, identity));
+    // Whatever happened before the watch began went unseen.
+    signal.changed.notify_one();
+    Ok(())
 }
 
 impl Signal {
     fn raise(&self, target: &Target, event: notify::Result<Event>) {
         let stale = match event {
             Ok(event) if event.need_rescan() => false,
-            Ok(event) if event.paths.iter().any(|path| target.concerns(path)) => {
+            Ok(event) if event.paths.iter().any(|path| target.concerns(path, event.kind)) => {
                 target.is_unsettled_by(&event)
             }
             Ok(_) => return,

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
@@ -15,8 +14,9 @@ use waybill_engine::{
     Outcome, Payload, Receipt, Scope, Template,
 };
 
-use self::shelf::Shelf;
+use self::shelf::{Original, Shelf};
 use super::disk;
+use crate::pattern::Pattern;
 use crate::{Context, SettingError, Settings};
 
 /// Saves a mail's attachments, or moves the file that set off the rule. It never overwrites.
@@ -44,12 +44,11 @@ impl Settings for FolderSettings {
         let fixed = first_tag
             .map_or(self.path.len(), |tag| self.path[..tag].rfind(is_separator).map_or(0, |at| at + 1));
         let (base, rest) = self.path.split_at(fixed);
-        let glob = GlobBuilder::new(self.glob.as_deref().unwrap_or("*")).case_insensitive(true).build();
         Ok(Arc::new(Folder {
             base: context.path(base),
             rest: Template::compile(rest).map_err(|error| SettingError::new("path", error))?,
             written: context.path(&self.path),
-            glob: glob.map_err(|error| SettingError::new("glob", error.to_string()))?.compile_matcher(),
+            glob: Pattern::new(self.glob.as_deref().unwrap_or("*"))?,
             timeout: context.timeout.unwrap_or(disk::TIMEOUT),
         }))
     }
@@ -60,7 +59,7 @@ struct Folder {
     base: PathBuf,
     rest: Template,
     written: PathBuf,
-    glob: GlobMatcher,
+    glob: Pattern,
     timeout: Duration,
 }
 
@@ -71,33 +70,73 @@ impl Folder {
         Ok(names.fold(self.base.clone(), |path, name| path.join(name)))
     }
 
+    async fn file(&self, delivery: &Delivery, original: Original) -> Outcome {
+        let shelf = match self.folder_for(&delivery.item) {
+            Ok(folder) => Shelf { folder, job: delivery.id.clone() },
+            Err(error) => {
+                let fault =
+                    Fault::setup("The folder's path fails on this item", "Correct the path, then retry.");
+                return Outcome::Refused(Scope::Message, fault.with_detail(error));
+            }
+        };
+        let Some(origin) = &delivery.origin else {
+            let remedy = "If its source was removed, add it again and retry. Otherwise dismiss this.";
+            return refused("The message has no source to get files from", remedy);
+        };
+        match origin.source.payload(&origin.item).await {
+            Ok(Payload::Attachments(files)) => self.save(shelf, files).await,
+            Ok(Payload::File(path)) => self.take(shelf, path, original).await,
+            Ok(Payload::Gone) if delivery.repeat => already_saved(shelf, &delivery.item).await,
+            Ok(Payload::Gone) => gone(),
+            Ok(Payload::Nothing) => refused(
+                "The item's source gives no files",
+                "Dismiss this, and send only mail or files to a folder.",
+            ),
+            Err(fault) => Outcome::Later(fault),
+        }
+    }
+
     async fn save(&self, shelf: Shelf, files: Vec<Attached>) -> Outcome {
         let named = files.into_iter().map(|file| (name::of_attachment(&file.name), file.bytes));
-        let wanted: Vec<_> = named.filter(|(name, _)| self.glob.is_match(name)).collect();
+        let wanted: Vec<_> = named.filter(|(name, _)| self.glob.matches(name)).collect();
         if wanted.is_empty() {
-            return self.nothing_to_do("attachment");
+            return self.nothing_to_save();
         }
         put(shelf, "Saved", move |shelf| wanted.iter().map(|(name, bytes)| shelf.save(name, bytes)).collect())
             .await
     }
 
-    async fn take(&self, shelf: Shelf, original: PathBuf, repeat: bool) -> Outcome {
-        let name = original.file_name().unwrap_or_default().to_owned();
-        if !self.glob.is_match(&name) {
-            return self.nothing_to_do("file");
+    async fn take(&self, shelf: Shelf, path: PathBuf, original: Original) -> Outcome {
+        let name = path.file_name().unwrap_or_default().to_owned();
+        if !self.glob.matches(&name) {
+            return self.nothing_to_save();
         }
-        if !matches!(original.try_exists(), Ok(false)) {
-            return put(shelf, "Moved to", move |shelf| Ok(vec![shelf.take(&original, &name)?])).await;
-        }
-        let moved = shelf.folder.join(name);
-        if repeat && moved.exists() {
-            return Outcome::Delivered(Receipt::new(format!("Already moved to {}", shelf.folder.display())));
-        }
-        gone()
+        let verb = if original == Original::Stays { "Copied to" } else { "Moved to" };
+        put(shelf, verb, move |shelf| Ok(vec![shelf.take(&path, &name, original)?])).await
     }
 
-    fn nothing_to_do(&self, what: &str) -> Outcome {
-        Outcome::Delivered(Receipt::new(format!("Nothing to save: no {what} matches {}", self.glob.glob())))
+    fn nothing_to_save(&self) -> Outcome {
+        let glob = &self.glob.written;
+        refused(
+            &format!("Nothing was saved, as the item has no file that matches {glob}"),
+            &format!(
+                "Dismiss this. To leave such items alone, add to the rule: when = \"attachments | attachment('{glob}')\""
+            ),
+        )
+    }
+}
+
+/// The original is gone, perhaps because an attempt that was cut short has moved it.
+async fn already_saved(shelf: Shelf, item: &Item) -> Outcome {
+    let (folder, files) = (shelf.folder.clone(), item.content.attachments.clone());
+    let find = move || {
+        let [file] = &files[..] else { return Ok(None) };
+        file.size.map_or(Ok(None), |size| shelf.find(file.name.as_ref(), size))
+    };
+    match disk::in_background(find).await {
+        Ok(Some(path)) => Outcome::Delivered(Receipt::new(format!("Already moved to {}", path.display()))),
+        Ok(None) => gone(),
+        Err(error) => Outcome::not_done(disk::fault(&folder, &error)),
     }
 }
 
@@ -121,7 +160,10 @@ fn refused(cause: &str, remedy: &str) -> Outcome {
 }
 
 fn gone() -> Outcome {
-    refused("The mail or file is no longer where it was found", "Put it back and retry, or dismiss this.")
+    refused(
+        "The mail or file has left or changed since it was found",
+        "Put it back and retry, or dismiss this.",
+    )
 }
 
 #[async_trait]
@@ -142,27 +184,14 @@ impl Destination for Folder {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        let shelf = match self.folder_for(&delivery.item) {
-            Ok(folder) => Shelf { folder, job: delivery.id.clone() },
-            Err(error) => {
-                let fault =
-                    Fault::setup("The folder's path fails on this item", "Correct the path, then retry.");
-                return Outcome::Refused(Scope::Message, fault.with_detail(error));
-            }
-        };
-        let Some(origin) = &delivery.origin else {
-            let remedy = "If its source was removed, add it again and retry. Otherwise dismiss this.";
-            return refused("The message has no source to get files from", remedy);
-        };
-        match origin.source.payload(&origin.item).await {
-            Ok(Payload::Attachments(files)) => self.save(shelf, files).await,
-            Ok(Payload::File(path)) => self.take(shelf, path, delivery.repeat).await,
-            Ok(Payload::Gone) => gone(),
-            Ok(Payload::Nothing) => refused(
-                "The item's source gives no files",
-                "Dismiss this, and send only mail or files to a folder.",
-            ),
-            Err(fault) => Outcome::Later(fault),
-        }
+        self.file(delivery, Original::Goes).await
+    }
+
+    async fn send_copy(&self, delivery: &Delivery) -> Outcome {
+        self.file(delivery, Original::Stays).await
+    }
+
+    fn takes(&self, item: &Item) -> bool {
+        item.content.attachments.iter().any(|file| self.glob.matches(name::of_attachment(&file.name)))
     }
 }

@@ -16,6 +16,14 @@ pub struct Shelf {
     pub job: String,
 }
 
+/// What becomes of a file once it is in the folder.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Original {
+    Goes,
+    /// Another job still needs it.
+    Stays,
+}
+
 impl Shelf {
     pub fn save(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         let staged = self.stage()?;
@@ -26,21 +34,36 @@ impl Shelf {
     }
 
     /// The original goes last, so a crash leaves two copies rather than none.
-    pub fn take(&self, original: &Path, name: &OsStr) -> io::Result<PathBuf> {
-        let real = original.canonicalize()?;
+    pub fn take(&self, from: &Path, name: &OsStr, original: Original) -> io::Result<PathBuf> {
+        let real = from.canonicalize()?;
         if self.folder.join(name).canonicalize().is_ok_and(|there| there == real) {
             return Ok(self.folder.join(name));
         }
         let staged = self.stage()?;
-        // A link copies nothing, but works only within one file system.
-        if fs::hard_link(&real, &staged).is_err() {
+        // A link copies nothing, but works only within one file system, and would share later edits.
+        if original == Original::Stays || fs::hard_link(&real, &staged).is_err() {
             copy(&real, &staged)?;
         }
         let path = self.publish(staged, name)?;
-        fs::remove_file(original).map_err(|error| {
-            io::Error::new(error.kind(), format!("{} stays: {error}", original.display()))
-        })?;
+        if original == Original::Goes {
+            fs::remove_file(from).map_err(|error| {
+                io::Error::new(error.kind(), format!("{} stays: {error}", from.display()))
+            })?;
+        }
         Ok(path)
+    }
+
+    /// The file of this size that has the name, or a numbered form of it.
+    pub fn find(&self, name: &OsStr, size: u64) -> io::Result<Option<PathBuf>> {
+        for path in (1..).map(|number| self.folder.join(name::numbered(name, number))) {
+            match path.metadata() {
+                Ok(file) if file.len() == size => return Ok(Some(path)),
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::NotFound => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
     }
 
     fn stage(&self) -> io::Result<TempPath> {

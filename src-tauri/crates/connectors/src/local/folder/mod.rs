@@ -1,36 +1,49 @@
 //! An item for each version of each file in a folder, once the file has stopped changing.
 
+mod cursor;
+mod ignored;
+mod inventory;
+mod locate;
+mod record;
+mod relation;
+mod sample;
 mod scan;
+mod settling;
+mod sync;
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Map;
 use url::Url;
 use waybill_engine::{
-    Access, Attachment, Batch, Checked, Content, Fault, Fetch, ItemRef, Offer, Payload, Presence, Source,
-    SourceProfile, Standing,
+    Access, Attachment, Batch, Checked, Content, Fault, Fetch, ItemRef, Payload, Presence, Source,
+    SourceProfile,
 };
 
+use self::cursor::Cursor;
+use self::inventory::Inventory;
+use self::locate::{Located, locate};
+use self::record::Record;
 use self::scan::{Found, Scan, Scanner};
-use super::disk::{self, Stamp};
+use self::settling::Settling;
+use super::disk;
 use super::watch::{Target, Watch};
-use crate::saved::{digest, read_cursor, write_cursor};
+use crate::saved::read_cursor;
 use crate::{Context, Interval, SettingError, Settings};
 
 const SETTLE: Duration = Duration::from_secs(5);
-/// Each batch costs a scan, and a file's item is small.
-const BATCH_FILES: usize = 5000;
-/// A file that is being written raises an event for every block.
-const BETWEEN_SCANS: Duration = Duration::from_millis(200);
+/// A file that is being written raises an event for every block. So the wait before the next scan is this
+/// many times what the last one took, within these bounds.
+const WAIT_PER_SCAN: u32 = 20;
+const SHORTEST_WAIT: Duration = Duration::from_millis(200);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// Files that arrive in a folder, such as scans or downloads.
 #[derive(Deserialize, JsonSchema)]
@@ -58,12 +71,16 @@ impl Settings for FolderSettings {
 
     fn build(self, context: &Context) -> Result<Arc<dyn Source>, SettingError> {
         let path = disk::configured(&self.path, context)?;
+        let scanner = Scanner::new(path.clone(), self.recursive, self.glob.as_deref())?;
+        let watched = scanner.clone();
+        let filter = Arc::new(move |path: &_, change| watched.is_affected_by(path, change));
         Ok(Arc::new(Folder {
-            scanner: Scanner::new(path.clone(), self.recursive, self.glob.as_deref())?,
-            place: format!("{}", path.join(self.glob.unwrap_or_default()).display()),
-            watch: Watch::new(Target::Folder { path, recursive: self.recursive }),
+            scanner,
+            watch: Watch::new(Target::Folder { path, recursive: self.recursive, filter }),
             settle: self.settle.map_or(SETTLE, |settle| settle.0),
             settling: Mutex::default(),
+            inventory: Mutex::default(),
+            last_scan_took: Mutex::default(),
             was_mounted: AtomicBool::new(false),
         }))
     }
@@ -71,22 +88,13 @@ impl Settings for FolderSettings {
 
 struct Folder {
     scanner: Scanner,
-    place: String,
     watch: Watch,
     settle: Duration,
-    /// Since when each new file has looked as it does. `None` before the first scan.
-    settling: Mutex<Option<HashMap<PathBuf, (Stamp, Timestamp)>>>,
+    settling: Mutex<Settling>,
+    /// With the cursor that it belongs to. It is read from the store when that is not the one committed.
+    inventory: Mutex<Option<(String, Inventory)>>,
+    last_scan_took: Mutex<Duration>,
     was_mounted: AtomicBool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Cursor {
-    /// The folder and the pattern. What a change of them brings into view is not new.
-    place: String,
-    recursive: bool,
-    /// While the first sync lasts, when it began.
-    first_sync: Option<Timestamp>,
-    mounted: bool,
 }
 
 #[async_trait]
@@ -105,85 +113,62 @@ impl Source for Folder {
             rereadable: true,
             fields: Some(&["path", "relative_path", "size"]),
             reads: Some(self.scanner.root.clone()),
-            ..SourceProfile::new(&self.place, Duration::from_secs(60))
+            ..SourceProfile::new(self.scanner.place(), Duration::from_secs(60))
         }
+    }
+
+    fn follows_moves(&self) -> bool {
+        true
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         self.watch.reset();
-        let (place, recursive) = (self.place.clone(), self.scanner.recursive);
-        let mut cursor = read_cursor::<Cursor>(fetch.cursor)?
-            .filter(|last| last.place == place && last.recursive == recursive)
-            .unwrap_or(Cursor { place, recursive, first_sync: Some(fetch.now), mounted: false });
-        self.was_mounted.store(cursor.mounted, Ordering::Relaxed);
-        let scan = self.look(Scanner::scan).await?;
-        cursor.mounted = scan.is_mount_point;
-
-        let mut batch = Batch { warnings: scan.warnings, ..Batch::default() };
-        let mut ready = Vec::new();
-        let (earlier, mut settling) = (self.settling.lock().clone(), HashMap::new());
-        for file in scan.files {
-            if fetch.known.contains(&key(&file))? {
-                continue;
-            }
-            let since = match earlier.as_ref().map(|earlier| earlier.get(&file.path)) {
-                Some(Some((stamp, since))) if *stamp == file.stamp => *since.min(&fetch.now),
-                Some(_) => fetch.now,
-                // A network drive's clock may be far off, so it counts only for the time nobody watched.
-                None => file.touched.map_or(fetch.now, |touched| touched.min(fetch.now)),
-            };
-            let past = cursor.first_sync.is_some_and(|began| since <= began);
-            let settled = since.checked_add(self.settle).unwrap_or(Timestamp::MAX);
-            settling.insert(file.path.clone(), (file.stamp.clone(), since));
-            // A baseline need not wait: if the file goes on growing, that is a new version.
-            if settled <= fetch.now || (past && !fetch.backfill) {
-                ready.push((past, file));
-            } else {
-                batch.next_check = Some(batch.next_check.map_or(settled, |other| other.min(settled)));
-            }
-        }
-        *self.settling.lock() = Some(settling);
-        ready.sort_by(|(_, a), (_, b)| (a.touched, &a.path).cmp(&(b.touched, &b.path)));
-        batch.more = ready.len() > BATCH_FILES;
-        batch.offers = ready.iter().take(BATCH_FILES).map(|(past, file)| self.offer(file, *past)).collect();
-        cursor.first_sync = cursor.first_sync.filter(|_| batch.more);
-        batch.cursor = write_cursor(&cursor)?;
-        Ok(batch)
+        let last = read_cursor::<Cursor>(fetch.cursor)?;
+        let was_mounted =
+            last.as_ref().is_some_and(|last| last.mounted && !last.has_other_path(&self.scanner));
+        self.was_mounted.store(was_mounted, Ordering::Relaxed);
+        sync::sync(self, fetch, last).await
     }
 
     async fn changed(&self, _cursor: Option<&str>) {
         self.watch.changed().await;
-        tokio::time::sleep(BETWEEN_SCANS).await;
+        let wait = *self.last_scan_took.lock() * WAIT_PER_SCAN;
+        tokio::time::sleep(wait.clamp(SHORTEST_WAIT, LONGEST_WAIT)).await;
     }
 
     async fn presence(&self, items: &[ItemRef]) -> Result<Vec<Presence>, Fault> {
-        self.look(Scanner::probe).await?;
-        let presence = |item| match self.path_of(item).try_exists() {
-            Ok(true) => Presence::Present,
-            Ok(false) => Presence::Gone,
+        let presence = |located| match located {
+            Ok(Located::Same(_) | Located::Edited(_)) => Presence::Present,
+            Ok(Located::Gone) => Presence::Gone,
             Err(_) => Presence::CannotTell,
         };
-        Ok(items.iter().map(presence).collect())
+        Ok(self.locate(items).await?.into_iter().map(presence).collect())
     }
 
     async fn load(&self, item: &ItemRef) -> Result<Option<Content>, Fault> {
-        self.look(Scanner::probe).await?;
-        let path = self.path_of(item);
-        let found = self.scanner.find(&path).map_err(|error| disk::fault(&path, &error))?;
-        Ok(found.map(|file| self.offer(&file, false).content))
+        Ok(match self.locate_one(item).await? {
+            Located::Same(file) | Located::Edited(file) => Some(self.content(&file)),
+            Located::Gone => None,
+        })
     }
 
     async fn payload(&self, item: &ItemRef) -> Result<Payload, Fault> {
-        self.look(Scanner::probe).await?;
-        Ok(Payload::File(self.path_of(item)))
+        Ok(match self.locate_one(item).await? {
+            Located::Same(file) => Payload::File(self.scanner.root.join(file.path)),
+            // What the file holds now belongs to the later item.
+            Located::Edited(_) | Located::Gone => Payload::Gone,
+        })
     }
 }
 
 impl Folder {
     /// Reads on a thread of its own, since a network drive can hang.
     async fn look(&self, read: fn(&Scanner) -> Result<Scan, Fault>) -> Result<Scan, Fault> {
-        let scanner = self.scanner.clone();
+        let (scanner, began) = (self.scanner.clone(), Instant::now());
         let scan = disk::off_thread(move || read(&scanner)).await?;
+        if !scan.files.is_empty() {
+            *self.last_scan_took.lock() = began.elapsed();
+        }
         if self.was_mounted.load(Ordering::Relaxed) && !scan.is_mount_point && scan.is_empty {
             return Err(Fault::setup(
                 format!("The drive at {} is not mounted", self.scanner.root.display()),
@@ -193,38 +178,31 @@ impl Folder {
         Ok(scan)
     }
 
-    fn path_of(&self, item: &ItemRef) -> PathBuf {
-        self.scanner.root.join(item.locator.as_deref().unwrap_or(&item.key))
+    async fn locate(&self, items: &[ItemRef]) -> Result<Vec<Result<Located, Fault>>, Fault> {
+        self.look(Scanner::probe).await?;
+        let (scanner, records): (_, Vec<_>) =
+            (self.scanner.clone(), items.iter().cloned().map(Record::read).collect());
+        disk::off_thread(move || Ok(locate(&scanner, &records))).await
     }
 
-    fn offer(&self, file: &Found, past: bool) -> Offer {
+    async fn locate_one(&self, item: &ItemRef) -> Result<Located, Fault> {
+        self.locate(slice::from_ref(item)).await?.pop().unwrap_or(Ok(Located::Gone))
+    }
+
+    fn content(&self, file: &Found) -> Content {
         let (path, name) = (self.scanner.root.join(&file.path), disk::name_of(&file.path));
-        let relative = file.path.to_string_lossy().into_owned();
         let media_type = mime_guess::from_path(&path).first().map(|guess| guess.to_string());
-        let content = Content {
+        Content {
             title: Some(name.clone()),
             url: Url::from_file_path(&path).ok().map(String::from),
             time: file.stamp.modified,
             attachments: vec![Attachment { name, media_type, size: Some(file.stamp.size) }],
             fields: Map::from_iter([
                 ("path".to_owned(), path.to_string_lossy().into()),
-                ("relative_path".to_owned(), relative.as_str().into()),
+                ("relative_path".to_owned(), file.path.to_string_lossy().into()),
                 ("size".to_owned(), file.stamp.size.into()),
             ]),
             ..Content::default()
-        };
-        let standing = match file.path.to_str() {
-            _ if past => Standing::Past,
-            Some(_) => Standing::New,
-            None => {
-                Standing::Unreadable(format!("The name of {relative} is not UTF-8 text; rename the file"))
-            }
-        };
-        Offer { locator: Some(relative), standing, ..Offer::new(key(file), content) }
+        }
     }
-}
-
-fn key(file: &Found) -> String {
-    let version = format!("{} {}", file.stamp.size, file.stamp.modified.unwrap_or_default());
-    digest(&[file.path.as_os_str().as_encoded_bytes(), version.as_bytes()])
 }

@@ -4,49 +4,40 @@ use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 use waybill_engine::{Fault, Warning};
 
+use super::ignored::{COMPANIONS, is_ignored};
 use crate::SettingError;
 use crate::local::disk::{self, Stamp};
-
-/// Downloads in progress, and what editors and file managers keep beside real files.
-const UNFINISHED: [&str; 11] = [
-    ".crdownload",
-    ".download",
-    ".opdownload",
-    ".part",
-    ".partial",
-    ".filepart",
-    ".aria2",
-    ".tmp",
-    "~",
-    "thumbs.db",
-    "desktop.ini",
-];
-/// Firefox and aria2 create the final name at once, with a file of this ending beside it until the end.
-const COMPANIONS: [&str; 2] = ["part", "aria2"];
+use crate::local::watch::Change;
+use crate::pattern::Pattern;
 
 #[derive(Clone)]
 pub struct Scanner {
     pub root: PathBuf,
     pub recursive: bool,
-    glob: Option<GlobMatcher>,
+    glob: Option<Pattern>,
 }
 
 #[derive(Default)]
 pub struct Scan {
     pub files: Vec<Found>,
     pub warnings: Vec<Warning>,
+    /// What could not be read, from the root. Files there have not left.
+    pub unread: Vec<PathBuf>,
+    pub folder_id: String,
     pub is_mount_point: bool,
     pub is_empty: bool,
 }
 
+#[derive(Clone)]
 pub struct Found {
     /// From the root.
     pub path: PathBuf,
+    /// Stays the same when the file is renamed.
+    pub id: String,
     pub stamp: Stamp,
     /// When the file was last written or moved.
     pub touched: Option<Timestamp>,
@@ -54,12 +45,29 @@ pub struct Found {
 
 impl Scanner {
     pub fn new(root: PathBuf, recursive: bool, glob: Option<&str>) -> Result<Self, SettingError> {
-        // A pattern without a folder matches names at any depth.
-        let glob = glob.map(|glob| if glob.contains('/') { glob.to_owned() } else { format!("**/{glob}") });
-        let glob =
-            glob.map(|glob| GlobBuilder::new(&glob).case_insensitive(true).literal_separator(true).build());
-        let glob = glob.transpose().map_err(|error| SettingError::new("glob", error.kind().to_string()))?;
-        Ok(Self { root, recursive, glob: glob.map(|glob| glob.compile_matcher()) })
+        Ok(Self { root, recursive, glob: glob.map(Pattern::new).transpose()? })
+    }
+
+    pub fn place(&self) -> String {
+        self.root.join(self.glob.as_ref().map_or("", |glob| &glob.written)).display().to_string()
+    }
+
+    /// Whether a file at this path from the root would be listed.
+    pub fn shows(&self, relative: &Path) -> bool {
+        (self.recursive || relative.iter().count() == 1)
+            && self.glob.as_ref().is_none_or(|glob| glob.matches(relative))
+    }
+
+    /// Whether a change at this path from the root can alter the listing.
+    pub fn is_affected_by(&self, relative: &Path, change: Change) -> bool {
+        let is_companion =
+            relative.extension().is_some_and(|ending| COMPANIONS.iter().any(|it| *it == ending));
+        match change {
+            Change::Name if is_companion => self.is_affected_by(&relative.with_extension(""), change),
+            _ if relative.ancestors().any(is_ignored) => false,
+            Change::Name => self.shows(relative) || (self.recursive && !self.root.join(relative).is_file()),
+            Change::Content => self.shows(relative),
+        }
     }
 
     /// Proves that the folder is there, and says what kind it is.
@@ -68,8 +76,10 @@ impl Scanner {
             let cause = format!("{} is a file, not a folder", self.root.display());
             return Err(Fault::setup(cause, "Set the source's path to a folder."));
         }
-        let mut entries = self.root.read_dir().map_err(|error| disk::fault(&self.root, &error))?;
+        let fault = |error| disk::fault(&self.root, &error);
+        let mut entries = self.root.read_dir().map_err(fault)?;
         Ok(Scan {
+            folder_id: disk::identity(&self.root.metadata().map_err(fault)?),
             is_empty: entries.next().is_none(),
             is_mount_point: is_mount_point(&self.root),
             ..Scan::default()
@@ -82,16 +92,18 @@ impl Scanner {
             WalkDir::new(&self.root).min_depth(1).max_depth(if self.recursive { usize::MAX } else { 1 });
         for entry in walk.into_iter().filter_entry(|entry| !is_ignored(entry.path())) {
             let (path, found) = match entry {
-                Ok(entry) => (entry.path().to_owned(), self.find(entry.path())),
+                Ok(entry) if !self.shows(self.relative(entry.path())) => continue,
+                Ok(entry) => (entry.path().to_owned(), self.inspect(entry.path())),
                 Err(error) => (error.path().unwrap_or(&self.root).to_owned(), Err(error.into())),
             };
             match found {
                 Ok(found) => scan.files.extend(found),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => scan.warnings.push(Warning {
-                    fault: disk::fault(&path, &error),
-                    consequence: "files there are not noticed".into(),
-                }),
+                Err(error) => {
+                    let consequence = "files there are not noticed".into();
+                    scan.warnings.push(Warning { fault: disk::fault(&path, &error), consequence });
+                    scan.unread.push(self.relative(&path).to_owned());
+                }
             }
         }
         // The first few say enough.
@@ -99,24 +111,21 @@ impl Scanner {
         Ok(scan)
     }
 
-    pub fn find(&self, path: &Path) -> io::Result<Option<Found>> {
-        let relative = path.strip_prefix(&self.root).unwrap_or(path);
-        if self.glob.as_ref().is_some_and(|glob| !glob.is_match(relative)) {
-            return Ok(None);
-        }
+    fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// `None` unless a complete file is there.
+    pub fn inspect(&self, path: &Path) -> io::Result<Option<Found>> {
         let downloading = || COMPANIONS.iter().any(|ending| path.with_added_extension(ending).exists());
         let file = disk::look(path)?.filter(|file| file.is_file() && !downloading());
         Ok(file.map(|file| Found {
-            path: relative.to_owned(),
+            path: self.relative(path).to_owned(),
+            id: disk::identity(&file),
             stamp: Stamp::of(&file),
             touched: touched(&file),
         }))
     }
-}
-
-fn is_ignored(path: &Path) -> bool {
-    let name = disk::name_of(path).to_lowercase();
-    name.starts_with('.') || name.starts_with("~$") || UNFINISHED.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Unlike the modification time, the change time cannot be carried over by a program that is copying.

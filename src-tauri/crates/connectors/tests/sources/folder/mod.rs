@@ -1,10 +1,13 @@
+mod identity;
+mod model;
+
 use std::fs;
 use std::io::Write;
 
 use serde_json::{Value, json};
 use waybill_engine::{Payload, Presence};
 
-use crate::rig::{NOTHING, Rig, assert_says, fired, past, reference};
+use crate::rig::{NOTHING, Rig, assert_says, fired, guesses, past, reference};
 use crate::support::Home;
 
 /// An empty folder after its first sync.
@@ -99,8 +102,12 @@ async fn the_pattern_ignores_case_and_subfolders_are_a_choice() {
 async fn a_wider_pattern_does_not_fire_old_files() {
     let mut rig = folder(json!({ "glob": "*.pdf", "settle": "0s" })).await;
     append(&rig, "old.txt");
+    append(&rig, "new.pdf");
     rig.reconfigure(json!({ "path": "in", "settle": "0s" }));
-    assert_eq!(past(&rig.sync().await), 1);
+    let batch = rig.sync().await;
+    assert_eq!(fired(&batch), ["new.pdf"]);
+    assert_says(guesses(&batch)[0], "brought it into view");
+    assert_eq!(rig.problems(), []);
 }
 
 #[tokio::test]
@@ -143,12 +150,52 @@ async fn odd_names_and_links_block_nothing() {
     std::os::unix::fs::symlink("nowhere", inside.join("dangling")).unwrap();
     append(&rig, "fine");
     let batch = rig.sync().await;
-    assert_eq!(fired(&batch), ["fine"]);
-    assert_says(crate::rig::unreadable(&batch)[0], "is not UTF-8");
+    assert_eq!(fired(&batch), ["caf\u{fffd}", "fine"]);
+    let odd = inside.join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    assert_eq!(rig.source.payload(&reference(&batch.offers[0])).await, Ok(Payload::File(odd)));
+    rig.restart();
+    assert!(rig.sync().await.offers.is_empty());
 }
 
 #[tokio::test]
 async fn a_new_file_wakes_the_source() {
     let mut rig = folder(json!({ "settle": "0s" })).await;
     assert_eq!(rig.woken_by(|rig| append(rig, "a")).await, ["a"]);
+}
+
+#[tokio::test]
+async fn a_pattern_matches_a_name_in_any_case_and_unicode_form() {
+    for glob in ["März*", "Ma\u{308}rz*"] {
+        let mut rig = folder(json!({ "glob": glob, "settle": "0s" })).await;
+        for name in ["MÄRZ 1.pdf", "Ma\u{308}rz 2.pdf", "Marz 3.pdf"] {
+            append(&rig, name);
+        }
+        assert_eq!(sorted(&mut rig).await, ["Ma\u{308}rz 2.pdf", "MÄRZ 1.pdf"]);
+    }
+}
+
+#[tokio::test]
+async fn a_file_servers_own_folders_hold_no_arrivals() {
+    let mut rig = folder(json!({ "settle": "0s", "recursive": true })).await;
+    for inside in
+        ["@eaDir/a.pdf", "sub/#recycle", "$RECYCLE.BIN/S-1", "@Recycle", "#snapshot", "lost+found", "@home"]
+    {
+        append(&rig, &format!("{inside}/{}.jpg", inside.len()));
+    }
+    assert_eq!(rig.fired().await, ["5.jpg"]);
+}
+
+#[tokio::test]
+async fn files_that_would_not_be_listed_wake_nothing() {
+    let mut rig = folder(json!({ "settle": "0s", "recursive": true, "glob": "*.pdf" })).await;
+    fs::create_dir(rig.home.path("in/@eaDir")).unwrap();
+    // The first wait ends when the watch has begun.
+    rig.source.changed(None).await;
+    rig.sync().await;
+    for name in ["movie.mkv.crdownload", "movie.mkv", ".hidden.pdf", "@eaDir/thumb.pdf"] {
+        append(&rig, name);
+    }
+    let woke = tokio::time::timeout(std::time::Duration::from_millis(700), rig.source.changed(None)).await;
+    assert!(woke.is_err());
+    assert_eq!(rig.woken_by(|rig| append(rig, "new/deep/a.pdf")).await, ["a.pdf"]);
 }

@@ -11,6 +11,7 @@ mod kind;
 mod local;
 mod mail;
 mod markup;
+mod path_worker;
 mod pattern;
 mod saved;
 mod secret;
@@ -19,6 +20,7 @@ mod setting;
 use waybill_engine::{Destination, Source};
 
 pub use kind::{Context, Kind, Preset, SettingError, Settings};
+pub use path_worker::PathWorker;
 pub use secret::{Secret, Secrets};
 pub use setting::Interval;
 

@@ -7,10 +7,15 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use waybill_engine::{Access, Batch, Checked, Content, Cron, Fault, Fetch, Offer, Source, SourceProfile};
+use waybill_engine::{
+    Access, Batch, Checked, Content, Cron, Fault, Fetch, Offer, Source, SourceProfile, Standing,
+};
 
 use crate::saved::{read_cursor, write_cursor};
 use crate::{Context, SettingError, Settings};
+
+/// Stands between the expression and its zone in [`Schedule::times`].
+const ZONE_MARK: &str = " in ";
 
 /// An item at set times. A time missed while the computer was off or asleep fires once afterwards.
 #[derive(Deserialize, JsonSchema)]
@@ -34,7 +39,7 @@ impl Settings for ScheduleSettings {
         Cron::parse(&self.cron, None).map_err(|error| SettingError::new("cron", error))?;
         let zone = self.timezone.as_deref();
         let cron = Cron::parse(&self.cron, zone).map_err(|error| SettingError::new("timezone", error))?;
-        let times = zone.map_or(self.cron.clone(), |zone| format!("{} in {zone}", self.cron));
+        let times = zone.map_or(self.cron.clone(), |zone| format!("{}{ZONE_MARK}{zone}", self.cron));
         Ok(Arc::new(Schedule { name: context.name.clone(), times, cron }))
     }
 }
@@ -51,6 +56,17 @@ struct Cursor {
     times: String,
     /// No tick up to this time is owed.
     settled: Timestamp,
+}
+
+impl Cursor {
+    /// The latest time that the saved schedule has missed.
+    fn missed(&self, now: Timestamp) -> Option<Timestamp> {
+        let (cron, zone) = match self.times.split_once(ZONE_MARK) {
+            Some((cron, zone)) => (cron, Some(zone)),
+            None => (self.times.as_str(), None),
+        };
+        Cron::parse(cron, zone).ok()?.latest_until(now).filter(|tick| *tick > self.settled)
+    }
 }
 
 #[async_trait]
@@ -75,15 +91,18 @@ impl Source for Schedule {
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
-        // A new or edited schedule owes nothing for the past.
-        let last = read_cursor::<Cursor>(fetch.cursor)?.filter(|last| last.times == self.times);
+        let last: Option<Cursor> = read_cursor(fetch.cursor)?;
         // After the clock is set back, ticks come round again, and their keys keep them from firing twice.
         // Waiting for the old time instead would silence a schedule whose clock was once a year ahead.
-        let settled = last.map_or(fetch.now, |last| last.settled.min(fetch.now));
+        let settled = last.as_ref().map_or(fetch.now, |last| last.settled.min(fetch.now));
         let tick = self.cron.latest_until(fetch.now).filter(|tick| *tick > settled);
+        let (offer, settled) = match last.filter(|last| last.times != self.times) {
+            Some(edited) => (self.owed_across_edit(&edited, tick, fetch.now), fetch.now),
+            None => (tick.map(|tick| self.offer(tick)), tick.unwrap_or(settled)),
+        };
         Ok(Batch {
-            offers: tick.map(|tick| self.offer(tick)).into_iter().collect(),
-            cursor: write_cursor(&Cursor { times: self.times.clone(), settled: tick.unwrap_or(settled) })?,
+            offers: offer.into_iter().collect(),
+            cursor: write_cursor(&Cursor { times: self.times.clone(), settled })?,
             next_check: self.cron.next_after(fetch.now),
             ..Batch::default()
         })
@@ -91,6 +110,16 @@ impl Source for Schedule {
 }
 
 impl Schedule {
+    /// The time of the edit is unknown, so a tick is surely owed only if both schedules have missed one.
+    fn owed_across_edit(&self, old: &Cursor, tick: Option<Timestamp>, now: Timestamp) -> Option<Offer> {
+        let missed = old.missed(now)?;
+        Some(tick.map(|tick| self.offer(tick)).unwrap_or_else(|| {
+            let why =
+                format!("It is a missed time of \"{}\", which was the schedule before an edit.", old.times);
+            Offer { standing: Standing::Quiet(why), ..self.offer(missed) }
+        }))
+    }
+
     fn offer(&self, tick: Timestamp) -> Offer {
         let (title, text) = (Some(self.name.clone()), Some(format!("Scheduled for {tick}")));
         Offer::new(tick.to_string(), Content { title, text, time: Some(tick), ..Content::default() })

@@ -1,4 +1,5 @@
 use serde_json::json;
+use waybill_engine::Standing;
 
 use crate::rig::Rig;
 use crate::support::Home;
@@ -76,6 +77,27 @@ async fn an_edited_schedule_owes_nothing_for_the_past() {
     let mut rig = schedule("0 20 * * *", "2026-01-10T05:00:00Z").await;
     rig.reconfigure(json!({ "cron": "0 7 * * *", "timezone": "Europe/Berlin" }));
     assert!(ticks_at(&mut rig, "2026-01-10T12:00:00Z").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_missed_time_outlasts_an_edit_and_fires_once() {
+    for (cron, tick) in [("0 7 * * MON-SAT", "2026-01-10T06:00:00Z"), ("30 7 * * *", "2026-01-10T06:30:00Z")]
+    {
+        let mut rig = schedule("0 7 * * *", "2026-01-10T05:00:00Z").await;
+        rig.reconfigure(json!({ "cron": cron, "timezone": "Europe/Berlin" }));
+        assert_eq!(ticks_at(&mut rig, "2026-01-10T12:00:00Z").await, [tick]);
+        assert!(ticks_at(&mut rig, "2026-01-10T12:01:00Z").await.is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_missed_time_that_an_edit_removed_is_kept_with_a_reason() {
+    let mut rig = schedule("0 7 * * *", "2026-01-10T05:00:00Z").await;
+    rig.reconfigure(json!({ "cron": "0 20 * * *", "timezone": "Europe/Berlin" }));
+    rig.set_clock("2026-01-10T12:00:00Z");
+    let offers = rig.sync().await.offers;
+    assert!(matches!(&offers[..], [only] if matches!(only.standing, Standing::Quiet(_))), "{offers:?}");
+    assert_eq!(ticks_at(&mut rig, "2026-01-10T19:00:00Z").await, ["2026-01-10T19:00:00Z"]);
 }
 
 #[test]

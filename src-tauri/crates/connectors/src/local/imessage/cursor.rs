@@ -26,6 +26,8 @@ pub struct Cursor {
     pub found_until: i64,
     /// After a replacement, what `newest` was before it.
     pub replaced_at: Option<Timestamp>,
+    /// The path that was read, which shows when the source is pointed at another.
+    pub place: Option<String>,
 }
 
 #[derive(PartialEq)]

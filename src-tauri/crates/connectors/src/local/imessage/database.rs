@@ -1,15 +1,13 @@
 //! Read-only queries on chat.db, whose tables and columns vary with the version of macOS.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Result, Row};
-use waybill_engine::{Attachment, Fault, FaultKind};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Result, Row};
+use waybill_engine::Attachment;
 
 use super::body;
 use super::message::{self, Chat, Message};
@@ -24,20 +22,8 @@ pub struct Database {
     columns: HashSet<String>,
 }
 
-/// Runs `work` on one snapshot. The file is opened anew each time, since a restore replaces it.
-pub async fn read<T: Send + 'static>(
-    path: &Path,
-    work: impl FnOnce(&Database) -> Result<T> + Send + 'static,
-) -> Result<T, Fault> {
-    let path = path.to_owned();
-    disk::off_thread(move || {
-        Database::open(&path).and_then(|db| work(&db)).map_err(|error| fault(&path, &error))
-    })
-    .await
-}
-
 impl Database {
-    fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         // Not `immutable`, which would miss the rows that are still in the WAL.
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         connection.busy_timeout(BUSY)?;
@@ -78,9 +64,17 @@ impl Database {
     fn last_where(&self, condition: &str, row: i64) -> Result<Option<(i64, String)>> {
         let sql =
             format!("SELECT ROWID, guid FROM message WHERE ROWID <= ? AND {condition} ORDER BY ROWID DESC");
-        self.connection
-            .query_row(&sql, [row], |row| Ok((row.get(0)?, text(row, 1)?.unwrap_or_default())))
-            .optional()
+        self.connection.query_row(&sql, [row], row_and_guid).optional()
+    }
+
+    /// The number and guid of the received message with the latest date among the rows up to `row`.
+    pub fn latest_received(&self, row: i64) -> Result<Option<(i64, String)>> {
+        // The plus sign makes SQLite walk the index of dates.
+        let sql = format!(
+            "SELECT ROWID, guid FROM message WHERE +ROWID <= ? AND {} ORDER BY date DESC LIMIT 1",
+            self.received()
+        );
+        self.connection.query_row(&sql, [row], row_and_guid).optional()
     }
 
     /// The highest row number that this file ever gave out.
@@ -189,6 +183,10 @@ impl Database {
     }
 }
 
+fn row_and_guid(row: &Row) -> Result<(i64, String)> {
+    Ok((row.get(0)?, text(row, 1)?.unwrap_or_default()))
+}
+
 fn read_message(row: &Row) -> Result<Message> {
     let blob = row.get_ref(6)?.as_bytes().ok().filter(|blob| !blob.is_empty());
     Ok(Message {
@@ -214,36 +212,4 @@ fn text(row: &Row, column: usize) -> Result<Option<String>> {
 
 fn number(row: &Row, column: usize) -> Result<i64> {
     Ok(row.get_ref(column)?.as_i64().unwrap_or_default())
-}
-
-pub fn fault(path: &Path, error: &rusqlite::Error) -> Fault {
-    let shown = path.display();
-    let denied = || {
-        Fault::new(
-            FaultKind::Permission,
-            format!("Waybill has no permission to read {shown}: it needs Full Disk Access"),
-            "In System Settings, open Privacy & Security, then Full Disk Access. Add Waybill, or the terminal \
-             that starts it, and restart it. If it is already listed, remove it and add it again.",
-        )
-    };
-    match error.sqlite_error_code() {
-        Some(ErrorCode::AuthorizationForStatementDenied | ErrorCode::PermissionDenied) => denied(),
-        // SQLite says the same of a missing file and a forbidden one. The system tells them apart.
-        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => match File::open(path) {
-            Err(error) if error.kind() != ErrorKind::PermissionDenied => return disk::fault(path, &error),
-            _ if path.is_dir() => {
-                Fault::setup(format!("{shown} is a folder"), "Set the path to the chat.db in it.")
-            }
-            _ => denied(),
-        },
-        Some(ErrorCode::NotADatabase | ErrorCode::Unknown) => Fault::setup(
-            format!("{shown} is not a Messages database"),
-            "Set the source's path to ~/Library/Messages/chat.db, or to a copy of it.",
-        ),
-        Some(ErrorCode::DatabaseCorrupt) => {
-            Fault::setup(format!("{shown} is damaged"), "Open Messages, or restore the file from a backup.")
-        }
-        _ => Fault::passing(format!("{shown} cannot be read")),
-    }
-    .with_detail(error)
 }

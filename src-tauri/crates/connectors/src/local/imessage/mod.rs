@@ -3,9 +3,10 @@
 mod body;
 mod cursor;
 mod database;
+mod file;
 mod message;
+mod resume;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,15 +15,15 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Batch, Checked, Content, Fault, Fetch, ItemRef, Offer, Presence, Remark, Source, SourceProfile,
-    Standing,
+    Access, Batch, Checked, Content, Fault, Fetch, ItemRef, Offer, Presence, Source, SourceProfile, Standing,
 };
 
-use self::cursor::{Age, Cursor};
+use self::cursor::Age;
+use self::file::DatabaseFile;
 use self::message::Message;
 use super::disk;
 use super::watch::{Target, Watch};
-use crate::saved::{read_cursor, write_cursor};
+use crate::saved::write_cursor;
 use crate::{Context, SettingError, Settings};
 
 const BATCH_MESSAGES: usize = 500;
@@ -54,20 +55,23 @@ impl Settings for MessagesSettings {
 
     fn build(self, context: &Context) -> Result<Arc<dyn Source>, SettingError> {
         let path = disk::configured(&self.path, context)?;
-        Ok(Arc::new(Messages { watch: Watch::new(Target::Database(path.clone())), path }))
+        Ok(Arc::new(Messages {
+            watch: Watch::new(Target::Database(path.clone())),
+            file: DatabaseFile::new(path),
+        }))
     }
 }
 
 struct Messages {
-    path: PathBuf,
+    file: DatabaseFile,
     watch: Watch,
 }
 
 #[async_trait]
 impl Access for Messages {
     async fn check(&self) -> Result<Checked, Fault> {
-        database::read(&self.path, |db| db.messages(0..=i64::MAX, 1)).await?;
-        let proves = format!("Messages can be read from {}.", self.path.display());
+        self.file.read(|db| db.messages(0..=i64::MAX, 1)).await?;
+        let proves = format!("Messages can be read from {}.", self.file.path.display());
         Ok(Checked::new(proves, "That Messages is signed in and receiving."))
     }
 }
@@ -80,26 +84,32 @@ impl Source for Messages {
             closed: true,
             rereadable: true,
             fields: Some(message::FIELDS),
-            ..SourceProfile::new(self.path.display().to_string(), Duration::from_secs(15))
+            ..SourceProfile::new(self.file.path.display().to_string(), Duration::from_secs(15))
         }
+    }
+
+    fn follows_moves(&self) -> bool {
+        true
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         self.watch.reset();
         let mut batch = Batch::default();
-        let mut cursor = self.resume(fetch, &mut batch).await?;
+        let mut cursor = resume::cursor(&self.file, fetch, &mut batch.remarks).await?;
         let (after, waiting) = (cursor.row, cursor.unlinked.keys().copied().collect::<Vec<_>>());
         let in_first_sync = after < cursor.found_until && cursor.replaced_at.is_none();
-        let (mut messages, new, last, arrived) = database::read(&self.path, move |db| {
-            let mut waited = Vec::new();
-            for row in waiting {
-                waited.extend(db.messages(row..=row, 1)?);
-            }
-            let new = db.messages(after + 1..=i64::MAX, BATCH_MESSAGES)?;
-            let arrived = if in_first_sync { None } else { db.newest_after(after)? };
-            Ok((waited, new, db.last_received(i64::MAX)?, arrived))
-        })
-        .await?;
+        let (mut messages, new, last, arrived) = self
+            .file
+            .read(move |db| {
+                let mut waited = Vec::new();
+                for row in waiting {
+                    waited.extend(db.messages(row..=row, 1)?);
+                }
+                let new = db.messages(after + 1..=i64::MAX, BATCH_MESSAGES)?;
+                let arrived = if in_first_sync { None } else { db.newest_after(after)? };
+                Ok((waited, new, db.last_received(i64::MAX)?, arrived))
+            })
+            .await?;
 
         let before = cursor.clone();
         if let Some(newest) = new.last() {
@@ -134,50 +144,21 @@ impl Source for Messages {
 
     async fn presence(&self, items: &[ItemRef]) -> Result<Vec<Presence>, Fault> {
         let items = items.to_vec();
-        database::read(&self.path, move |db| {
-            let presence = |item| Ok(find(db, item)?.map_or(Presence::Gone, |_| Presence::Present));
-            items.iter().map(presence).collect()
-        })
-        .await
+        self.file
+            .read(move |db| {
+                let presence = |item| Ok(find(db, item)?.map_or(Presence::Gone, |_| Presence::Present));
+                items.iter().map(presence).collect()
+            })
+            .await
     }
 
     async fn load(&self, item: &ItemRef) -> Result<Option<Content>, Fault> {
         let item = item.clone();
-        let message = database::read(&self.path, move |db| find(db, &item)).await?;
+        let message = self.file.read(move |db| find(db, &item)).await?;
         if let Some(Message { text: Err(why), .. }) = message {
             return Err(Fault::setup(damaged(why), "Read it in Messages, and dismiss it here."));
         }
         Ok(message.map(Message::into_content))
-    }
-}
-
-impl Messages {
-    /// The saved cursor, set back if the rows are no longer numbered as it remembers.
-    async fn resume(&self, fetch: Fetch<'_>, batch: &mut Batch) -> Result<Cursor, Fault> {
-        let saved: Option<Cursor> = read_cursor(fetch.cursor)?;
-        let row = saved.as_ref().map_or(0, |cursor| cursor.row);
-        let (at_cursor, last, sequence) = database::read(&self.path, move |db| {
-            Ok((db.last_received(row)?, db.last_row(i64::MAX)?.map_or(0, |(row, _)| row), db.sequence()?))
-        })
-        .await?;
-        let Some(mut cursor) = saved else {
-            return Ok(Cursor { first_sync: fetch.now, found_until: last, ..Cursor::default() });
-        };
-        let (found, guid) = at_cursor.unwrap_or_default();
-        if (found, &guid) == (row, &cursor.guid) {
-            return Ok(cursor);
-        }
-        // Row numbers are not reused within one file, so a deleted message leaves a hole after known ones.
-        let familiar = found == 0 || cursor.unlinked.contains_key(&found) || fetch.known.contains(&guid)?;
-        if found < row && sequence >= row && familiar {
-            (cursor.row, cursor.guid) = (found, guid);
-            cursor.unlinked.retain(|row, _| *row <= found);
-        } else {
-            cursor.start_over(last);
-            let note = "The Messages database was replaced or rebuilt. It was read again, and only new messages fired.";
-            batch.remarks.push(Remark::Note(note.to_owned()));
-        }
-        Ok(cursor)
     }
 }
 

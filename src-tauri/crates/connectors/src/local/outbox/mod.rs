@@ -1,31 +1,34 @@
 //! A file to which other programs append one JSON object a line. It is only ever read.
 
+mod cursor;
+mod file;
+mod keys;
 mod line;
+mod path_edit;
 mod position;
 mod reader;
 mod rotation;
 
-use std::fs::{File, Metadata};
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::SignedDuration;
-use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio::time::Instant;
 use waybill_engine::{Access, Batch, Checked, Fault, Fetch, Source, SourceProfile, Warning};
 
-use self::position::Position;
-use self::reader::{Reader, Tail};
-use self::rotation::Cursor;
+use self::cursor::Cursor;
+use self::file::{Opened, OutboxFile};
+use self::keys::Keyed;
+use self::path_edit::OldPath;
+use self::reader::{Reading, Unfinished};
+use self::rotation::Upheaval;
 use super::disk::{self, Stamp};
 use super::watch::{Target, Watch};
 use crate::saved::{read_cursor, write_cursor};
-use crate::{Context, SettingError, Settings};
+use crate::{Context, PathWorker, SettingError, Settings};
 
 /// How long a line may lack its newline before that is a problem.
 const LINGER: SignedDuration = SignedDuration::from_secs(5);
@@ -33,8 +36,6 @@ const LINGER: SignedDuration = SignedDuration::from_secs(5);
 const QUIET: Duration = Duration::from_millis(250);
 /// A file that is busy for this many quiet periods is being appended to, not saved.
 const QUIET_TRIES: u32 = 4;
-/// Between checks of the whole file, only the bytes just before the position are compared.
-const FULL_CHECK_EVERY: Duration = Duration::from_secs(30);
 
 /// Lines that your scripts append to a file.
 #[derive(Deserialize, JsonSchema)]
@@ -54,29 +55,28 @@ impl Settings for OutboxSettings {
         let path = disk::configured(&self.path, context)?;
         Ok(Arc::new(Outbox {
             watch: Watch::new(Target::File(path.clone())),
-            path,
-            checked: Mutex::new(None),
+            worker: PathWorker::new(&path),
+            file: Arc::new(OutboxFile::new(path)),
+            path_key: self.path,
+            context: context.clone(),
         }))
     }
 }
 
 struct Outbox {
-    path: PathBuf,
+    file: Arc<OutboxFile>,
+    worker: PathWorker,
     watch: Watch,
-    /// The last check of the whole file.
-    checked: Mutex<Option<(Instant, Stamp)>>,
-}
-
-struct Opened {
-    file: File,
-    metadata: Metadata,
+    /// The `path` key as it is written.
+    path_key: String,
+    context: Context,
 }
 
 #[async_trait]
 impl Access for Outbox {
     async fn check(&self) -> Result<Checked, Fault> {
-        let path = self.path.display();
-        let proves = match self.open()? {
+        let path = self.file.path.display();
+        let proves = match self.open().await? {
             Some(_) => format!("{path} can be read."),
             None => format!("{path} does not exist yet, but its folder does."),
         };
@@ -89,45 +89,31 @@ impl Source for Outbox {
     fn profile(&self) -> SourceProfile {
         SourceProfile {
             always_fires: true,
-            reads: Some(self.path.clone()),
-            ..SourceProfile::new(self.path.display().to_string(), Duration::from_secs(60))
+            reads: Some(self.file.path.clone()),
+            ..SourceProfile::new(self.file.path.display().to_string(), Duration::from_secs(60))
         }
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         self.watch.reset();
-        let unreadable = |error| disk::fault(&self.path, &error);
-        let mut cursor: Cursor = read_cursor(fetch.cursor)?.unwrap_or_default();
-        let mut opened = self.open()?;
-        let mut upheaval = None;
-        if !self.continues(cursor.live.as_ref(), opened.as_ref()).map_err(unreadable)? {
-            if cursor.live.is_some() {
-                self.settle().await.map_err(unreadable)?;
-                opened = self.open()?;
-            }
-            upheaval = cursor.realign(&self.path, opened.as_ref()).map_err(unreadable)?;
+        let saved: Cursor = read_cursor(fetch.cursor)?.unwrap_or_default();
+        let (upheaval, (mut cursor, reading)) = match self.read_appended(saved.clone()).await? {
+            Some(read) => (None, read),
+            None => self.read_realigned(saved).await?,
+        };
+        if cursor.live.is_some() {
+            cursor.path_key = Some(self.path_key.clone());
         }
 
-        let mut reader = Reader::new(&self.path, fetch.known);
-        if let Some((file, position)) = cursor.rotated(&self.path).map_err(unreadable)? {
-            reader.read(&file, position, Tail::Take)?;
-        }
-        let mut unfinished = None;
-        if let (Some(opened), Some(position)) = (&opened, &mut cursor.live) {
-            unfinished =
-                reader.read(&opened.file, position, Tail::Wait)?.then_some((opened, position.line + 1));
-        }
-
-        let remarks = upheaval.map(|upheaval| upheaval.remarks(&self.path, reader.recognised));
-        let mut batch =
-            Batch { cursor: write_cursor(&cursor)?, remarks: remarks.unwrap_or_default(), ..reader.batch };
-        if let Some((opened, line)) = unfinished {
-            let written = disk::modified(&opened.metadata).unwrap_or_default();
+        let Keyed { batch, repeats } = keys::assign(reading.lines, fetch.known)?;
+        let remarks = upheaval.map(|upheaval| upheaval.remarks(&self.file.path, repeats)).unwrap_or_default();
+        let mut batch = Batch { cursor: write_cursor(&cursor)?, more: reading.more, remarks, ..batch };
+        if let Some(Unfinished { number, written }) = reading.unfinished {
             if fetch.now.duration_since(written).abs() >= LINGER {
-                batch.warnings.push(self.half_written(line));
+                batch.warnings.push(self.half_written(number));
             } else {
                 batch.next_check = fetch.now.checked_add(LINGER).ok();
-                batch.progress = Some(format!("line {line} waits for its newline"));
+                batch.progress = Some(format!("line {number} waits for its newline"));
             }
         }
         Ok(batch)
@@ -139,51 +125,64 @@ impl Source for Outbox {
 }
 
 impl Outbox {
-    /// `None` when the file is missing from a folder that exists.
-    fn open(&self) -> Result<Option<Opened>, Fault> {
-        let unreadable = |error| disk::fault(&self.path, &error);
-        match disk::look(&self.path).map_err(unreadable)? {
-            None => {
-                let folder = disk::folder_of(&self.path);
-                folder.metadata().map(|_| None).map_err(|error| disk::fault(folder, &error))
-            }
-            // Opening a pipe would block until somebody writes to it.
-            Some(found) if !found.is_file() => Err(Fault::setup(
-                format!("{} is not a regular file", self.path.display()),
-                "Set the source's path to a file, such as outbox.jsonl.",
-            )),
-            Some(_) => {
-                let file = File::open(&self.path).map_err(unreadable)?;
-                Ok(Some(Opened { metadata: file.metadata().map_err(unreadable)?, file }))
-            }
-        }
+    async fn open(&self) -> Result<Option<Opened>, Fault> {
+        let file = self.file.clone();
+        self.worker.run_within(PathWorker::OPEN_LIMIT, move || Opened::at(&file.path)).await?
     }
 
-    /// Whether nothing but appending has happened since the position was saved.
-    fn continues(&self, position: Option<&Position>, opened: Option<&Opened>) -> io::Result<bool> {
-        let (Some(position), Some(opened)) = (position, opened) else {
-            return Ok(position.is_none() && opened.is_none());
-        };
-        if position.file != disk::identity(&opened.metadata) || !position.edge_matches(&opened.file)? {
-            return Ok(false);
-        }
-        let stamp = Stamp::of(&opened.metadata);
-        let mut checked = self.checked.lock();
-        let recent = |(at, seen): &(Instant, Stamp)| *seen == stamp || at.elapsed() < FULL_CHECK_EVERY;
-        if !position.is_cheap_to_check() && checked.as_ref().is_some_and(recent) {
-            return Ok(true);
-        }
-        let intact = position.all_matches(&opened.file)?;
-        *checked = intact.then(|| (Instant::now(), stamp));
-        Ok(intact)
+    /// Has no limit of its own, since checking a large file takes long.
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&OutboxFile) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let file = self.file.clone();
+        self.worker.run(move || work(&file).map_err(|error| disk::fault(&file.path, &error))).await?
     }
 
-    async fn settle(&self) -> io::Result<()> {
-        let stamp = || disk::look(&self.path).map(|found| found.as_ref().map(Stamp::of));
+    /// `None` when more than appending has happened.
+    async fn read_appended(&self, cursor: Cursor) -> Result<Option<(Cursor, Reading)>, Fault> {
+        let opened = self.open().await?;
+        self.on_disk(move |file| {
+            let continues = file.continues(cursor.live.as_ref(), opened.as_ref())?;
+            continues.then(|| file.read(cursor, opened.as_ref())).transpose()
+        })
+        .await
+    }
+
+    async fn read_realigned(
+        &self,
+        mut cursor: Cursor,
+    ) -> Result<(Option<Upheaval>, (Cursor, Reading)), Fault> {
+        if cursor.live.is_some() {
+            self.settle().await?;
+        }
+        let old_path = self.old_path(&cursor).await;
+        let opened = self.open().await?;
+        self.on_disk(move |file| {
+            let upheaval = match &old_path {
+                Some(old_path) => cursor.follow_edit(old_path, &file.path, opened.as_ref())?,
+                None => cursor.realign(&file.path, opened.as_ref())?,
+            };
+            Ok((upheaval, file.read(cursor, opened.as_ref())?))
+        })
+        .await
+    }
+
+    /// `None` unless `path` was edited.
+    async fn old_path(&self, cursor: &Cursor) -> Option<OldPath> {
+        let path = Some(self.context.path(cursor.path_key.as_ref()?)).filter(|old| *old != self.file.path)?;
+        // The path may have been edited because its drive is gone. That is reported as a gap.
+        let (worker, to_open) = (PathWorker::new(&path), path.clone());
+        let opened = worker.run_within(PathWorker::OPEN_LIMIT, move || Opened::at(&to_open)).await;
+        Some(OldPath { path, opened: opened.flatten().ok().flatten() })
+    }
+
+    async fn settle(&self) -> Result<(), Fault> {
+        let stamp = || self.on_disk(|file| Ok(disk::look(&file.path)?.as_ref().map(Stamp::of)));
         for _ in 0..QUIET_TRIES {
-            let before = stamp()?;
+            let before = stamp().await?;
             tokio::time::sleep(QUIET).await;
-            if stamp()? == before {
+            if stamp().await? == before {
                 break;
             }
         }
@@ -195,7 +194,7 @@ impl Outbox {
             fault: Fault::setup(
                 format!(
                     "Line {line} of {} is half-written: it has no newline yet",
-                    disk::name_of(&self.path)
+                    disk::name_of(&self.file.path)
                 ),
                 "End the line with a newline, and check the program that wrote it.",
             ),

@@ -26,6 +26,9 @@ pub struct Position {
     /// Lines that start before this offset may have been taken in the `earlier` generations.
     pub rewritten: u64,
     pub earlier: Vec<String>,
+    /// The file may as well have nothing to do with the `earlier` generations, so equal lines prove little.
+    #[serde(default)]
+    pub is_possible_copy: bool,
     /// Of all bytes before `offset`, and of the last few.
     pub all: Checksum,
     pub edge: Checksum,
@@ -43,6 +46,11 @@ impl Position {
         let mut earlier = self.earlier().to_vec();
         earlier.push(self.generation.clone());
         Self { rewritten: size, earlier, ..Self::start(file, Some(self)) }
+    }
+
+    /// Like [`Self::start_over`], for a file that is not known to follow from this one.
+    pub fn start_possible_copy(&self, file: String, size: u64) -> Self {
+        Self { is_possible_copy: true, ..self.start_over(file, size) }
     }
 
     /// The generations that may already hold the next line.

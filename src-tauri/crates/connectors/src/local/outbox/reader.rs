@@ -1,11 +1,11 @@
-//! Cuts a file into lines, and gives each its key.
+//! Cuts files into the lines of one batch.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use waybill_engine::{Batch, Fault, Known, Offer};
+use jiff::Timestamp;
+use waybill_engine::Offer;
 
 use super::line::{self, LONGEST_LINE};
 use super::position::Position;
@@ -22,115 +22,93 @@ pub enum Tail {
     Take,
 }
 
+/// A line that has no key yet.
+pub struct Line {
+    pub id: Option<String>,
+    /// Of the line's text.
+    pub hash: String,
+    pub offer: Offer,
+    pub generation: String,
+    /// The generations that may already hold it.
+    pub earlier: Vec<String>,
+    pub in_possible_copy: bool,
+}
+
+/// A last line that waits for its newline.
+pub struct Unfinished {
+    pub number: u64,
+    pub written: Timestamp,
+}
+
+#[derive(Default)]
+pub struct Reading {
+    pub lines: Vec<Line>,
+    /// The batch is full, and more lines may follow.
+    pub more: bool,
+    pub unfinished: Option<Unfinished>,
+}
+
 pub struct Reader<'a> {
-    pub batch: Batch,
-    /// A line was met that had been taken before.
-    pub recognised: bool,
     path: &'a Path,
-    known: &'a dyn Known,
-    /// The last number given to each text in this batch, which `known` cannot know of yet.
-    numbers: HashMap<String, u64>,
-    lines: usize,
+    reading: Reading,
     bytes: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(path: &'a Path, known: &'a dyn Known) -> Self {
-        Self {
-            batch: Batch::default(),
-            recognised: false,
-            path,
-            known,
-            numbers: HashMap::new(),
-            lines: 0,
-            bytes: 0,
-        }
+    pub fn new(path: &'a Path) -> Self {
+        Self { path, reading: Reading::default(), bytes: 0 }
     }
 
-    /// Reads on from `position` until the batch is full. Returns whether an unfinished line is left.
-    pub fn read(&mut self, file: &File, position: &mut Position, tail: Tail) -> Result<bool, Fault> {
-        let unreadable = |error| disk::fault(self.path, &error);
+    pub fn is_full(&self) -> bool {
+        self.reading.lines.len() >= BATCH_LINES || self.bytes >= BATCH_BYTES
+    }
+
+    pub fn finish(self) -> Reading {
+        Reading { more: self.is_full(), ..self.reading }
+    }
+
+    /// Reads on from `position` until the batch is full.
+    pub fn read(&mut self, file: &File, position: &mut Position, tail: Tail) -> io::Result<()> {
         let start = position.offset;
         let mut input = BufReader::new(file);
-        input.seek(SeekFrom::Start(start)).map_err(unreadable)?;
+        input.seek(SeekFrom::Start(start))?;
         let mut piece = Vec::new();
-        let unfinished = loop {
-            if self.lines >= BATCH_LINES || self.bytes >= BATCH_BYTES {
-                self.batch.more = true;
-                break false;
-            }
+        while !self.is_full() {
             // Room for the longest line with a byte order mark and CRLF. A longer one comes in pieces.
             let room = LONGEST_LINE + 6;
             piece.clear();
-            input.by_ref().take(room as u64).read_until(b'\n', &mut piece).map_err(unreadable)?;
+            input.by_ref().take(room as u64).read_until(b'\n', &mut piece)?;
             let cut = piece.len() == room && !piece.ends_with(b"\n");
             let text = if cut { &piece } else { line::trim(&piece) };
             let ended = cut || piece.ends_with(b"\n") || (tail == Tail::Take && !piece.is_empty());
             if !ended {
-                break position.skipping || !text.is_empty();
+                if tail == Tail::Wait && (position.skipping || !text.is_empty()) {
+                    let written = disk::modified(&file.metadata()?).unwrap_or_default();
+                    self.reading.unfinished = Some(Unfinished { number: position.line + 1, written });
+                }
+                break;
             }
             if !position.skipping && !text.is_empty() {
-                self.take(text, position)?;
+                self.take(text, position);
             }
             position.advance(&piece);
             self.bytes += piece.len();
-        };
+        }
         if position.offset != start {
-            position.seal(file).map_err(unreadable)?;
+            position.seal(file)?;
         }
-        Ok(unfinished)
-    }
-
-    /// Without an `id`, a line's key is its generation, its text, and how many equal lines came before.
-    /// So it stays the same when other lines are edited, added or removed.
-    fn take(&mut self, text: &[u8], position: &Position) -> Result<(), Fault> {
-        self.lines += 1;
-        let (id, offer) = line::parse(text, position.line + 1, self.path);
-        if let Some(id) = id {
-            let key = format!("id:{id}");
-            self.recognised |= !position.earlier().is_empty() && self.known.contains(&key)?;
-            self.batch.offers.push(Offer { key, ..offer });
-            return Ok(());
-        }
-        let hash = digest(&[text]);
-        let number = self.next_number(format!("{}:{hash}", position.generation))?;
-        let key_in = |generation: &str| format!("{generation}:{hash}:{number}");
-        let key = key_in(&position.generation);
-        for generation in position.earlier() {
-            if self.known.contains(&key_in(generation))? {
-                self.recognised = true;
-                self.batch.marks.push(key);
-                return Ok(());
-            }
-        }
-        self.batch.offers.push(Offer { key, ..offer });
         Ok(())
     }
 
-    fn next_number(&mut self, stem: String) -> Result<u64, Fault> {
-        let number = match self.numbers.get(&stem) {
-            Some(last) => last + 1,
-            None => first_free(|number| self.known.contains(&format!("{stem}:{number}")))?,
-        };
-        self.numbers.insert(stem, number);
-        Ok(number)
+    fn take(&mut self, text: &[u8], position: &Position) {
+        let (id, offer) = line::parse(text, position.line + 1, self.path);
+        self.reading.lines.push(Line {
+            id,
+            hash: digest(&[text]),
+            offer,
+            generation: position.generation.clone(),
+            earlier: position.earlier().to_vec(),
+            in_possible_copy: position.is_possible_copy,
+        });
     }
-}
-
-/// Numbers are used from 1 up without holes, so doubling and halving finds their end.
-fn first_free(used: impl Fn(u64) -> Result<bool, Fault>) -> Result<u64, Fault> {
-    let mut free = 1;
-    while used(free)? {
-        free *= 2;
-    }
-    let mut taken = free / 2;
-    while free - taken > 1 {
-        let middle = taken.midpoint(free);
-        if used(middle)? {
-            taken = middle;
-        } else {
-            free = middle;
-        }
-    }
-    Ok(free)
 }

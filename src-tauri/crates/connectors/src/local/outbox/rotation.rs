@@ -2,33 +2,24 @@
 
 use std::fs::{File, Metadata};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use waybill_engine::Remark;
 
-use super::Opened;
+use super::cursor::Cursor;
+use super::file::Opened;
 use super::position::Position;
 use crate::local::disk;
 
 /// Editors leave the version before a save under such a name.
 const BACKUP_ENDINGS: [&str; 4] = ["~", ".bak", ".orig", ".tmp"];
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Cursor {
-    /// In the file at the configured path. `None` while there is none.
-    pub live: Option<Position>,
-    /// In the file that was there before, which a writer may still hold open.
-    former: Option<Position>,
-    /// The name that the former file has now, if it was found.
-    former_name: Option<String>,
-}
-
 pub enum Upheaval {
     Rotated { to: String, unread: Vec<String> },
     Rewritten,
     Replaced,
     Removed,
+    PathEdited { from: PathBuf, was_finished: bool },
 }
 
 struct Neighbour {
@@ -43,11 +34,15 @@ impl Cursor {
             self.live = opened.map(|opened| self.appeared(opened)).transpose()?;
             return Ok(None);
         };
-        let identity = opened.map(|opened| disk::identity(&opened.metadata));
+        let identity = opened.map(Opened::identity);
         let same_file = identity.as_ref() == Some(&old.file);
         let intact = opened.map_or(Ok(false), |opened| old.all_matches(&opened.file))?;
         let neighbours = neighbours(path)?;
-        let found = if same_file && intact { None } else { find(path, &old, &neighbours) };
+        // In a home that was moved, a file rotated long ago may begin with the same lines.
+        let is_current = |found: &&Neighbour| {
+            !intact || disk::identity(&found.metadata) == old.file || !self.has_former_in_place(path)
+        };
+        let found = if same_file && intact { None } else { find(path, &old, &neighbours).filter(is_current) };
         let rotated = found.filter(|found| !BACKUP_ENDINGS.iter().any(|ending| found.name.ends_with(ending)));
 
         if let (Some(file), true, None) = (&identity, intact, rotated) {
@@ -73,29 +68,26 @@ impl Cursor {
         }))
     }
 
-    /// A file has come where there was none. It may be the former one, put back.
+    /// A file has come where there was none. It may be the former one, put back or restored.
     fn appeared(&mut self, opened: &Opened) -> io::Result<Position> {
-        let identity = disk::identity(&opened.metadata);
+        let identity = opened.identity();
         match self.former.clone() {
             Some(former) if former.file == identity && former.all_matches(&opened.file)? => {
                 (self.former, self.former_name) = (None, None);
                 Ok(former)
             }
+            Some(removed) if self.former_name.is_none() && removed.all_matches(&opened.file)? => {
+                Ok(removed.start_possible_copy(identity, opened.metadata.len()))
+            }
             former => Ok(Position::start(identity, former.as_ref())),
         }
     }
 
-    /// The rotated file, if it has bytes that were not read yet.
-    pub fn rotated(&mut self, path: &Path) -> io::Result<Option<(File, &mut Position)>> {
-        let (Some(name), Some(position)) = (&self.former_name, &mut self.former) else { return Ok(None) };
-        let path = path.with_file_name(name);
-        let has_more =
-            |found: Metadata| disk::identity(&found) == position.file && found.len() > position.offset;
-        if !disk::look(&path)?.is_some_and(has_more) {
-            return Ok(None);
-        }
-        let file = File::open(path)?;
-        Ok(position.edge_matches(&file)?.then_some((file, position)))
+    /// Whether the file of the last rotation still has its name, which another rotation would have taken.
+    fn has_former_in_place(&self, path: &Path) -> bool {
+        let (Some(name), Some(former)) = (&self.former_name, &self.former) else { return false };
+        let is_same = |file: File| Ok(file.metadata()?.len() == former.offset && former.all_matches(&file)?);
+        File::open(path.with_file_name(name)).and_then(is_same).unwrap_or(false)
     }
 }
 
@@ -115,6 +107,17 @@ impl Upheaval {
                 let gap = |other| format!("{name} was rotated more than once, and {other} was not read.");
                 unread.iter().map(gap).map(Remark::Gap).chain([Remark::Note(note)]).collect()
             }
+            Self::PathEdited { from, was_finished: true } => {
+                vec![Remark::Note(format!(
+                    "The path was edited, and {} was read to its end.",
+                    from.display()
+                ))]
+            }
+            Self::PathEdited { from, was_finished: false } => vec![Remark::Gap(format!(
+                "The path was edited, and the file at {} is gone or cannot be read. Lines added to it after \
+                 Waybill last read it were missed.",
+                from.display()
+            ))],
             Self::Removed => vec![lost("removed or rotated")],
             Self::Replaced if !recognised => vec![lost("replaced or rotated")],
             Self::Replaced | Self::Rewritten => vec![Remark::Note(format!(

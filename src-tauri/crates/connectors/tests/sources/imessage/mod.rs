@@ -1,4 +1,5 @@
 mod bodies;
+mod moves;
 mod rows;
 
 use rusqlite::{Connection, params};

@@ -1,5 +1,6 @@
 mod fuzz;
 mod lines;
+mod moves;
 mod rotation;
 
 use std::fs::OpenOptions;

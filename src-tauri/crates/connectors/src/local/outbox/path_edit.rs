@@ -1,0 +1,71 @@
+//! Where to go on when the source's `path` was edited.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::cursor::Cursor;
+use super::file::Opened;
+use super::position::Position;
+use super::rotation::Upheaval;
+
+/// The path that the source had before.
+pub struct OldPath {
+    pub path: PathBuf,
+    /// `None` when no file can be opened there.
+    pub opened: Option<Opened>,
+}
+
+impl Cursor {
+    /// Points the cursor into the file at the new path, and at the unread rest of the one at the old path.
+    pub fn follow_edit(
+        &mut self,
+        old_path: &OldPath,
+        path: &Path,
+        opened: Option<&Opened>,
+    ) -> io::Result<Option<Upheaval>> {
+        let Some(old) = self.live.clone() else {
+            self.live = opened.map(|opened| self.enter(opened, self.former.clone())).transpose()?;
+            return Ok(None);
+        };
+        if opened.is_some_and(|opened| opened.identity() == old.file) {
+            return self.realign(path, opened);
+        }
+        let left = match &old_path.opened {
+            Some(left) if old.all_matches(&left.file)? => Some(left),
+            _ => None,
+        };
+        let has_unread = left.is_some_and(|left| left.metadata.len() > old.offset);
+        self.live = match opened {
+            Some(opened) if !holds(opened, &old)? => Some(self.enter(opened, Some(old.clone()))?),
+            // The copy may lack the original's last lines, so both are read, and each line is taken once.
+            Some(copy) if has_unread => Some(old.start_over(copy.identity(), copy.metadata.len())),
+            Some(copy) => {
+                self.live = Some(Position { file: copy.identity(), ..old });
+                return Ok(None);
+            }
+            None => None,
+        };
+        self.former_name = left.map(|_| old_path.path.to_string_lossy().into_owned());
+        self.former = Some(old);
+        Ok(Some(Upheaval::PathEdited { from: old_path.path.clone(), was_finished: left.is_some() }))
+    }
+
+    /// The position in a file that does not go on from the live one. It may be the former one again.
+    fn enter(&mut self, opened: &Opened, last: Option<Position>) -> io::Result<Position> {
+        if let Some(former) = self.former.clone()
+            && holds(opened, &former)?
+        {
+            (self.former, self.former_name) = (None, None);
+            return Ok(Position { file: opened.identity(), ..former });
+        }
+        Ok(match last {
+            Some(last) => last.start_possible_copy(opened.identity(), opened.metadata.len()),
+            None => Position::start(opened.identity(), None),
+        })
+    }
+}
+
+/// Whether the file begins with all that was read up to this position.
+fn holds(opened: &Opened, position: &Position) -> io::Result<bool> {
+    Ok((position.offset > 0 || opened.identity() == position.file) && position.all_matches(&opened.file)?)
+}

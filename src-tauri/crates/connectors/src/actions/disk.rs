@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
+#[cfg(unix)]
+use rustix::io::Errno;
 use waybill_engine::{Checked, Fault, FaultKind};
 
 /// Long enough to copy a large file to a slow disk.
@@ -46,8 +48,31 @@ pub fn writable(path: &Path) -> Checked {
     Checked::new(format!("{} can be written.", path.display()), "The disk may still be too full.")
 }
 
+/// The system is out of open files, processes or memory for the moment.
+pub fn is_shortage(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    if matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE)) {
+        return true;
+    }
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::OutOfMemory)
+}
+
+#[cfg(unix)]
+fn is_link_loop(error: &io::Error) -> bool {
+    Errno::from_io_error(error) == Some(Errno::LOOP)
+}
+
+#[cfg(not(unix))]
+fn is_link_loop(_: &io::Error) -> bool {
+    false
+}
+
 pub fn fault(path: &Path, error: &io::Error) -> Fault {
     let (kind, remedy) = match error.kind() {
+        _ if is_shortage(error) => (FaultKind::Passing, "Waybill tries again by itself."),
+        _ if is_link_loop(error) => {
+            (FaultKind::Setup, "Correct the link, which leads to itself, then retry.")
+        }
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
             (FaultKind::Permission, "Give Waybill permission to write there, then retry.")
         }

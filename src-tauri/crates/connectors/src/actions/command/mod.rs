@@ -1,4 +1,6 @@
 mod process;
+#[cfg(unix)]
+mod watchdog;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -13,9 +15,11 @@ use waybill_engine::{
     Receipt, Scope,
 };
 
-use self::process::Ended;
+use self::process::{Ended, Group};
+use super::disk;
 use super::envelope::envelope;
-use crate::{Context, SettingError, Settings};
+use crate::saved::digest;
+use crate::{Context, PathWorker, SettingError, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -42,9 +46,12 @@ impl Settings for CommandSettings {
             return Err(SettingError::new("run", "name a program to run"));
         };
         let resolve = |word: &str, is_path| if is_path { context.path(word) } else { PathBuf::from(word) };
+        let program = resolve(name, name.contains(std::path::is_separator));
         Ok(Arc::new(Command {
             name: name.clone(),
-            program: resolve(name, name.contains(std::path::is_separator)),
+            worker: PathWorker::new(&program),
+            program,
+            lock: context.folder.join(".running").join(digest(&[&context.name])),
             arguments: arguments.iter().map(|word| resolve(word, word.starts_with("~/"))).collect(),
             folder: context.folder.clone(),
             timeout: context.timeout.unwrap_or(TIMEOUT),
@@ -58,6 +65,9 @@ struct Command {
     program: PathBuf,
     arguments: Vec<PathBuf>,
     folder: PathBuf,
+    /// Is held for as long as any process of a run may be alive.
+    lock: PathBuf,
+    worker: PathWorker,
     timeout: Duration,
 }
 
@@ -101,9 +111,12 @@ impl Command {
     fn cannot_start(&self, error: &io::Error) -> Fault {
         let cause = format!("{} cannot be started", self.name);
         let fault = match error.kind() {
-            ErrorKind::WouldBlock | ErrorKind::OutOfMemory | ErrorKind::ExecutableFileBusy => {
-                Fault::passing(cause)
-            }
+            _ if disk::is_shortage(error) => Fault::passing(cause),
+            ErrorKind::ExecutableFileBusy
+            | ErrorKind::Interrupted
+            | ErrorKind::BrokenPipe
+            | ErrorKind::TimedOut
+            | ErrorKind::StaleNetworkFileHandle => Fault::passing(cause),
             ErrorKind::PermissionDenied => {
                 Fault::new(FaultKind::Permission, cause, "Make it executable (chmod +x), then retry.")
             }
@@ -113,17 +126,17 @@ impl Command {
         };
         fault.with_detail(error)
     }
+}
 
-    fn locate(&self) -> io::Result<PathBuf> {
-        // Joining leaves an absolute program as it is.
-        let folders = std::env::var_os("PATH").unwrap_or_default();
-        let found = std::env::split_paths(&folders)
-            .map(|folder| folder.join(&self.program))
-            .flat_map(|path| [path.with_added_extension(std::env::consts::EXE_EXTENSION), path])
-            .find(|path| path.is_file())
-            .ok_or(ErrorKind::NotFound)?;
-        if is_executable(&found)? { Ok(found) } else { Err(ErrorKind::PermissionDenied.into()) }
-    }
+fn locate(program: &Path) -> io::Result<PathBuf> {
+    // Joining leaves an absolute program as it is.
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&folders)
+        .map(|folder| folder.join(program))
+        .flat_map(|path| [path.with_added_extension(std::env::consts::EXE_EXTENSION), path])
+        .find(|path| path.is_file())
+        .ok_or(ErrorKind::NotFound)?;
+    if is_executable(&found)? { Ok(found) } else { Err(ErrorKind::PermissionDenied.into()) }
 }
 
 #[cfg(unix)]
@@ -139,7 +152,9 @@ fn is_executable(path: &Path) -> io::Result<bool> {
 #[async_trait]
 impl Access for Command {
     async fn check(&self) -> Result<Checked, Fault> {
-        let path = self.locate().map_err(|error| self.cannot_start(&error))?;
+        let program = self.program.clone();
+        let found = self.worker.run_within(PathWorker::OPEN_LIMIT, move || locate(&program)).await?;
+        let path = found.map_err(|error| self.cannot_start(&error))?;
         Ok(Checked::new(format!("{} exists and is executable.", path.display()), "It was not run."))
     }
 }
@@ -159,9 +174,12 @@ impl Destination for Command {
         input.push(b'\n');
         let mut command = tokio::process::Command::new(&self.program);
         command.args(&self.arguments).current_dir(&self.folder);
-        match process::run(command, &input, self.timeout).await {
-            Ok(ended) => self.sort(ended),
-            Err(error) => Outcome::not_done(self.cannot_start(&error)),
+        let lock = self.lock.clone();
+        match self.worker.run_within(PathWorker::OPEN_LIMIT, move || Group::start(command, &lock)).await {
+            Ok(Ok(group)) => self.sort(process::finish(group, &input, self.timeout).await),
+            Ok(Err(error)) => Outcome::not_done(self.cannot_start(&error)),
+            // If it does start after all, it is ended at once, and before it has had its input.
+            Err(fault) => Outcome::Later(fault),
         }
     }
 }

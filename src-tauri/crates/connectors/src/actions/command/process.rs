@@ -1,13 +1,17 @@
 //! Runs a program in a process group of its own, with bounded time and output.
 
 use std::io;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, Command};
-use tokio::time::timeout;
+use waybill_engine::timeout;
+
+#[cfg(unix)]
+use super::watchdog::Watchdog;
 
 /// The start of standard output that is kept.
 const OUTPUT_LIMIT: usize = 1 << 20;
@@ -26,9 +30,40 @@ pub struct Ended {
 }
 
 /// Ends the whole group when it is dropped while the program still runs.
-struct Group {
+pub struct Group {
     child: Box<dyn ChildWrapper>,
     running: bool,
+    #[cfg(unix)]
+    watchdog: Option<Watchdog>,
+}
+
+impl Group {
+    /// May block: on the program's drive, and on `lock` until the last run that used it has ended.
+    #[cfg(unix)]
+    pub fn start(mut command: Command, lock: &Path) -> io::Result<Self> {
+        let watchdog = Watchdog::start(lock, &mut command)?;
+        let child = piped(command).wrap(process_wrap::tokio::ProcessGroup::leader()).spawn()?;
+        let mut group = Self { child, running: true, watchdog };
+        if let (Some(watchdog), Some(leader)) = (&mut group.watchdog, group.child.id()) {
+            watchdog.watch(leader)?;
+        }
+        Ok(group)
+    }
+
+    /// Windows ends the job's processes when its last handle closes, however the hub ends.
+    #[cfg(windows)]
+    pub fn start(command: Command, _lock: &Path) -> io::Result<Self> {
+        use process_wrap::tokio::{JobObject, KillOnDrop};
+        Ok(Self { child: piped(command).wrap(KillOnDrop).wrap(JobObject).spawn()?, running: true })
+    }
+
+    fn note_exit(&mut self) {
+        self.running = false;
+        #[cfg(unix)]
+        if let Some(watchdog) = self.watchdog.take() {
+            watchdog.release();
+        }
+    }
 }
 
 impl Drop for Group {
@@ -41,9 +76,8 @@ impl Drop for Group {
     }
 }
 
-/// Fails only when the program did not start.
-pub async fn run(command: Command, input: &[u8], limit: Duration) -> io::Result<Ended> {
-    let mut group = Group { child: spawn(command)?, running: true };
+/// Gives the program its input, and waits for its end.
+pub async fn finish(mut group: Group, input: &[u8], limit: Duration) -> Ended {
     let child = &mut group.child;
     let (stdin, stdout, stderr) = (child.stdin().take(), child.stdout().take(), child.stderr().take());
     let (mut output, mut errors) = (Vec::new(), Vec::new());
@@ -72,21 +106,18 @@ pub async fn run(command: Command, input: &[u8], limit: Duration) -> io::Result<
             }
         }
     };
-    group.running = status.is_err();
+    if status.is_ok() {
+        group.note_exit();
+    }
 
     let text = |bytes| String::from_utf8_lossy(bytes).trim_end().to_owned();
     let cut = if output.len() > OUTPUT_LIMIT { "\n[cut off at 1 MB]" } else { "" };
-    Ok(Ended { status, output: text(&output) + cut, errors: text(&errors) })
+    Ended { status, output: text(&output) + cut, errors: text(&errors) }
 }
 
-fn spawn(mut command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+fn piped(mut command: Command) -> CommandWrap {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut command = CommandWrap::from(command);
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessGroup::leader());
-    #[cfg(windows)]
-    command.wrap(process_wrap::tokio::JobObject);
-    command.spawn()
+    command.into()
 }
 
 fn late(limit: Duration) -> io::Result<ExitStatus> {

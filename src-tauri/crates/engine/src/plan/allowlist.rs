@@ -2,6 +2,8 @@ use std::collections::BTreeSet;
 
 use phonenumber::country;
 
+use super::folding;
+
 /// Fewer digits make a short code, which has no country.
 const SHORTEST_NUMBER: usize = 7;
 
@@ -53,13 +55,12 @@ impl Allowlist {
 
 impl Spelling {
     fn canonical(self, written: &str) -> String {
-        // Only ASCII is folded: the Kelvin sign must not pass for a "k".
         let text = written.trim().to_ascii_lowercase();
         let Self::Addresses(region) = self else { return text };
         let bare =
             text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).map_or(&*text, |(_, bare)| bare);
         let bare = bare.trim_start_matches("mailto:").trim_start_matches("tel:");
-        phone_number(bare, region).unwrap_or_else(|| bare.to_owned())
+        phone_number(bare, region).unwrap_or_else(|| folding::address(bare))
     }
 }
 
@@ -113,6 +114,44 @@ mod tests {
             ["a@badexample.org", "a@example.org.test", "a@mail.example.org", "a@example.org <b@c.test>"]
         {
             assert!(!domain.allows(Some(sender)), "{sender}");
+        }
+    }
+
+    #[test]
+    fn an_address_matches_in_any_case_form_and_encoding() {
+        let spellings = [
+            "josé@bücher.example",
+            "JOSÉ@BÜCHER.example",
+            "jose\u{301}@bu\u{308}cher.example",
+            "José@XN--bcher-kva.example",
+        ];
+        for (entry, sender) in spellings.into_iter().flat_map(|a| spellings.map(|b| (a, b))) {
+            let domain = entry.trim_start_matches(|c| c != '@');
+            assert!(list(&[entry], "").allows(Some(sender)), "{entry} {sender}");
+            assert!(list(&[domain], "").allows(Some(sender)), "{domain} {sender}");
+        }
+        assert!(list(&["νίκος@example.org"], "").allows(Some("ΝΊΚΟΣ@example.org")));
+    }
+
+    #[test]
+    fn a_look_alike_does_not_match() {
+        let allowed = list(&["kim@example.org", "@bank.example", "@bücher.example", "@strasse.example"], "");
+        for sender in [
+            "\u{212a}im@example.org",
+            "kım@example.org",
+            "kİm@example.org",
+            "ｋim@example.org",
+            "a@ban\u{212a}.example",
+            "a@b\u{430}nk.example",
+            "a@ｂank.example",
+            "a@ba\u{ad}nk.example",
+            "a@bank。example",
+            "a@xn--bank-.example",
+            "a@bucher.example",
+            "a@xn--bcher-2pa.example",
+            "a@straße.example",
+        ] {
+            assert!(!allowed.allows(Some(sender)), "{sender}");
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod allowlist;
 mod compile;
+mod folding;
 mod sent;
 mod spec;
 

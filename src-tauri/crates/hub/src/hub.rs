@@ -15,7 +15,7 @@ use waybill_engine::{Alerter, Run};
 use crate::control::Server;
 use crate::lock::Lock;
 use crate::service::Service;
-use crate::{Home, Request, RequestError, StartError, follow, network, private};
+use crate::{Home, Request, RequestError, StartError, follow, network, open_files, private};
 
 /// The owner of a home. It stops when `shutdown` is called, or its last clone is dropped.
 #[derive(Clone)]
@@ -68,6 +68,7 @@ impl Hub {
         lock: Lock,
         alerter: Option<Arc<dyn Alerter>>,
     ) -> Result<Self, StartError> {
+        open_files::raise_limit();
         let folder = home.run_folder();
         let runtime =
             runtime::Builder::new_current_thread().enable_all().build().map_err(StartError::at(&folder))?;

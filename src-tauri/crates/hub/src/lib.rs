@@ -12,6 +12,7 @@ mod hub;
 mod lock;
 pub mod log;
 mod network;
+mod open_files;
 mod private;
 mod request;
 mod secrets;
@@ -19,7 +20,7 @@ mod service;
 mod signal;
 
 pub use client::Client;
-pub use config::{Overview, check};
+pub use config::{Overview, check, warnings};
 pub use error::StartError;
 pub use home::Home;
 pub use hub::Hub;

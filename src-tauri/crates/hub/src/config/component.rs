@@ -8,10 +8,12 @@ use serde_json::{Map, Value, json};
 use waybill_connectors::{Context, Kind, Secrets, SettingError, destinations, sources};
 use waybill_engine::{Destination, DestinationSpec, Source, SourceSpec};
 
-use super::error::suggest;
+use super::error::{suggest, unknown_key};
 use super::schema;
 use super::tables::{self, DestinationKeys, SourceKeys};
 use crate::ComponentDraft;
+
+const SECRET_KEYS: [&str; 3] = ["keyring", "env", "command"];
 
 /// What every connector is built with.
 pub struct Workshop {
@@ -30,6 +32,10 @@ pub struct Component<C: ?Sized + 'static> {
 }
 
 impl<C: ?Sized> Component<C> {
+    pub fn type_name(&self) -> &'static str {
+        self.kind.name
+    }
+
     /// The table with its plain secrets hidden, and `allow` always as a list.
     pub fn draft(&self) -> ComponentDraft {
         let mut settings = self.settings.clone();
@@ -136,16 +142,26 @@ impl<C: ?Sized> Table<C> {
         let common: Vec<_> = schema::properties(common).map(|(key, _)| key).collect();
         let known: Vec<_> = schema::properties(&schema).map(|(key, _)| key).chain(common.clone()).collect();
         if let Some(unknown) = settings.keys().find(|key| !known.contains(&key.as_str())) {
-            let advice = match unknown.as_str() {
-                "region" | "retention" => "it belongs at the top of the file, before any table".to_owned(),
-                _ => suggest(unknown, known),
-            };
-            return Err(SettingError::new(unknown, format!("unknown key; {advice}")));
+            return Err(SettingError::new(unknown, unknown_key(unknown, known)));
         }
         let mut own = settings.clone();
         own.retain(|key, _| !common.contains(&key.as_str()));
+        check_secret_keys(&schema, &mut own)?;
         Ok(Self { kind, schema, settings, own })
     }
+}
+
+/// Serde can only say that a table fits none of a secret's forms.
+fn check_secret_keys(schema: &Value, table: &mut Map<String, Value>) -> Result<(), SettingError> {
+    let mut checked = Ok(());
+    schema::each_secret(schema, table, &mut |path, secret| {
+        let mut keys = secret.as_object().into_iter().flat_map(Map::keys);
+        if let Some(key) = keys.find(|key| !SECRET_KEYS.contains(&key.as_str())) {
+            checked =
+                Err(SettingError::new(&format!("{}.{key}", path.join(".")), unknown_key(key, SECRET_KEYS)));
+        }
+    });
+    checked
 }
 
 fn take_kind<C: ?Sized>(

@@ -8,6 +8,8 @@ use waybill_engine::{Fault, PlanError, PlanPart};
 
 use crate::RequestError;
 
+const MOST_CHOICES: usize = 30;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct ConfigError {
     line: Option<usize>,
@@ -15,28 +17,35 @@ pub struct ConfigError {
     table: Vec<String>,
     /// The key within that table, dotted if nested.
     key: String,
+    /// Which element of the key's list.
+    element: Option<usize>,
     message: String,
 }
 
 impl ConfigError {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { line: None, table: Vec::new(), key: String::new(), message: message.into() }
+        Self { line: None, table: Vec::new(), key: String::new(), element: None, message: message.into() }
     }
 
     pub fn in_table(table: &[&str], error: SettingError) -> Self {
         let table = table.iter().map(|&step| step.to_owned()).collect();
-        Self { line: None, table, key: error.key, message: reword(&error.message) }
+        Self { line: None, table, key: error.key, element: None, message: reword(&error.message) }
     }
 
     pub fn at_offset(self, text: &[u8], offset: usize) -> Self {
         Self { line: Some(1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()), ..self }
     }
 
+    pub fn at_element(self, index: usize) -> Self {
+        Self { element: Some(index), ..self }
+    }
+
     /// Gives it the line of its key, or else of the nearest table around that.
     pub fn locate(self, document: &Document<&str>) -> Self {
         let within = self.key.split(['.', '[', ']']).filter(|step| !step.is_empty());
+        let element = self.element.map(|index| index.to_string());
         let (mut item, mut offset) = (document.as_item(), None);
-        for step in self.table.iter().map(String::as_str).chain(within) {
+        for step in self.table.iter().map(String::as_str).chain(within).chain(element.as_deref()) {
             let Some(next) = child(item, step) else { break };
             let key = item.as_table_like().and_then(|table| table.key(step));
             offset = next.span().or_else(|| key?.span()).map(|span| span.start).or(offset);
@@ -100,19 +109,37 @@ impl From<PlanError> for ConfigError {
             PlanPart::Destination(name) => vec!["destinations".to_owned(), name],
             PlanPart::Rule(index) => vec!["rules".to_owned(), index.to_string()],
         };
-        Self { line: None, table, key: error.key.to_owned(), message: error.message }
+        Self { line: None, table, key: error.key.to_owned(), element: None, message: error.message }
     }
 }
 
-/// Suggests the nearest of the names that would do, or else lists them.
+/// Lists the names that would do, after the nearest if one is near.
 pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let names: Vec<_> = names.into_iter().collect();
     let wrong = wrong.to_lowercase();
     let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&wrong, &name.to_lowercase());
+    let choices = match names.as_slice() {
+        [] => return "there are none".to_owned(),
+        [only] => format!("the only choice is {only}"),
+        _ if names.len() > MOST_CHOICES => {
+            format!("the choices include {}", names[..MOST_CHOICES].join(", "))
+        }
+        _ => format!("the choices are {}", names.join(", ")),
+    };
     match names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) >= 0.5 => format!("did you mean `{nearest}`?"),
-        Some(_) => format!("the choices are {}", names[..names.len().min(30)].join(", ")),
-        None => "there are none".to_owned(),
+        Some(nearest) if likeness(nearest) >= 0.5 => format!("did you mean `{nearest}`? ({choices})"),
+        _ => choices,
+    }
+}
+
+/// The message for a key that is none of `known`.
+pub fn unknown_key<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    match key {
+        // A line that is added at the end of the file lands in its last table.
+        "region" | "retention" => {
+            "unknown key; it belongs at the top of the file, before any table".to_owned()
+        }
+        _ => format!("unknown key; {}", suggest(key, known)),
     }
 }
 
@@ -128,12 +155,23 @@ fn reword(message: &str) -> String {
     if let Some(key) = message.strip_prefix("missing field ") {
         return format!("the key {key} is missing");
     }
-    for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
-        if let Some((wrong, names)) = message.strip_prefix(prefix).and_then(|m| m.rsplit_once("`, ")) {
-            return format!("unknown {noun}; {}", suggest(wrong, names.split('`').skip(1).step_by(2)));
-        }
+    if let Some((wrong, names)) = wrong_and_expected(message, "unknown field `") {
+        return unknown_key(wrong, names);
+    }
+    if let Some((wrong, names)) = wrong_and_expected(message, "unknown variant `") {
+        return format!("unknown value; {}", suggest(wrong, names));
     }
     message.to_owned()
+}
+
+/// Takes apart a message such as "unknown field `x`, expected one of `a`, `b`, `c`".
+fn wrong_and_expected<'a>(
+    message: &'a str,
+    start: &str,
+) -> Option<(&'a str, impl Iterator<Item = &'a str> + use<'a>)> {
+    let rest = message.strip_prefix(start)?;
+    let (wrong, names) = rest.rsplit_once("`, expected ").or(rest.rsplit_once("`, there are no "))?;
+    Some((wrong, names.split('`').skip(1).step_by(2)))
 }
 
 fn plain_type(expected: &str) -> &str {

@@ -8,6 +8,7 @@ mod file;
 mod json;
 pub mod schema;
 mod tables;
+mod warnings;
 pub mod watch;
 
 use std::path::PathBuf;
@@ -21,6 +22,7 @@ use waybill_engine::{Destination, Plan, PlanSpec, RuleSpec, Source};
 pub use component::{Component, Workshop};
 pub use error::{ConfigError, suggest};
 pub use file::{Text, conflict, fingerprint, read_bounded};
+pub use warnings::warnings;
 
 use crate::secrets::{REDACTOR, Vault};
 use crate::{Home, RequestError};
@@ -32,6 +34,8 @@ pub struct Config {
     pub sources: Vec<Component<dyn Source>>,
     pub destinations: Vec<Component<dyn Destination>>,
     pub rules: Vec<RuleSpec>,
+    /// The configured one, or else the system's.
+    region: Option<String>,
 }
 
 impl Config {
@@ -77,7 +81,7 @@ impl Config {
             spec.rules
                 .push(rule.map_err(|e| ConfigError::in_table(&["rules", &index.to_string()], e))?.into());
         }
-        config.rules = spec.rules.clone();
+        (config.rules, config.region) = (spec.rules.clone(), spec.region.clone());
         Ok((config, Plan::compile(spec)?))
     }
 
@@ -111,7 +115,7 @@ pub fn check(home: &Home) -> Result<Overview, RequestError> {
     let (path, folder) = (home.config_path(), home.config_folder());
     let workshop = Workshop { folder: folder.to_owned(), secrets: Arc::new(Vault::new(folder)) };
     match Text::read(&path).and_then(|text| Config::load(&text.body, &workshop, &Config::default())) {
-        Ok((Config { sources, destinations, rules }, _)) => Ok(Overview {
+        Ok((Config { sources, destinations, rules, .. }, _)) => Ok(Overview {
             path,
             sources: sources.len(),
             destinations: destinations.len(),

@@ -26,7 +26,17 @@ impl Watch {
     }
 
     /// Call it before each reading of the file, since a link may have been pointed elsewhere.
-    pub fn aim(&mut self) {
+    pub async fn aimed(mut self) -> Self {
+        let path = self.path.clone();
+        let aiming = tokio::task::spawn_blocking(move || {
+            self.aim();
+            self
+        });
+        // A new one polls, until it is aimed in its turn.
+        aiming.await.unwrap_or_else(|_| Self::new(path))
+    }
+
+    fn aim(&mut self) {
         let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
         let files: Vec<_> = std::iter::successors(Some(self.path.clone()), follow).take(MOST_LINKS).collect();
         if files != self.files || self.watcher.is_none() || !self.path.exists() {

@@ -115,7 +115,8 @@ impl Service {
             self.store_secret(name, value).await?;
         }
         if text != old_text {
-            text.replace(&old_text, &self.home.config_path())?;
+            let (new_text, path) = (text.clone(), self.home.config_path());
+            self.config_worker.run(move || new_text.replace(&old_text, &path)).await??;
             self.install(text, config, plan);
         }
         if !secrets.is_empty() {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Map, json};
+use waybill_connectors::PathWorker;
 use waybill_connectors::feed::opml;
 use waybill_engine::view::{ComponentKind, ComponentRef};
 
@@ -19,7 +20,10 @@ impl Service {
     pub(super) async fn import(&self, path: &Path) -> Result<Imported, RequestError> {
         let unreadable =
             |cause| RequestError::invalid(format!("{} cannot be imported: {cause}", path.display()));
-        let feeds = read_bounded(path, READ_AT_MOST)
+        let (worker, file) = (PathWorker::new(path), path.to_owned());
+        let bytes =
+            worker.run_within(PathWorker::OPEN_LIMIT, move || read_bounded(&file, READ_AT_MOST)).await?;
+        let feeds = bytes
             .map_err(|error| error.to_string())
             .and_then(|bytes| opml::read(&bytes))
             .map_err(unreadable)?;

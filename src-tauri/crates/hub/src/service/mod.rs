@@ -13,11 +13,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use serde::Serialize;
+use tokio::sync::Notify;
+use waybill_connectors::PathWorker;
 use waybill_engine::view::ComponentRef;
 use waybill_engine::{Alerter, Engine, Options, Run, SystemClock};
 
-use crate::config::{Workshop, schema};
-
+use crate::config::{Text, Workshop, schema};
 use crate::secrets::{REDACTOR, Vault};
 use crate::{Home, Reply, Request, RequestError, private};
 use access::PendingSignIn;
@@ -29,6 +30,9 @@ pub struct Service {
     vault: Arc<Vault>,
     workshop: Workshop,
     loaded: Mutex<Arc<Loaded>>,
+    config_worker: PathWorker,
+    /// Fires when the configuration's file could not be read.
+    unreadable: Notify,
     /// Held from reading the file to writing it, so that edits follow one another.
     editing: tokio::sync::Mutex<()>,
     sign_ins: Mutex<BTreeMap<ComponentRef, PendingSignIn>>,
@@ -43,6 +47,8 @@ impl Service {
         let service = Self {
             engine: Engine::open(options),
             workshop: Workshop { folder: home.config_folder().to_owned(), secrets: vault.clone() },
+            config_worker: PathWorker::new(&home.config_path()),
+            unreadable: Notify::new(),
             home,
             vault,
             loaded: Mutex::default(),
@@ -50,7 +56,7 @@ impl Service {
             sign_ins: Mutex::default(),
             started: AtomicBool::new(false),
         };
-        service.adopt(service.read());
+        service.adopt(Text::read(&service.home.config_path()));
         service
     }
 
@@ -116,7 +122,10 @@ impl Service {
                 reply(())
             }
             Request::SetAside { store } => reply(engine.set_aside(store)?.to_string_lossy()),
-            Request::Backup { folder } => reply(self.backup(Path::new(&folder))?),
+            Request::Backup { folder } => {
+                let (service, worker) = (self.clone(), PathWorker::new(Path::new(&folder)));
+                reply(worker.run(move || service.backup(Path::new(&folder))).await??)
+            }
 
             Request::Test { component, draft } => reply(self.test(&component, draft).await?),
             Request::SignIn { component } => reply(self.sign_in(component).await?),

@@ -13,6 +13,10 @@ use crate::config::{Config, ConfigError, Text};
 const SETTLE: Duration = Duration::from_millis(100);
 /// An empty file is valid, but is far more often one that is about to be written.
 const SETTLE_EMPTY: Duration = Duration::from_secs(1);
+/// Commands wait for the reading, so they do not wait long.
+const READ_LIMIT: Duration = Duration::from_secs(3);
+/// No notification says that a drive is back, or that files can be opened again.
+const REREAD: Duration = Duration::from_secs(2);
 
 type Reading = Result<Text, ConfigError>;
 
@@ -52,29 +56,50 @@ impl Service {
         self.loaded.lock().clone()
     }
 
-    pub(super) fn read(&self) -> Reading {
-        Text::read(&self.home.config_path())
+    async fn read(&self) -> Reading {
+        let path = self.home.config_path();
+        let reading = self.config_worker.run_within(READ_LIMIT, move || Text::read(&path)).await;
+        reading.map_err(|fault| ConfigError::new(format!("the file cannot be read: {fault}")))?
     }
 
     pub async fn follow_config(self: Arc<Self>) {
         let mut watch = Watch::new(self.home.config_path());
         loop {
-            watch.aim();
+            watch = watch.aimed().await;
             self.reload().await;
-            watch.touched().await;
+            tokio::select! {
+                () = watch.touched() => {}
+                () = self.time_to_reread() => {}
+            }
         }
+    }
+
+    async fn time_to_reread(&self) {
+        if self.loaded().text().is_some() {
+            self.unreadable.notified().await;
+        }
+        tokio::time::sleep(REREAD).await;
     }
 
     /// Applies the file if it has changed.
     pub(super) async fn reload(&self) {
-        let mut reading = self.read();
-        while self.loaded().reading.as_ref() != Some(&reading) {
-            let empty = reading.as_ref().is_ok_and(|text| text.body.is_empty());
-            tokio::time::sleep(if empty { SETTLE_EMPTY } else { SETTLE }).await;
-            let earlier = std::mem::replace(&mut reading, self.read());
-            if earlier == reading && self.loaded().reading.as_ref() != Some(&reading) {
+        let mut earlier = None;
+        loop {
+            let loaded = self.loaded();
+            let reading = self.read().await;
+            // An edit that was installed during the reading may be newer than what was read.
+            if !Arc::ptr_eq(&loaded, &self.loaded()) {
+                continue;
+            }
+            if loaded.reading.as_ref() == Some(&reading) {
+                return;
+            }
+            if earlier.as_ref() == Some(&reading) {
                 return self.adopt(reading);
             }
+            let empty = reading.as_ref().is_ok_and(|text| text.body.is_empty());
+            tokio::time::sleep(if empty { SETTLE_EMPTY } else { SETTLE }).await;
+            earlier = Some(reading);
         }
     }
 
@@ -87,6 +112,9 @@ impl Service {
             Err(error) => {
                 tracing::warn!(%error, "the configuration is invalid");
                 let fault = error.fault();
+                if reading.is_err() {
+                    self.unreadable.notify_one();
+                }
                 *self.loaded.lock() =
                     Arc::new(Loaded { reading: Some(reading), error: Some(error), last_good });
                 self.engine.set_config_fault(Some(fault));

@@ -1,0 +1,175 @@
+//! Allowlist entries that cannot match the senders of their source.
+
+use serde_json::Value;
+
+use super::warning;
+use crate::config::{Config, ConfigError};
+
+/// Shorter numbers are short codes, which have no country.
+const SHORTEST_NUMBER: usize = 7;
+
+pub fn warnings(config: &Config) -> Vec<ConfigError> {
+    let mut found = Vec::new();
+    for source in &config.sources {
+        let entries = source.draft().settings.remove("allow");
+        let entries = entries.as_ref().and_then(Value::as_array).into_iter().flatten();
+        for (index, entry) in entries.filter_map(Value::as_str).enumerate() {
+            if let Some(flaw) = flaw(source.type_name(), entry.trim(), config.region.is_some()) {
+                let message = format!("\"{entry}\" {flaw}");
+                found.push(warning(&["sources", &source.name], "allow", message).at_element(index));
+            }
+        }
+    }
+    found
+}
+
+fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
+    let nobody = |why: &str| Some(format!("matches nobody: {why}"));
+    let address = bare(entry);
+    match source_type {
+        _ if entry == "*" => None,
+        "folder" | "schedule" => {
+            nobody(&format!("the items of a {source_type} have no sender, so remove `allow`"))
+        }
+        "matrix" if is_matrix_id(entry) => None,
+        "matrix" => nobody("a Matrix sender is a user's whole id, such as \"@pat:example.org\""),
+        "telegram" if entry.parse::<i64>().is_ok_and(|id| id.to_string() == entry) => None,
+        "telegram" => {
+            nobody("a Telegram sender is a numeric id, such as \"123456789\", and not a name or phone number")
+        }
+        _ if entry.starts_with('!') || entry.starts_with(['-', '^', '~']) && entry.contains('@') => {
+            nobody("an allowlist cannot exclude, so list only the senders that you want")
+        }
+        _ if is_list(entry) => {
+            nobody("give each sender quotes of its own, as in [\"a@example.org\", \"b@example.org\"]")
+        }
+        _ if is_domain(address.trim_start_matches('.')) => {
+            Some(format!("is no domain without its @: write \"@{}\"", address.trim_start_matches('.')))
+        }
+        "imap" | "imessage" if address.contains('@') => {
+            (!is_address(address)).then(|| "matches nobody: it is not a whole address or @domain".to_owned())
+        }
+        "imap" => nobody("a mail's sender is its address, so write one, or @domain"),
+        "imessage" => match phone_digits(address) {
+            Some(digits) if digits >= SHORTEST_NUMBER && !address.contains('+') && !has_region => {
+                nobody("it has no country code, so add one, or set `region`")
+            }
+            // Businesses write from names such as "BANK" or "urn:biz:…".
+            None if address.chars().any(char::is_lowercase) && !address.starts_with("urn:") => Some(
+                "is no phone number, address or @domain, and names from Contacts match nobody".to_owned(),
+            ),
+            _ => None,
+        },
+        // A feed's author and a line's `from` can be any text, so only a half-written address is a mistake.
+        _ if address.ends_with(['@', ',', ';']) || address.starts_with("@.") => {
+            nobody("it is not a whole address or @domain")
+        }
+        _ => None,
+    }
+}
+
+/// Without the name and the scheme, as the allowlist reads it.
+fn bare(entry: &str) -> &str {
+    let address =
+        entry.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).map_or(entry, |(_, bare)| bare);
+    address.trim_start_matches("mailto:").trim_start_matches("tel:")
+}
+
+fn is_list(entry: &str) -> bool {
+    let parts = entry.split([',', ';']);
+    let is_sender = |part: &&str| part.contains('@') || phone_digits(part).is_some();
+    parts.filter(is_sender).count() > 1
+        || bare(entry).split_whitespace().filter(|word| word.contains('@')).count() > 1
+}
+
+fn is_matrix_id(entry: &str) -> bool {
+    let parts = entry.strip_prefix('@').and_then(|rest| rest.split_once(':'));
+    parts.is_some_and(|(user, server)| {
+        !user.is_empty() && !server.is_empty() && !server.contains(['@', '/', ',', ' '])
+    })
+}
+
+fn is_address(address: &str) -> bool {
+    address.rsplit_once('@').is_some_and(|(local, host)| {
+        let is_literal = host.starts_with('[') && host.ends_with(']');
+        (local.starts_with('"') || !local.contains([' ', '@', '<', ':'])) && (is_host(host) || is_literal)
+    })
+}
+
+fn is_host(text: &str) -> bool {
+    let fits = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_' || !c.is_ascii();
+    text.split('.').all(|label| !label.is_empty() && label.chars().all(fits))
+}
+
+fn is_domain(text: &str) -> bool {
+    let is_top_level = |label: &str| label.chars().count() > 1 && label.starts_with(char::is_alphabetic);
+    is_host(text) && text.rsplit_once('.').is_some_and(|(_, last)| is_top_level(last))
+}
+
+/// `None` for a text that is no phone number.
+fn phone_digits(text: &str) -> Option<usize> {
+    let digits = text.chars().filter(char::is_ascii_digit).count();
+    (digits > 0 && !text.chars().any(char::is_alphabetic)).then_some(digits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::flaw;
+
+    #[test]
+    fn each_source_type_has_its_own_senders() {
+        let cases: [(&str, &[&str], &[&str]); 8] = [
+            (
+                "imap",
+                &[
+                    "a@x.test",
+                    "@x.test",
+                    "Doe, Pat <a@x.test>",
+                    "mailto:a@x.test",
+                    "root@localhost",
+                    "@bücher.test",
+                ],
+                &[
+                    "!a@x.test",
+                    "x.test",
+                    ".x.test",
+                    "@.x.test",
+                    "a@",
+                    "@",
+                    "Pat",
+                    "a@x.test, b@x.test",
+                    "+12025550100",
+                    "Pat a@x.test",
+                ],
+            ),
+            (
+                "imessage",
+                &["+1 202 555 0100", "(202) 555-0100", "72345", "a@x.test", "BANK"],
+                &["Mom", "x.test", "+1202555010, +1202555011"],
+            ),
+            (
+                "matrix",
+                &["@a:x.test", "@a:x.test:8448"],
+                &["a@x.test", "@x.test", "!room:x.test", "a:x.test", "@a"],
+            ),
+            ("telegram", &["123", "-1001234"], &["@pat", "pat", "+12025550100", "12 34"]),
+            (
+                "outbox",
+                &["backup", "a@x.test", "@x.test", "Pat Doe", "v1.2"],
+                &["!spam@x.test", "example.com", "a@", "a@x.test b@x.test"],
+            ),
+            ("feed", &["J. Doe", "Doe, Jane", "a@x.test (Pat)"], &["example.com", "!Pat"]),
+            ("folder", &["*"], &["a@x.test"]),
+            ("schedule", &["*"], &["me"]),
+        ];
+        for (source_type, sound, flawed) in cases {
+            sound
+                .iter()
+                .for_each(|entry| assert_eq!(flaw(source_type, entry, true), None, "{source_type} {entry}"));
+            flawed
+                .iter()
+                .for_each(|entry| assert!(flaw(source_type, entry, true).is_some(), "{source_type} {entry}"));
+        }
+        assert!(flaw("imessage", "202 555 0100", false).is_some_and(|flaw| flaw.contains("region")));
+    }
+}

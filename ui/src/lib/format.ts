@@ -41,8 +41,12 @@ export function relative(time: string, now: number): string {
 
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** A clause as a heading. One that starts with a name, such as `queue.db`, keeps that name's spelling. */
-export const heading = (clause: string): string => (/^[a-z]+[ ,]/.test(clause) ? capital(clause) : clause);
+// How Waybill's own clauses begin. Any other may begin with the name of a source, destination or program.
+const OWN_START =
+  /^(the|there|this|that|its|your?|nothing|every|no automations|it (was|left)|automations (are|wait)|items (saved|from|may)|new items|messages to|changes to|problems raise)[ ,]/;
+
+/** A clause as a heading. One that starts with a name keeps that name's spelling. */
+export const heading = (clause: string): string => (OWN_START.test(clause) ? capital(clause) : clause);
 
 export const sentence = (clause: string): string => heading(clause) + (/[.!?]$/.test(clause) ? '' : '.');
 

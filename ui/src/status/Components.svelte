@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Component } from '../generated/types';
-  import { capital, number } from '../lib/format';
+  import { capital, heading, number } from '../lib/format';
   import { nav } from '../lib/nav.svelte';
   import { COMPONENT_STATES } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
@@ -35,7 +35,7 @@
                   <strong>{row.name}</strong>
                   <span class="soft small">{row.type}</span>
                 </button>
-                <p class="soft small">{capital(note(row))}</p>
+                <p class="soft small">{heading(note(row))}</p>
               </td>
               <td><Badge {...COMPONENT_STATES[row.state]} /></td>
               <td class="soft small"><Ago time={row.last_check} /></td>

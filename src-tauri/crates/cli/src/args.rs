@@ -32,7 +32,7 @@ pub enum Command {
         #[arg(long)]
         once: bool,
     },
-    /// Validate the configuration
+    /// Validate the configuration, and warn of likely mistakes
     Check,
     /// Show each component's state, and what needs you
     Status,
@@ -44,6 +44,9 @@ pub enum Command {
         /// Only baseline, held, dropped, unmatched, queued or unaccounted ones
         #[arg(long, value_parser = named::<ItemState>)]
         state: Option<ItemState>,
+        /// Only those that wait for you to replay or dismiss them
+        #[arg(long)]
+        review: bool,
         /// Only those that contain all of these words
         #[arg(long, value_name = "WORDS")]
         search: Option<String>,
@@ -91,16 +94,27 @@ pub enum Command {
         all: bool,
     },
     /// Close dead letters, dropped or unaccounted items, or notices; they stay in the history
+    #[command(group(ArgGroup::new("which").required(true)))]
     Dismiss {
-        #[arg(required = true, value_name = "ID")]
+        #[arg(group = "which", value_name = "ID")]
         ids: Vec<String>,
+        /// Every item of this source that waits for a decision
+        #[arg(long, group = "which")]
+        source: Option<String>,
+        /// Every unsent job of this destination
+        #[arg(long, group = "which", value_name = "DESTINATION")]
+        to: Option<String>,
     },
     /// Close a job in doubt as delivered, because you saw it arrive
     Arrived { job: String },
     /// Take items through the allowlist and the rules again
+    #[command(group(ArgGroup::new("which").required(true)))]
     Replay {
-        #[arg(required = true, value_name = "ITEM")]
+        #[arg(group = "which", value_name = "ITEM")]
         items: Vec<String>,
+        /// Every item of this source that waits for a decision, oldest first
+        #[arg(long, group = "which")]
+        source: Option<String>,
     },
     /// Add a sender to a source's allowlist
     Allow {
@@ -122,8 +136,9 @@ pub enum Command {
     Send {
         #[arg(long, value_name = "DESTINATION")]
         to: String,
+        /// Standard input is read when this is left out or is -
         #[arg(allow_hyphen_values = true)]
-        text: String,
+        text: Option<String>,
         /// How long to wait for the delivery
         #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
         wait: Duration,

@@ -3,22 +3,32 @@
 mod args;
 mod commands;
 mod fate;
+mod message;
 mod output;
+mod pages;
+mod suggest;
 mod text;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use waybill_hub::ErrorCode;
+use waybill_hub::{ErrorCode, RequestError};
 
 use args::Args;
 use output::{Output, remark};
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let Args { command, json } = Args::parse();
     let mut out = Output::new(json);
-    let outcome = commands::perform(command, &mut out).await;
+    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let outcome = runtime.block_on(commands::perform(command, &mut out));
+            // A look at a path that hangs must not keep the command from ending.
+            runtime.shutdown_background();
+            outcome
+        }
+        Err(error) => Err(RequestError::failed(format!("the command cannot start: {error}"))),
+    };
     match out.finish().and(outcome) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),

@@ -55,8 +55,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A clause as a sentence.
+/// A clause with its full stop. Its first letter stays as it is, since the clause may begin with a name.
 pub fn sentence(clause: &str) -> String {
-    let mut characters = clause.trim_end_matches('.').chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+    if clause.ends_with(['.', '?', '!']) { clause.to_owned() } else { format!("{clause}.") }
 }

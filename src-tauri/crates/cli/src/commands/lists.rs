@@ -7,6 +7,7 @@ use waybill_hub::{Client, Request};
 
 use super::Outcome;
 use crate::output::{Output, remark};
+use crate::suggest;
 use crate::text::{excerpt, headline, label, local, sentence};
 
 const PAGE: u32 = 250;
@@ -77,6 +78,7 @@ fn print_dead_letter(job: &JobView, out: &mut Output) {
         job.error.as_deref().map(sentence),
         job.remedy.clone(),
         job.next_attempt.map(|time| format!("Next attempt at {}.", local(time))),
+        Some(suggest::for_dead_letter(job).join("  or  ")),
     ];
     for line in lines.into_iter().flatten() {
         out.line(format!("  {line}"));

@@ -1,5 +1,7 @@
 //! One function for each command.
 
+mod bulk;
+mod check;
 mod deliver;
 mod lists;
 mod manual;
@@ -13,6 +15,7 @@ use waybill_hub::engine::view::{ItemQuery, JobQuery, RetryTarget};
 use waybill_hub::{Client, Home, Request, RequestError};
 
 use crate::args::{Command, SecretCommand};
+use crate::message;
 use crate::output::Output;
 
 /// `Ok(false)` when the command worked, and found that something is wrong or not delivered.
@@ -25,7 +28,11 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
     }
     if matches!(
         command,
-        Command::Run { .. } | Command::Send { .. } | Command::Retry { .. } | Command::Replay { .. }
+        Command::Run { .. }
+            | Command::Send { .. }
+            | Command::Retry { .. }
+            | Command::Replay { .. }
+            | Command::Allow { replay: true, .. }
     ) {
         waybill_hub::log::init(&home);
     }
@@ -33,13 +40,14 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
     match command {
         Command::Run { once: false } => run::until_stopped(home).await,
         Command::Run { once: true } => run::once(home, out).await,
-        Command::Check => setup::check(&home, out),
+        Command::Check => check::check(&home, out).await,
         Command::Status => status::status(client, out).await,
         Command::Audit => status::audit(client, out).await,
 
-        Command::Items { source, state, search, limit } => {
-            lists::items(client, ItemQuery { source, state, search, ..ItemQuery::default() }, limit, out)
-                .await
+        Command::Items { source, state, review, search, limit } => {
+            let needs_review = review.then_some(true);
+            let query = ItemQuery { source, state, needs_review, search, ..ItemQuery::default() };
+            lists::items(client, query, limit, out).await
         }
         Command::Jobs { to, state, limit } => {
             let query =
@@ -50,13 +58,16 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         Command::Why { item } => why::why(client, item, out).await,
         Command::Preview { rule, limit } => why::preview(client, rule, limit, out).await,
 
-        Command::Send { to, text, wait } => deliver::send(client, to, text, wait, out).await,
+        Command::Send { to, text, wait } => deliver::send(client, to, message::text(text)?, wait, out).await,
         Command::Retry { jobs, to, all } => {
             let named = if all { RetryTarget::All } else { RetryTarget::Jobs { ids: jobs } };
             deliver::retry(client, to.map_or(named, |name| RetryTarget::Destination { name }), out).await
         }
-        Command::Replay { items } => deliver::replay(client, items, out).await,
-        Command::Dismiss { ids } => {
+        Command::Replay { source: Some(source), .. } => bulk::replay_source(client, &source, out).await,
+        Command::Replay { items, .. } => deliver::replay(client, items, out).await,
+        Command::Dismiss { source: Some(source), .. } => bulk::dismiss_source(client, &source, out).await,
+        Command::Dismiss { to: Some(to), .. } => bulk::dismiss_destination(client, &to, out).await,
+        Command::Dismiss { ids, .. } => {
             let done = format!("Dismissed {}.", ids.join(", "));
             order(client, Request::Dismiss { ids }, &done, out).await
         }

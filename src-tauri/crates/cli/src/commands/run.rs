@@ -1,13 +1,15 @@
 //! The hub without a desktop.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use waybill_hub::engine::view::Component;
-use waybill_hub::{Home, Hub, RequestError};
+use waybill_hub::engine::view::{JobQuery, JobState, JobView};
+use waybill_hub::{Client, Home, Hub, RequestError};
 
 use super::{Outcome, status, stop_requested};
 use crate::output::{Output, remark};
-use crate::text::{counted, sentence};
+use crate::text::{counted, local, sentence};
+use crate::{pages, suggest};
 
 /// Passing trouble is not worth a line.
 const QUIET: Duration = Duration::from_secs(1);
@@ -53,29 +55,58 @@ async fn report_problems(hub: &Hub) {
 pub async fn once(home: Home, out: &mut Output) -> Outcome {
     waybill_hub::check(&home)?;
     let stop = stop_requested()?;
-    let hub = Hub::for_one_pass(home)?;
+    let hub = Hub::for_one_pass(home.clone())?;
     let passed = tokio::select! {
         () = stop => Err(RequestError::failed("stopped before the pass was finished")),
         passed = hub.run_once() => passed,
     };
     let status = hub.status();
+    let client = &mut Client::new(home);
+    let (gathered, refusals) = (gathered_for_later(client).await, suggest::refusals(client, &status).await);
     hub.shutdown();
     passed?;
 
-    let unfinished: u64 = status.components.iter().map(|component: &Component| component.unfinished).sum();
-    let fine = status.problems.is_empty() && unfinished == 0;
+    let unfinished: u64 = status.components.iter().map(|component| component.unfinished).sum();
+    let undelivered = (unfinished as usize).saturating_sub(gathered.len());
+    let fine = status.problems.is_empty() && undelivered == 0;
     out.show(&status, |out| {
-        out.line(match unfinished {
-            0 if fine => "Every source was checked, and nothing is left to deliver.".to_owned(),
+        out.line(match undelivered {
+            0 if fine && gathered.is_empty() => {
+                "Every source was checked, and nothing is left to deliver.".to_owned()
+            }
+            0 if fine => "Every source was checked, and nothing that is due is left to deliver.".to_owned(),
             0 => "The pass met problems.".to_owned(),
-            _ => format!("The pass left {} undelivered.", counted(unfinished as usize, "message")),
+            _ => format!("The pass left {} undelivered.", counted(undelivered, "message")),
         });
+        if let Some(due) = gathered.iter().filter_map(|job| job.next_attempt).min() {
+            out.line(format!(
+                "{} gathered for a digest. The next is due at {}.",
+                counted(gathered.len(), "message"),
+                local(due)
+            ));
+        }
+        if undelivered > 0 && status.problems.is_empty() {
+            out.line(
+                "Their turn has not come, as when a service asks for a wait. `waybill jobs` lists them.",
+            );
+        }
         for component in &status.components {
             if let Some(progress) = &component.progress {
                 out.line(format!("In {}, {progress}.", component.name));
             }
         }
-        status::print_problems(&status, out);
+        status::print_problems(&status, &refusals, out);
     });
     Ok(fine)
+}
+
+/// The jobs that wait for a digest's time, with the others of their items, which may have to follow them.
+/// None when the queue cannot be read, which the status reports.
+async fn gathered_for_later(client: &mut Client) -> Vec<JobView> {
+    let query = JobQuery { states: Some(vec![JobState::Waiting]), ..JobQuery::default() };
+    let mut jobs = pages::jobs(client, query).await.unwrap_or_default();
+    let is_gathered = |job: &&JobView| job.next_attempt.is_some() && job.digest.is_none();
+    let items: HashSet<_> = jobs.iter().filter(is_gathered).map(|job| job.item.clone()).collect();
+    jobs.retain(|job| items.contains(&job.item));
+    jobs
 }

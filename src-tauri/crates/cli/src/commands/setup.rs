@@ -6,31 +6,13 @@ use std::path::Path;
 use serde_json::{Value, json};
 use waybill_hub::engine::Checked;
 use waybill_hub::engine::view::{ComponentKind, ComponentRef, StoreName};
-use waybill_hub::{Client, Configuration, Home, Imported, Request, RequestError};
+use waybill_hub::{Client, Configuration, Imported, Request, RequestError};
 
 use super::{Outcome, deliver, order};
 use crate::output::{Output, remark};
 use crate::text::{counted, label, sentence};
 
 const LONGEST_SECRET: u64 = 64 * 1024;
-
-pub fn check(home: &Home, out: &mut Output) -> Outcome {
-    let found = waybill_hub::check(home).inspect_err(|error| {
-        out.show(
-            &json!({ "valid": false, "path": home.config_path().to_string_lossy(), "error": error.message }),
-            |_| (),
-        );
-    })?;
-    let path = home.config_path().to_string_lossy().into_owned();
-    let (sources, destinations, rules) = (found.sources, found.destinations, found.rules);
-    let report = json!({ "valid": true, "path": path, "sources": sources, "destinations": destinations, "rules": rules });
-    out.show(&report, |out| {
-        let parts =
-            [counted(sources, "source"), counted(destinations, "destination"), counted(rules, "rule")];
-        out.line(format!("{path} is valid: {}.", parts.join(", ")));
-    });
-    Ok(true)
-}
 
 pub async fn allow(
     client: &mut Client,

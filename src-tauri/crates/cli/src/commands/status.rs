@@ -1,17 +1,19 @@
 //! `status` and `audit`.
 
-use waybill_hub::engine::view::{Action, Audit, Component, ComponentKind, Level, Problem, Status, StoreName};
+use waybill_hub::engine::view::{Audit, Component, ComponentKind, JobView, Level, Status};
 use waybill_hub::{Client, Request};
 
 use super::Outcome;
 use crate::output::Output;
+use crate::suggest;
 use crate::text::{label, local, sentence};
 
 pub async fn status(client: &mut Client, out: &mut Output) -> Outcome {
     let status: Status = client.request(Request::Status).await?;
+    let refusals = suggest::refusals(client, &status).await;
     out.show(&status, |out| {
         out.line(&status.summary);
-        print_problems(&status, out);
+        print_problems(&status, &refusals, out);
         out.line("");
         let heading = ["NAME", "KIND", "STATE", "UNFINISHED", "LAST SUCCESS"].map(String::from).to_vec();
         let rows = status.components.iter().map(|component| row(component, status.running));
@@ -41,7 +43,7 @@ fn row(component: &Component, running: bool) -> Vec<String> {
     vec![component.name.clone(), kind, state, unfinished.unwrap_or_default(), last.unwrap_or_default()]
 }
 
-pub fn print_problems(status: &Status, out: &mut Output) {
+pub fn print_problems(status: &Status, refusals: &[JobView], out: &mut Output) {
     for problem in &status.problems {
         let names: Vec<_> = problem.affects.iter().map(|component| component.name.as_str()).collect();
         let safe = problem.safe.as_deref().unwrap_or_default();
@@ -53,38 +55,12 @@ pub fn print_problems(status: &Status, out: &mut Output) {
             ("Details", problem.detail.clone()),
             ("Affects", Some(names.join(", ")).filter(|names| !names.is_empty())),
             ("Since", Some(local(problem.since))),
-            ("Command", command_for(problem)),
         ];
-        for (name, value) in facts.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        let facts = facts.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let labels = std::iter::once("Command").chain(std::iter::repeat("Or"));
+        for (name, value) in facts.chain(labels.zip(suggest::for_problem(problem, status, refusals))) {
             out.line(format!("    {name:9}{value}"));
         }
-    }
-}
-
-/// The command that does what the problem's button does in the window.
-fn command_for(problem: &Problem) -> Option<String> {
-    let (command, subject) = match problem.action.as_ref()? {
-        Action::Retry { destination, .. } => ("retry --to", Some(destination.as_str())),
-        Action::ReviewDoubts { destination } => ("dead --to", Some(destination.as_str())),
-        Action::ReviewItems { source: Some(source) } => ("items --source", Some(source.as_str())),
-        Action::ReviewItems { source: None } => ("items", None),
-        Action::SignIn { component } => ("sign-in", Some(component.name.as_str())),
-        Action::Edit { component } => ("test", Some(component.name.as_str())),
-        Action::GrantPermission { .. } | Action::Recheck => ("recheck", None),
-        Action::Allow { .. } => ("allow SOURCE SENDER", None),
-        Action::SetAside { store: StoreName::Items } => ("set-aside items", None),
-        Action::SetAside { store: StoreName::Queue } => ("set-aside queue", None),
-        Action::Dismiss { id } => ("dismiss", Some(id.as_str())),
-        Action::OpenConfig => ("check", None),
-        Action::Resume => ("resume", None),
-    };
-    Some(format!("waybill {command} {}", subject.map(quoted).unwrap_or_default()))
-}
-
-fn quoted(word: &str) -> String {
-    match word.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c)) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
 

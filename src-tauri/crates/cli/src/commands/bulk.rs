@@ -1,0 +1,141 @@
+//! `replay` and `dismiss` for all that waits at one source or destination.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::ControlFlow;
+
+use serde_json::json;
+use waybill_hub::engine::view::{ItemQuery, ItemState, JobQuery, JobState};
+use waybill_hub::{Client, Configuration, Request, RequestError};
+
+use super::{Outcome, deliver};
+use crate::output::Output;
+use crate::text::{counted, label};
+use crate::{pages, suggest};
+
+/// Each replayed item is a commit of its own, and the hub does nothing else during a request.
+const REPLAYED_AT_ONCE: usize = 25;
+const DISMISSED_AT_ONCE: usize = 1000;
+/// The built-in source of the messages that `send` saves. It always runs.
+const SENT: &str = "waybill send";
+
+fn in_review(source: &str) -> ItemQuery {
+    ItemQuery { source: Some(source.to_owned()), needs_review: Some(true), ..ItemQuery::default() }
+}
+
+pub async fn replay_source(client: &mut Client, source: &str, out: &mut Output) -> Outcome {
+    let mut ids = pages::item_ids(client, in_review(source)).await?;
+    ids.reverse();
+    let mut first_error = None;
+    for items in ids.chunks(REPLAYED_AT_ONCE) {
+        // An item that cannot be replayed does not stop the others, and is counted below.
+        let replayed = client.request::<()>(Request::Replay { items: items.to_vec() }).await;
+        first_error = first_error.or(replayed.err().map(|error| error.message));
+    }
+    deliver::see_through(client, ids.last().map_or(&[], std::slice::from_ref)).await?;
+    let tally = Tally::of(client, source, &ids).await?;
+    let replayed = ids.len() - tally.left;
+    let report =
+        json!({ "replayed": replayed, "states": tally.states, "left": tally.left, "error": first_error });
+    out.show(&report, |out| {
+        if ids.is_empty() {
+            return out.line(format!("No item of {source} waits for a decision."));
+        }
+        out.line(format!("Replayed {}.", counted(replayed, "item")));
+        for (state, count) in &tally.states {
+            out.line(format!("  {}: {count}", state.replace('_', " ")));
+        }
+        if tally.left > 0 {
+            let dismiss = suggest::with_option("dismiss", "source", source);
+            out.line(format!(
+                "{} could not be replayed. `{dismiss}` closes them.",
+                counted(tally.left, "item")
+            ));
+        }
+        first_error.iter().for_each(|error| out.line(format!("  {error}")));
+    });
+    Ok(tally.left == 0 && tally.in_trouble == 0 && first_error.is_none())
+}
+
+/// What has become of replayed items.
+#[derive(Default)]
+struct Tally {
+    /// Counts jobs, and the items that have none.
+    states: BTreeMap<String, usize>,
+    in_trouble: usize,
+    /// Items that still wait for a decision.
+    left: usize,
+}
+
+impl Tally {
+    async fn of(client: &mut Client, source: &str, ids: &[String]) -> Result<Self, RequestError> {
+        let (mut tally, mut unseen) = (Self::default(), ids.iter().collect::<HashSet<_>>());
+        let query = ItemQuery { source: Some(source.to_owned()), ..ItemQuery::default() };
+        pages::each_item(client, query, |view| {
+            match (unseen.remove(&view.item.id), view.jobs.unwrap_or_default().as_slice()) {
+                (false, _) => {}
+                _ if view.needs_review => tally.left += 1,
+                (_, []) => tally.add(label(view.state), view.state != ItemState::Dropped),
+                (_, jobs) => jobs.iter().for_each(|job| {
+                    let is_well =
+                        matches!(job.state, JobState::Waiting | JobState::Sending | JobState::Delivered);
+                    tally.add(label(job.state), is_well);
+                }),
+            }
+            if unseen.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+        .await?;
+        Ok(tally)
+    }
+
+    fn add(&mut self, state: String, is_well: bool) {
+        *self.states.entry(state.replace(' ', "_")).or_default() += 1;
+        self.in_trouble += usize::from(!is_well);
+    }
+}
+
+pub async fn dismiss_source(client: &mut Client, source: &str, out: &mut Output) -> Outcome {
+    let ids = pages::item_ids(client, in_review(source)).await?;
+    let mut count = dismiss(client, &ids).await?;
+    if is_stopped(client, source).await? {
+        let held = ItemQuery { state: Some(ItemState::Held), needs_review: None, ..in_review(source) };
+        let ids = pages::item_ids(client, held).await?;
+        count += dismiss(client, &ids).await?;
+    }
+    report_dismissed(count, "item", out)
+}
+
+/// Disabled or removed, so that nothing will take its held items further.
+async fn is_stopped(client: &mut Client, name: &str) -> Result<bool, RequestError> {
+    let config: Configuration = client.request(Request::Configuration).await?;
+    Ok(match config.sources.iter().find(|source| source.name == name) {
+        Some(source) => source.draft.settings.get("enabled") == Some(&json!(false)),
+        None => config.error.is_none() && name != SENT,
+    })
+}
+
+pub async fn dismiss_destination(client: &mut Client, name: &str, out: &mut Output) -> Outcome {
+    use JobState::{Blocked, InDoubt, Refused, Retrying, Waiting};
+    let all = JobQuery { destination: Some(name.to_owned()), ..JobQuery::default() };
+    // Only a query for every state reports a mistyped name.
+    client
+        .request::<serde_json::Value>(Request::Jobs { query: JobQuery { limit: Some(1), ..all.clone() } })
+        .await?;
+    let unsent = JobQuery { states: Some(vec![Waiting, Blocked, Retrying, Refused, InDoubt]), ..all };
+    // Newest first, so that closing a refusal releases none of the jobs behind it. A digest closes its members.
+    let jobs = pages::jobs(client, unsent).await?;
+    let ids: Vec<_> = jobs.into_iter().filter(|job| job.digest.is_none()).map(|job| job.id).collect();
+    report_dismissed(dismiss(client, &ids).await?, "message", out)
+}
+
+async fn dismiss(client: &mut Client, ids: &[String]) -> Result<usize, RequestError> {
+    for ids in ids.chunks(DISMISSED_AT_ONCE) {
+        client.request::<()>(Request::Dismiss { ids: ids.to_vec() }).await?;
+    }
+    Ok(ids.len())
+}
+
+fn report_dismissed(count: usize, noun: &str, out: &mut Output) -> Outcome {
+    let report = json!({ "done": true, "dismissed": count });
+    out.show(&report, |out| out.line(format!("Dismissed {}.", counted(count, noun))));
+    Ok(true)
+}

@@ -1,0 +1,46 @@
+//! Goes through all items or jobs of a query, newest first, without holding up the hub.
+
+use std::ops::ControlFlow;
+
+use waybill_hub::engine::view::{ItemQuery, ItemView, JobQuery, JobView};
+use waybill_hub::{Client, Request, RequestError};
+
+const PAGE: u32 = 500;
+
+pub async fn each_item(
+    client: &mut Client,
+    query: ItemQuery,
+    mut visit: impl FnMut(ItemView) -> ControlFlow<()>,
+) -> Result<(), RequestError> {
+    let mut query = ItemQuery { limit: Some(PAGE), ..query };
+    loop {
+        let page: Vec<ItemView> = client.request(Request::Items { query: query.clone() }).await?;
+        query.before = page.get(PAGE as usize - 1).map(|last| last.item.id.clone());
+        if page.into_iter().try_for_each(&mut visit).is_break() || query.before.is_none() {
+            return Ok(());
+        }
+    }
+}
+
+pub async fn item_ids(client: &mut Client, query: ItemQuery) -> Result<Vec<String>, RequestError> {
+    let mut ids = Vec::new();
+    let keep = |view: ItemView| {
+        ids.push(view.item.id);
+        ControlFlow::Continue(())
+    };
+    each_item(client, query, keep).await?;
+    Ok(ids)
+}
+
+/// The jobs come without their texts, which may be large.
+pub async fn jobs(client: &mut Client, query: JobQuery) -> Result<Vec<JobView>, RequestError> {
+    let (mut query, mut jobs) = (JobQuery { limit: Some(PAGE), ..query }, Vec::new());
+    loop {
+        let page: Vec<JobView> = client.request(Request::Jobs { query: query.clone() }).await?;
+        query.before = page.get(PAGE as usize - 1).map(|last| last.id.clone());
+        jobs.extend(page.into_iter().map(|job| JobView { text: None, ..job }));
+        if query.before.is_none() {
+            return Ok(jobs);
+        }
+    }
+}

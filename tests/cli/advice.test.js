@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { dirname } from 'node:path';
+import { test } from 'node:test';
+
+import { binary, createHome, destination, feedOf, log, mockHttp, outbox, rule, source, until } from '../support/index.js';
+
+const suggestions = async (home) => [...(await home.run('status')).stdout.matchAll(/^ {4}(?:Command|Or) +(.*)$/gm)].map(([, command]) => command);
+
+/** Runs a command as a person who pastes it into a shell does. */
+async function paste(home, command) {
+  const { code, stdout, stderr } = await home.spawn(['-c', command], { program: 'sh', env: { PATH: `${dirname(binary())}:${process.env.PATH}` } }).exited;
+  assert.equal(code, 0, `${command}\n${stdout}${stderr}`);
+}
+
+/** Tries every suggestion that only lists, and then the first, which must end the problem. */
+async function follow(home) {
+  const [first, ...others] = await suggestions(home);
+  for (const command of [...others.filter((each) => /^waybill (items|jobs|dead)/.test(each)), first]) await paste(home, command);
+  assert.deepEqual((await home.json('status')).problems, []);
+  return first;
+}
+
+test('messages to a destination that is gone or disabled can be dismissed, whatever its name', async (t) => {
+  for (const [name, config] of [['team', ''], ["-it's $HOME", ''], ['team', destination('team', { type: 'file', path: 'x', enabled: false })]]) {
+    const home = createHome(t, outbox() + config);
+    home.append('outbox.jsonl', { to: name, text: 'one' }, { to: name, text: 'two' });
+    const { stdout } = await home.run('run', '--once');
+    assert.ok(stdout.includes(`! ${name} is`), stdout);
+    assert.match(await follow(home), /^waybill dismiss --to/);
+    assert.deepEqual((await home.json('audit')).jobs, { dismissed: 2 });
+  }
+});
+
+test('a refusal that no retry can mend suggests dismissing it', async (t) => {
+  const home = createHome(t, outbox() + destination('shelf', { type: 'folder', path: 'out' }) + rule('relay', 'shelf'));
+  home.append('outbox.jsonl', { text: 'no file' });
+  await home.run('run', '--once');
+  assert.equal(await follow(home), `waybill dismiss ${(await home.json('jobs'))[0].id}`);
+});
+
+test('a failed command keeps its name, and suggests a retry', async (t) => {
+  const home = createHome(t, destination('script', { type: 'command', run: ['false'] }));
+  const { stdout } = await home.run('send', '--to', 'script', 'x');
+  for (const output of [stdout, (await home.run('status')).stdout, (await home.ok('dead')).stdout]) {
+    assert.match(output, /false failed/);
+  }
+  assert.equal((await suggestions(home))[0], 'waybill retry --to script');
+});
+
+test('dismissing a blocked destination sends none of its jobs', async (t) => {
+  const hook = await mockHttp(t, { status: 401, body: '' });
+  const home = createHome(t, outbox() + destination('hook', { type: 'webhook', url: hook.url }));
+  home.append('outbox.jsonl', Array.from({ length: 1200 }, (_, index) => ({ to: 'hook', text: `${index}` })));
+  await home.run('run', '--once');
+  await home.start();
+  assert.equal((await home.json('dismiss', '--to', 'hook')).dismissed, 1200);
+  assert.deepEqual([(await home.json('audit')).jobs, hook.requests.length], [{ dismissed: 1200 }, 1]);
+  assert.equal((await home.run('dismiss', '--to', 'hok')).code, 2);
+});
+
+test('unreadable lines, and the held items of a removed source, are dismissed at once', async (t) => {
+  const home = createHome(t, outbox() + log + rule('relay', 'log'));
+  home.append('outbox.jsonl', 'broken', 'broken too', { text: 'fine' });
+  await home.run('run', '--once');
+  assert.equal((await home.json('items', '--review')).length, 2);
+  const { replayed, left, error } = await home.json('replay', '--source', 'relay');
+  assert.deepEqual([replayed, left, /not valid JSON/.test(error)], [0, 2, true]);
+  assert.equal(await follow(home), 'waybill dismiss --source relay');
+
+  await home.ok('pause');
+  home.append('outbox.jsonl', { text: 'held' });
+  await home.run('run', '--once');
+  assert.equal((await home.json('dismiss', '--source', 'relay')).dismissed, 0);
+  await home.ok('resume');
+  home.configure(log);
+  assert.equal(await follow(home), 'waybill dismiss --source relay');
+});
+
+for (const withHub of [false, true]) {
+  test(`what an edited address holds is replayed oldest first ${withHub ? 'through a hub' : 'with no hub'}`, async (t) => {
+    const titles = Array.from({ length: 60 }, (_, index) => `Entry ${index}`);
+    const [before, after] = [await mockHttp(t, feedOf('Old')), await mockHttp(t, feedOf(...titles))];
+    const config = (url) => source('blog', { type: 'feed', url }) + log + rule('blog', 'log', { text: '{{ title }}' });
+    const home = createHome(t, config(before.url));
+    await home.ok('run', '--once');
+    home.configure(config(after.url));
+    await home.run('run', '--once');
+    const waiting = await home.json('items', '--review', '--limit', '0');
+    assert.equal(waiting.length, titles.length);
+    if (withHub) await home.start();
+    assert.equal(await follow(home), 'waybill replay --source blog');
+    await until(() => home.lines('log.txt').length === titles.length);
+    assert.deepEqual(home.lines('log.txt'), waiting.map(({ title }) => title).reverse());
+  });
+}
+
+test('a digest that is not due fails no pass', async (t) => {
+  const home = createHome(t, outbox() + log + rule('relay', 'log', { digest: '0 0 29 2 *' }));
+  home.append('outbox.jsonl', { text: 'one' }, { text: 'two' });
+  assert.match((await home.ok('run', '--once')).stdout, /2 messages gathered for a digest.*-02-29/);
+  assert.deepEqual((await home.json('audit')).jobs, { waiting: 2 });
+});

@@ -54,11 +54,18 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
     commands.into_iter().filter(|command| !command.contains(is_unsafe)).collect()
 }
 
+/// The step after the commands, where it needs a word that only the person knows.
+pub fn next_step(problem: &Problem) -> Option<String> {
+    let Some(Action::Allow { source }) = &problem.action else { return None };
+    Some(format!(
+        "Run `{}` with the sender's address, number or id at its end.",
+        with_arguments("allow", [source])
+    ))
+}
+
 pub fn for_dead_letter(job: &JobView) -> Vec<String> {
-    let verbs: &[&str] = match job.state {
-        JobState::Refused if job.remedy.as_deref().is_some_and(is_only_to_dismiss) => &["dismiss"],
-        _ => &["retry", "dismiss"],
-    };
+    let is_final = job.state == JobState::Refused && job.remedy.as_deref().is_some_and(is_only_to_dismiss);
+    let verbs: &[&str] = if is_final { &["dismiss"] } else { &["retry", "dismiss"] };
     verbs.iter().map(|verb| with_arguments(verb, [&job.id])).collect()
 }
 

@@ -58,7 +58,9 @@ pub fn print_problems(status: &Status, refusals: &[JobView], out: &mut Output) {
         ];
         let facts = facts.into_iter().filter_map(|(name, value)| Some((name, value?)));
         let labels = std::iter::once("Command").chain(std::iter::repeat("Or"));
-        for (name, value) in facts.chain(labels.zip(suggest::for_problem(problem, status, refusals))) {
+        let commands = labels.zip(suggest::for_problem(problem, status, refusals));
+        let next_step = suggest::next_step(problem).map(|step| ("Then", step));
+        for (name, value) in facts.chain(commands).chain(next_step) {
             out.line(format!("    {name:9}{value}"));
         }
     }

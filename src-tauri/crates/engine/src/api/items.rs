@@ -189,7 +189,10 @@ fn allowlist(core: &Core, stored: &Stored) -> String {
     let was_dropped = stored.fate.reason == Some(DropReason::NotAllowed);
     match source {
         _ if was_dropped && is_allowed => format!("{sender} was not allowed then, but is now."),
-        _ if was_dropped => format!("{sender} is not allowed."),
+        _ if was_dropped => match &stored.fate.detail {
+            Some(why) => format!("{sender} is not allowed: {why}."),
+            None => format!("{sender} is not allowed."),
+        },
         _ if !is_allowed => format!("{sender} is not allowed now."),
         None => "Its source is no longer configured.".to_owned(),
         Some(source) if source.allow.is_none() => "Its source allows everybody.".to_owned(),

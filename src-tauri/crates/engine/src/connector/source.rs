@@ -23,6 +23,11 @@ pub trait Source: Access + Any {
         false
     }
 
+    /// Why an item has no sender although it claims one, as a clause. It is shown when the allowlist drops it.
+    fn why_no_sender(&self, _content: &Content) -> Option<String> {
+        None
+    }
+
     /// Resolves when something may have arrived since the last fetch began. Only a hint: the engine
     /// also polls, and a failure here is left for the fetch that follows to report.
     async fn changed(&self, _cursor: Option<&str>) {

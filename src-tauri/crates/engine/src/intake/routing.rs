@@ -46,7 +46,8 @@ impl<'a> Router<'a> {
             return plain(Fate::plain(ItemState::Queued));
         }
         if !self.source.allowlist.allows(stored.sender()) {
-            return plain(Fate::dropped(DropReason::NotAllowed));
+            let detail = self.source.connector.why_no_sender(&stored.item.content);
+            return plain(Fate { detail, ..Fate::dropped(DropReason::NotAllowed) });
         }
         match presence {
             Presence::Present => {}

@@ -4,10 +4,13 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rustls_platform_verifier::Verifier;
+use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use tokio_rustls::rustls::crypto::{CryptoProvider, aws_lc_rs};
-use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::{self, ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
+use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use tokio_rustls::rustls::{
+    self, ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme, WantsVerifier,
+};
 use waybill_engine::Fault;
 
 /// Trusts the platform's roots, and the certificates in `ca_file`, which is read at each call.
@@ -32,11 +35,58 @@ pub(super) fn trusting_nobody() -> Result<ClientConfig, Fault> {
 
 fn trusting(extra: Vec<CertificateDer<'static>>) -> Result<Arc<ClientConfig>, rustls::Error> {
     let provider = Arc::new(aws_lc_rs::default_provider());
-    let verifier = Arc::new(Verifier::new_with_extra_roots(extra, provider.clone())?);
+    let platform = Verifier::new_with_extra_roots(extra.clone(), provider.clone())?;
+    let verifier = Arc::new(ListedOrSigned { listed: extra, platform });
     // "Dangerous" is rustls's word for any verifier but its own, the platform's included.
     Ok(Arc::new(
         builder(provider)?.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth(),
     ))
+}
+
+/// Also accepts a server whose own certificate is in `ca_file`. Proton Bridge's is marked as an authority,
+/// which the usual check refuses. The server must still prove in the handshake that it has the key.
+#[derive(Debug)]
+struct ListedOrSigned {
+    listed: Vec<CertificateDer<'static>>,
+    platform: Verifier,
+}
+
+impl ServerCertVerifier for ListedOrSigned {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if self.listed.iter().any(|listed| listed.as_ref() == certificate.as_ref()) {
+            return Ok(ServerCertVerified::assertion());
+        }
+        self.platform.verify_server_cert(certificate, intermediates, name, ocsp, now)
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.platform.verify_tls12_signature(message, certificate, signature)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.platform.verify_tls13_signature(message, certificate, signature)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.platform.supported_verify_schemes()
+    }
 }
 
 fn builder(

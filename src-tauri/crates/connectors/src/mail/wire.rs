@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use futures_util::future::select_ok;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
@@ -163,21 +164,62 @@ async fn dial(Server { host, port, .. }: &Server) -> Result<TcpStream, Fault> {
         Fault::new(FaultKind::Network, format!("The name {host} cannot be looked up"), remedy)
             .with_detail(error)
     })?;
-    let attempts = addresses.into_iter().zip(0..).map(|(address, turn)| {
-        Box::pin(async move {
-            sleep(STAGGER * turn).await;
-            let stream = TcpStream::connect(address).await?;
-            stream.set_nodelay(true)?;
-            Ok(stream)
-        })
-    });
-    let (stream, _others) = within(deadline, select_ok(attempts)).await.map_err(|error| {
-        let remedy = "Check the network connection, the host and port, and that the server is running.";
-        Fault::new(FaultKind::Network, format!("No connection to {host}"), remedy).with_detail(error)
-    })?;
-    Ok(stream)
+    let attempt = |(address, turn)| async move {
+        sleep(STAGGER * turn).await;
+        let stream = within(deadline, TcpStream::connect(address)).await?;
+        stream.set_nodelay(true).map(|()| stream)
+    };
+    let mut attempts: FuturesUnordered<_> = addresses.into_iter().zip(0..).map(attempt).collect();
+    let mut errors = Vec::new();
+    while let Some(result) = attempts.next().await {
+        match result {
+            Ok(stream) => return Ok(stream),
+            Err(error) => errors.push(error),
+        }
+    }
+    Err(unconnected(host, &errors))
+}
+
+/// One address that refuses shows that the network works, whatever became of the others.
+fn unconnected(host: &str, errors: &[io::Error]) -> Fault {
+    use io::ErrorKind::{AddrNotAvailable, HostUnreachable, NetworkDown, NetworkUnreachable, TimedOut};
+
+    let is_unreachable = |error: &io::Error| {
+        matches!(
+            error.kind(),
+            TimedOut | HostUnreachable | NetworkUnreachable | NetworkDown | AddrNotAvailable
+        )
+    };
+    let cause = format!("No connection to {host}");
+    if let Some(error) = errors.iter().find(|error| !is_unreachable(error)) {
+        let remedy = "Check the host and port, and that the server is running.";
+        return Fault::new(FaultKind::Passing, cause, remedy).with_detail(error);
+    }
+    let fault = Fault::new(FaultKind::Network, cause, "Check the network connection, and the host and port.");
+    Fault { detail: errors.first().map(io::Error::to_string), ..fault }
 }
 
 async fn within<T>(deadline: Instant, work: impl Future<Output = io::Result<T>>) -> io::Result<T> {
     timeout_at(deadline, work).await?
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::ErrorKind::{ConnectionRefused, ConnectionReset, NetworkUnreachable, TimedOut};
+
+    use super::*;
+
+    #[test]
+    fn only_a_host_that_no_address_reaches_is_a_network_fault() {
+        for (errors, kind) in [
+            (vec![TimedOut], FaultKind::Network),
+            (vec![NetworkUnreachable, TimedOut], FaultKind::Network),
+            (vec![ConnectionReset], FaultKind::Passing),
+            (vec![ConnectionRefused, NetworkUnreachable], FaultKind::Passing),
+        ] {
+            let errors: Vec<_> = errors.into_iter().map(io::Error::from).collect();
+            let fault = unconnected("mail.test", &errors);
+            assert_eq!((fault.kind, fault.cause.as_str()), (kind, "No connection to mail.test"));
+        }
+    }
 }

@@ -7,7 +7,7 @@ use waybill_engine::{Fault, FaultKind, ItemRef};
 
 use crate::proxy::Proxy;
 use crate::servers::{Servers, changed};
-use crate::support::{Home, Memory};
+use crate::support::{Home, Memory, closed_url};
 
 #[tokio::test]
 async fn every_kind_of_security_and_password_logs_in() {
@@ -29,10 +29,12 @@ async fn every_kind_of_security_and_password_logs_in() {
 #[tokio::test]
 async fn refusals_are_told_from_passing_trouble() {
     let servers = Servers::start();
+    let closed_port = url::Url::parse(&closed_url()).unwrap().port();
     for (keys, kind, words) in [
         (json!({ "password": "wrong" }), FaultKind::Credentials, "AUTHENTICATIONFAILED"),
         (json!({ "user": "locked@example.test" }), FaultKind::Credentials, "CONTACTADMIN"),
         (json!({ "user": "busy@example.test" }), FaultKind::Passing, "127.0.0.1"),
+        (json!({ "port": closed_port }), FaultKind::Passing, "No connection to 127.0.0.1"),
         (json!({ "ca_file": null }), FaultKind::Passing, "certificate"),
         (json!({ "ca_file": "missing.pem" }), FaultKind::Setup, "missing.pem"),
         (json!({ "port": servers.addresses["smtpPort"], "security": "none" }), FaultKind::Setup, "IMAP"),

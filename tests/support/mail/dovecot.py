@@ -102,12 +102,24 @@ class Dovecot:
         with self._client() as client:
             ok(client.create(f'"{mailbox}"'))
 
-    def deliver(self, raw: str = "", path: str = "", mailbox: str = "INBOX", flags: str = "") -> int:
-        """Adds a mail, given as text or as a file, and returns its UID."""
+    def deliver(self, raw: str = "", path: str = "", mailbox: str = "INBOX", flags: str = "", arrived: int = 0) -> int:
+        """Adds a mail, given as text or as a file, and returns its UID. `arrived` is a Unix time."""
         mail = Path(path).read_bytes() if path else raw.encode()
         with self._client() as client:
-            reply = ok(client.append(f'"{mailbox}"', flags or None, None, mail))
-        return int(re.search(rb"APPENDUID \d+ (\d+)", reply[0])[1])
+            return append(client, mailbox, mail, flags, arrived)
+
+    def replace(self, mailbox: str, mails: list[tuple[str, int]]) -> list[int]:
+        """Makes a folder anew from texts and arrival times, as a migration does, and returns the UIDs."""
+        with self._client() as client:
+            client.delete(f'"{mailbox}"')
+            ok(client.create(f'"{mailbox}"'))
+            return [append(client, mailbox, raw.encode(), "", arrived) for raw, arrived in mails]
+
+    def move(self, uid: int, to: str, mailbox: str = "INBOX") -> int:
+        """Returns the mail's new UID."""
+        with self._client(mailbox) as client:
+            ok(client.uid("MOVE", str(uid), f'"{to}"'))
+            return int(client.response("COPYUID")[1][0].split()[-1])
 
     def fill(self, count: int, size: int = 2000):
         """Puts many mails in the inbox, much faster than `deliver`."""
@@ -158,6 +170,13 @@ class Dovecot:
     def log(self) -> str:
         """Has a line for each login, and `body_count=N` for each connection that has ended."""
         return (self.folder / "dovecot.log").read_text()
+
+
+def append(client: imaplib.IMAP4, mailbox: str, mail: bytes, flags: str, arrived: int) -> int:
+    # Otherwise imaplib's separate last line waits 40 ms for an acknowledgement.
+    client.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    reply = ok(client.append(f'"{mailbox}"', flags or None, arrived or None, mail))
+    return int(re.search(rb"APPENDUID \d+ (\d+)", reply[0])[1])
 
 
 def ok(reply):

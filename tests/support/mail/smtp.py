@@ -30,7 +30,7 @@ class Smtp:
 
     def _listen(self, tls, **options) -> int:
         def session():
-            return SMTP(self, hostname="localhost", authenticator=authenticate, loop=self.loop, **options)
+            return SMTP(self, hostname="localhost", authenticator=self._authenticate, loop=self.loop, **options)
 
         server = self.loop.run_until_complete(self.loop.create_server(session, "127.0.0.1", 0, ssl=tls))
         return server.sockets[0].getsockname()[1]
@@ -39,7 +39,7 @@ class Smtp:
         return self.mails
 
     def answer(self, to: str, reply: str = ""):
-        """Sets the reply to an address, or to "DATA". "cut" hangs up, and "" accepts again.
+        """Sets the reply to an address, to "AUTH" or to "DATA". "cut" hangs up, and "" accepts again.
 
         For "DATA", "cut" and "silence" come after the mail was stored."""
         self.replies[to] = reply
@@ -48,6 +48,11 @@ class Smtp:
         if self.replies.get(to) == "cut":
             server.transport.abort()
         return self.replies.get(to, "")
+
+    def _authenticate(self, server, session, envelope, mechanism, login):
+        if reply := self.replies.get("AUTH"):
+            return AuthResult(success=False, handled=False, message=reply)
+        return AuthResult(success=tuple(login) == (USER.encode(), PASSWORD.encode()), handled=False)
 
     async def auth_XOAUTH2(self, server, arguments):
         token = base64.b64decode(arguments[1]).decode().split("auth=Bearer ")[1].strip("\x01")
@@ -85,7 +90,3 @@ class Smtp:
         if self._scripted(server, "DATA") == "silence":
             await asyncio.Event().wait()
         return f"250 2.0.0 Queued as {len(self.mails)}"
-
-
-def authenticate(server, session, envelope, mechanism, login):
-    return AuthResult(success=tuple(login) == (USER.encode(), PASSWORD.encode()), handled=False)

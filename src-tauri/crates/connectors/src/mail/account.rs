@@ -52,13 +52,17 @@ impl Account {
         }
     }
 
-    /// What to try once more after a rejection. A token may just have ended early; a password is
-    /// never tried twice, since that is what locks accounts.
+    /// What to try once more after a rejection. A token may just have ended early, and a password may have
+    /// changed where it is kept. The same password is never tried twice, since that is what locks accounts.
     pub async fn second_try(&self, rejected: &Credential) -> Result<Option<Credential>, Fault> {
-        let (Login::Oauth(grant), Credential::Token(token)) = (&self.login, rejected) else {
-            return Ok(None);
-        };
-        Ok(Some(Credential::Token(grant.access_token(Some(token.clone())).await?)))
+        let (Credential::Password(rejected) | Credential::Token(rejected)) = rejected;
+        Ok(match &self.login {
+            Login::Password(secret) => {
+                let password = self.secrets.reveal_again(secret).await?;
+                (password != *rejected).then_some(Credential::Password(password))
+            }
+            Login::Oauth(grant) => Some(Credential::Token(grant.access_token(Some(rejected.clone())).await?)),
+        })
     }
 
     /// The SASL mechanism that carries a credential, and its one message.
@@ -79,9 +83,20 @@ impl Account {
         encoded
     }
 
-    pub fn rejected_by(&self, host: &str) -> Fault {
-        let user = &self.user;
+    /// `words` are the server's. Microsoft's tell when no password or sign-in can help.
+    pub fn rejected_by(&self, host: &str, words: &str) -> Fault {
+        let (user, words) = (&self.user, words.to_lowercase());
         match self.login {
+            Login::Password(_) if words.contains("basic authentication is disabled") => Fault::new(
+                FaultKind::Credentials,
+                format!("{host} takes no password for {user}"),
+                "Set oauth in place of password, and sign in.",
+            ),
+            _ if words.contains("5.7.139") && !words.contains("credentials were incorrect") => Fault::setup(
+                format!("SMTP sign-in is switched off for {user} at {host}"),
+                "Have the administrator turn on Authenticated SMTP for this mailbox, then retry. \
+                 For a personal Outlook account, set host to smtp-mail.outlook.com.",
+            ),
             Login::Password(_) => Fault::new(
                 FaultKind::Credentials,
                 format!("{host} refused the login of {user}"),

@@ -12,7 +12,7 @@ struct Provider {
     oauth: Option<&'static str>,
 }
 
-const PROVIDERS: [Provider; 5] = [
+const PROVIDERS: [Provider; 6] = [
     Provider {
         name: "Gmail",
         help: "Turn on 2-Step Verification, then make an app password at myaccount.google.com/apppasswords.",
@@ -32,6 +32,14 @@ const PROVIDERS: [Provider; 5] = [
         help: "Register a desktop app in Microsoft Entra with the redirect http://localhost, and enter its id.",
         imap: "outlook.office365.com",
         smtp: "smtp.office365.com",
+        oauth: Some("microsoft"),
+    },
+    Provider {
+        name: "Outlook.com (personal account)",
+        help: "Turn on IMAP in Outlook.com under Settings, Mail, Forwarding and IMAP. Then register a desktop app \
+               for personal accounts in Microsoft Entra with the redirect http://localhost, and enter its id.",
+        imap: "outlook.office365.com",
+        smtp: "smtp-mail.outlook.com",
         oauth: Some("microsoft"),
     },
     Provider {

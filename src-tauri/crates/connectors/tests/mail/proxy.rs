@@ -25,13 +25,18 @@ pub enum Trouble {
     Omit(&'static str),
 }
 
+/// Makes the reply that the client gets from Dovecot's whole reply.
+type Rewrite = fn(String) -> String;
+
 pub struct Proxy {
     port: u16,
     shared: Arc<Shared>,
 }
 
+#[derive(Default)]
 struct Shared {
     planned: Mutex<Option<(&'static str, Trouble)>>,
+    rewrite: Mutex<Option<Rewrite>>,
     commands: watch::Sender<Vec<String>>,
 }
 
@@ -40,7 +45,7 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = listener.local_addr().unwrap().port();
         let upstream = format!("127.0.0.1:{}", servers.addresses["imapPort"]);
-        let shared = Arc::new(Shared { planned: Mutex::default(), commands: watch::Sender::default() });
+        let shared = Arc::new(Shared::default());
         let proxy = Self { port, shared: shared.clone() };
         tokio::spawn(async move {
             loop {
@@ -58,6 +63,11 @@ impl Proxy {
     /// Applies once, to the next command that contains `text`.
     pub fn plan(&self, text: &'static str, trouble: Trouble) {
         *self.shared.planned.lock() = Some((text, trouble));
+    }
+
+    /// Applies to every `EXAMINE` and `UID` command from here on.
+    pub fn rewrite(&self, rewrite: Rewrite) {
+        *self.shared.rewrite.lock() = Some(rewrite);
     }
 
     pub fn count(&self, text: &str) -> usize {
@@ -87,6 +97,20 @@ async fn relay(client: TcpStream, mut server: TcpStream, shared: Arc<Shared>) ->
         shared.commands.send_modify(|all| all.push(command.clone()));
         let trouble = shared.planned.lock().take_if(|(text, _)| command.contains(*text));
         let tag = format!("{} ", command.split(' ').next().unwrap());
+        let rewrite = *shared.rewrite.lock();
+        if let Some(rewrite) = rewrite.filter(|_| command.contains(" EXAMINE ") || command.contains(" UID "))
+        {
+            server.write_all(format!("{command}\r\n").as_bytes()).await?;
+            let (mut lines, mut reply) = (BufReader::new(&mut server).lines(), String::new());
+            while let Some(line) = lines.next_line().await? {
+                reply += &format!("{line}\r\n");
+                if line.starts_with(&tag) {
+                    break;
+                }
+            }
+            client.write_all(rewrite(reply).as_bytes()).await?;
+            continue;
+        }
         match trouble.map(|(_, trouble)| trouble) {
             None => server.write_all(format!("{command}\r\n").as_bytes()).await?,
             Some(Trouble::Answer(words)) => client.write_all(format!("{tag}{words}\r\n").as_bytes()).await?,

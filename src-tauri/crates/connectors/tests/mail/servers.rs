@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use waybill_engine::{Batch, Destination, Fault, ItemRef, Offer, Outcome, Scope, Source, Standing};
@@ -50,6 +51,17 @@ impl Servers {
     /// Adds a mail to the inbox, and gives its UID.
     pub fn deliver(&self, subject: &str) -> Value {
         self.call("imap.deliver", json!({ "raw": letter(subject) }))
+    }
+
+    /// Adds a mail to the inbox with this arrival time, and gives its UID.
+    pub fn deliver_at(&self, raw: &str, arrived: Timestamp) -> Value {
+        self.call("imap.deliver", json!({ "raw": raw, "arrived": arrived.as_second() }))
+    }
+
+    /// Makes a folder anew, and gives its mails' UIDs.
+    pub fn replace(&self, mailbox: &str, mails: &[(String, Timestamp)]) -> Value {
+        let mails: Vec<_> = mails.iter().map(|(raw, arrived)| json!([raw, arrived.as_second()])).collect();
+        self.call("imap.replace", json!({ "mailbox": mailbox, "mails": mails }))
     }
 
     /// Each mail's subject, followed by its flags.
@@ -146,6 +158,21 @@ pub fn item(offer: &Offer) -> ItemRef {
 
 pub fn letter(subject: &str) -> String {
     format!("From: Sender <sender@example.org>\r\nSubject: {subject}\r\n\r\nAbout {subject}.\r\n")
+}
+
+/// A letter with a Message-ID and a Date.
+pub fn dated_letter(subject: &str) -> String {
+    let id = subject.replace(' ', ".");
+    format!("Message-ID: <{id}@example.org>\r\nDate: Mon, 5 Jan 2026 10:00:00 +0000\r\n{}", letter(subject))
+}
+
+/// The mail as a server keeps it that it was migrated to.
+pub fn migrated(raw: &str) -> String {
+    format!("Received: by new.example.test; Tue, 6 Jan 2026 10:00:00 +0000\r\nX-Migrated: yes\r\n{raw}")
+}
+
+pub fn hours_ago(hours: i64) -> Timestamp {
+    Timestamp::now() - SignedDuration::from_hours(hours)
 }
 
 /// An outcome's name, and all its words.

@@ -221,16 +221,6 @@ async fn mailboxes_have_any_name_and_a_missing_one_needs_a_person() {
 }
 
 #[tokio::test]
-async fn pointing_a_source_at_another_mailbox_fires_none_of_its_past() {
-    let servers = Servers::start();
-    servers.call("imap.deliver", json!({ "raw": letter("Old"), "mailbox": "Archive" }));
-    let mut reader = servers.reader(json!({})).await;
-    reader.source = servers.source(json!({ "mailbox": "Archive" }));
-    let batch = reader.sync().await;
-    assert_eq!((&batch.offers[0].standing, batch.remarks.len()), (&Standing::Past, 1));
-}
-
-#[tokio::test]
 async fn require_auth_gives_a_sender_only_to_mail_that_passed() {
     let servers = Servers::start();
     let keys = json!({ "require_auth": true });

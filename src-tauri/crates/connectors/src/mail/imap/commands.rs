@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use waybill_engine::Fault;
 
 use super::connection::{Connection, End, quoted};
+use super::head::Head;
+use super::search::EVERY_UID;
 use crate::mail::message;
 
 /// How many mails' headers are asked for at once.
@@ -23,22 +25,9 @@ pub struct Opened {
     pub validity: u32,
     /// Above every UID in the mailbox.
     pub next: u32,
+    /// The server gave no UIDNEXT, so `next` falls when the newest mail is removed.
+    pub is_next_a_guess: bool,
     pub count: u32,
-}
-
-/// What is known of a mail without its body.
-pub struct Head {
-    pub headers: Vec<u8>,
-    pub fingerprint: String,
-    pub size: usize,
-    pub arrived: Option<Timestamp>,
-}
-
-impl Head {
-    /// The mail's identity, whatever its UID.
-    pub fn key(&self) -> String {
-        format!("{}-{}", self.fingerprint, self.size)
-    }
 }
 
 impl Connection {
@@ -61,51 +50,25 @@ impl Connection {
             }
         }
         let (End::Ok, Some(validity)) = (reply.end, validity) else {
-            return Err(self.failed(&reply.words));
+            return Err(reply.passing_fault(host).unwrap_or_else(|| self.failed(&reply.words)));
         };
         let count = reply.untagged.iter().rev().find_map(|response| match response {
             Response::MailboxData(MailboxDatum::Exists(count)) => Some(*count),
             _ => None,
         });
+        let is_next_a_guess = next.is_none();
         let next = match next {
             Some(next) => next,
-            None => self.search("ALL").await?.last().map_or(1, |last| last.saturating_add(1)),
+            None => self.search(EVERY_UID, "ALL").await?.last().map_or(1, |last| last.saturating_add(1)),
         };
-        Ok(Opened { validity, next, count: count.unwrap_or_default() })
-    }
-
-    /// The matching UIDs, lowest first.
-    pub async fn search(&mut self, criteria: &str) -> Result<Vec<u32>, Fault> {
-        let mut uids = Vec::new();
-        for response in self.demand(&format!("UID SEARCH {criteria}")).await?.untagged {
-            if let Response::MailboxData(MailboxDatum::Search(found)) = response {
-                uids.extend(found);
-            }
-        }
-        uids.sort_unstable();
-        uids.dedup();
-        Ok(uids)
-    }
-
-    /// Those of the UIDs that exist and meet the criteria, lowest first.
-    pub async fn among(&mut self, uids: &[u32], criteria: &str) -> Result<Vec<u32>, Fault> {
-        let mut found = Vec::new();
-        for page in uids.chunks(PAGE) {
-            found.extend(self.search(&format!("UID {} {criteria}", uid_set(page))).await?);
-        }
-        found.sort_unstable();
-        Ok(found)
+        Ok(Opened { validity, next, is_next_a_guess, count: count.unwrap_or_default() })
     }
 
     /// Leaves out the mails that the server passed over.
     pub async fn heads(&mut self, uids: &[u32]) -> Result<BTreeMap<u32, Head>, Fault> {
         let items = format!("RFC822.SIZE INTERNALDATE BODY.PEEK[HEADER.FIELDS ({})]<0.32768>", message::HEAD);
         let head = |(uid, fetched): (u32, Fetched)| {
-            let (mut headers, size) = (fetched.bytes?, fetched.size?);
-            // The parser drops a last header that was cut short, or that no empty line follows.
-            headers.extend(b"\r\n\r\n");
-            let fingerprint = message::fingerprint(&headers);
-            Some((uid, Head { headers, fingerprint, size, arrived: fetched.arrived }))
+            Some((uid, Head::new(fetched.bytes?, fetched.size?, fetched.arrived)))
         };
         Ok(self.fetch(uids, &items).await?.into_iter().filter_map(head).collect())
     }
@@ -120,9 +83,15 @@ impl Connection {
     }
 
     async fn fetch(&mut self, uids: &[u32], items: &str) -> Result<BTreeMap<u32, Fetched>, Fault> {
-        let reply = self.demand(&format!("UID FETCH {} (UID {items})", uid_set(uids))).await?;
+        let (mut responses, mut unasked) = (Vec::new(), uids.chunks(PAGE).collect::<Vec<_>>());
+        while let Some(part) = unasked.pop() {
+            match self.demand_whole(&format!("UID FETCH {} (UID {items})", uid_set(part))).await? {
+                Some(reply) => responses.extend(reply.untagged),
+                None => unasked.extend(self.halves(part)?),
+            }
+        }
         let mut mails = BTreeMap::<u32, Fetched>::new();
-        for response in reply.untagged {
+        for response in responses {
             let Response::Fetch(_, attributes) = response else { continue };
             let uid = attributes.iter().find_map(|attribute| match attribute {
                 AttributeValue::Uid(uid) => Some(*uid),
@@ -164,7 +133,7 @@ pub fn mailbox_argument(name: &str) -> String {
 }
 
 /// Such as `1:4,9`.
-fn uid_set(uids: &[u32]) -> String {
+pub fn uid_set(uids: &[u32]) -> String {
     let runs = uids.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
         [first, .., last] => format!("{first}:{last}"),
         _ => run[0].to_string(),

@@ -117,6 +117,16 @@ impl Connection {
         if reply.end == End::Ok { Ok(reply) } else { Err(self.failed(&reply.words)) }
     }
 
+    /// Like [`Self::demand`], but `None` when the server stopped at its limit of mails (RFC 9738).
+    pub async fn demand_whole(&mut self, command: &str) -> Result<Option<Reply>, Fault> {
+        let reply = self.run(command).await?;
+        match reply.end {
+            _ if reply.is_partial() => Ok(None),
+            End::Ok => Ok(Some(reply)),
+            _ => Err(self.failed(&reply.words)),
+        }
+    }
+
     pub fn failed(&self, words: &str) -> Fault {
         Fault::passing(format!("{} could not do what was asked", self.wire.host)).with_detail(words)
     }
@@ -201,14 +211,30 @@ impl Reply {
         phrases.iter().any(|phrase| words.contains(phrase))
     }
 
-    /// The codes are RFC 5530's. Gmail has none for too many connections, nor Outlook for throttling.
-    pub fn passing_fault(&self, host: &str) -> Option<Fault> {
-        const PASSING: &[&str] =
-            &["[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]", "TOO MANY SIMULTANEOUS", "THROTTLED"];
+    /// The code comes in a line of its own when the last line carries another.
+    fn is_partial(&self) -> bool {
+        const CODE: &str = "[MESSAGELIMIT ";
+        let has_code = |response: &Response| match response {
+            Response::Data { outcome: Outcome { information: Some(words), .. }, .. } => {
+                words.to_uppercase().starts_with(CODE)
+            }
+            _ => false,
+        };
+        self.says(&[CODE]) || self.untagged.iter().any(has_code)
+    }
 
-        let kind = if self.says(&["[LIMIT]", "THROTTLED"]) { FaultKind::Busy } else { FaultKind::Passing };
-        let fault = Fault { kind, ..Fault::passing(format!("{host} is not available now")) };
-        self.says(PASSING).then(|| fault.with_detail(&self.words))
+    /// The codes are RFC 5530's. The phrases are Gmail's and Outlook's, which give no code for these.
+    pub fn passing_fault(&self, host: &str) -> Option<Fault> {
+        let fault = Fault::passing(format!("{host} is not available now")).with_detail(&self.words);
+        if self.says(&["[LIMIT]", "THROTTLED", "EXCEEDED COMMAND OR BANDWIDTH LIMITS"]) {
+            Some(Fault { kind: FaultKind::Busy, ..fault })
+        } else if self.says(&["AUTHENTICATED BUT NOT CONNECTED"]) {
+            let remedy = "Waybill keeps trying. If it lasts, turn on IMAP in Outlook's settings, \
+                          and check that user is the account that signed in.";
+            Some(Fault { remedy: remedy.to_owned(), ..fault })
+        } else {
+            self.says(&["[UNAVAILABLE]", "[INUSE]", "[SERVERBUG]", "TOO MANY SIMULTANEOUS"]).then_some(fault)
+        }
     }
 }
 

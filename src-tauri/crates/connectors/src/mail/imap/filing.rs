@@ -9,6 +9,7 @@ use super::Imap;
 use super::commands::{Mode, mailbox_argument};
 use super::connection::{Connection, End, Reply};
 use super::locate::by_content;
+use super::search::EVERY_UID;
 use crate::mail::account::is_rejection;
 
 /// A mail that was filed has one of its new folder's highest UIDs, so only that many are looked at.
@@ -83,20 +84,26 @@ impl Filing<'_> {
     /// The folder's name. `\Archive` and the like stand for the folder with that use (RFC 6154).
     async fn target(&self, connection: &mut Connection) -> Result<Option<String>, Outcome> {
         let Some(written) = self.move_to else { return Ok(None) };
-        let wanted = match written.to_lowercase().as_str() {
-            "\\all" => NameAttribute::All,
-            "\\archive" => NameAttribute::Archive,
-            "\\junk" => NameAttribute::Junk,
-            "\\trash" => NameAttribute::Trash,
+        let uses: &[_] = match written.to_lowercase().as_str() {
+            "\\all" => &[NameAttribute::All],
+            // Gmail has no archive: it archives a mail by leaving it only in the folder of all mail.
+            "\\archive" => &[NameAttribute::Archive, NameAttribute::All],
+            "\\junk" => &[NameAttribute::Junk],
+            "\\trash" => &[NameAttribute::Trash],
             _ => return Ok(Some(written.to_owned())),
         };
         let folders = connection.demand(r#"LIST "" "*""#).await.map_err(Outcome::Later)?.untagged;
-        let name = folders.into_iter().find_map(|response| match response {
-            Response::MailboxData(MailboxDatum::List(folder)) if folder.name_attributes.contains(&wanted) => {
-                Some(utf7_imap::decode_utf7_imap(folder.name.into_owned()))
-            }
-            _ => None,
-        });
+        let folder_for = |wanted| {
+            folders.iter().find_map(|response| match response {
+                Response::MailboxData(MailboxDatum::List(folder))
+                    if folder.name_attributes.contains(wanted) =>
+                {
+                    Some(utf7_imap::decode_utf7_imap(folder.name.to_string()))
+                }
+                _ => None,
+            })
+        };
+        let name = uses.iter().find_map(folder_for);
         name.map(Some).ok_or_else(|| Outcome::Refused(Scope::Destination, no_folder(connection, written)))
     }
 
@@ -109,9 +116,9 @@ impl Filing<'_> {
 
     async fn find_in(&self, connection: &mut Connection, folder: &str) -> Result<Option<u32>, Outcome> {
         connection.open_mailbox(folder, Mode::Write).await.map_err(Outcome::not_done)?;
-        let uids = connection.search("UNDELETED").await.map_err(Outcome::Later)?;
-        let found = by_content(connection, &uids[uids.len().saturating_sub(RECENT)..], &[self.item]).await;
-        Ok(found.map_err(Outcome::Later)?.into_values().next())
+        let uids = connection.search(EVERY_UID, "UNDELETED").await.map_err(Outcome::Later)?;
+        let found = by_content(connection, &uids[uids.len().saturating_sub(RECENT)..], self.item).await;
+        found.map_err(Outcome::Later)
     }
 
     /// An earlier attempt, another rule or the person may have moved it to the same folder.
@@ -202,5 +209,13 @@ fn after_copy(outcome: Outcome) -> Outcome {
 
 fn no_folder(connection: &Connection, folder: &str) -> Fault {
     let cause = format!("{} has no folder {folder}", connection.wire.host);
-    Fault::setup(cause, format!("Create {folder} in your mail program or correct move_to, then retry."))
+    let remedy = if folder.starts_with('\\') {
+        "Set move_to to the name of a folder, then retry.".to_owned()
+    } else if folder.eq_ignore_ascii_case("Archive") {
+        r"Set move_to to '\Archive', which means the server's own, or create the folder. Then retry."
+            .to_owned()
+    } else {
+        format!("Create {folder} in your mail program or correct move_to, then retry.")
+    };
+    Fault::setup(cause, remedy)
 }

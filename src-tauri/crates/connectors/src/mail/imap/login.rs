@@ -20,6 +20,12 @@ pub async fn connect(server: &Server, account: &Account) -> Result<Connection, F
         log_in(&mut connection, account, &credential).await?;
     }
     connection.learn_capabilities().await?;
+    if connection.can("ID") {
+        // 163.com opens no mailbox for a program that has not named itself. A refusal does no harm.
+        connection
+            .run(concat!(r#"ID ("name" "Waybill" "version" ""#, env!("CARGO_PKG_VERSION"), "\")"))
+            .await?;
+    }
     Ok(connection)
 }
 
@@ -40,7 +46,7 @@ async fn log_in(
         _ if reply.end == End::Ok => Ok(()),
         Some(fault) => Err(fault),
         None if reply.says(&["[PRIVACYREQUIRED]"]) => Err(needs_encryption(&host).with_detail(reply.words)),
-        None => Err(account.rejected_by(&host).with_detail(reply.words)),
+        None => Err(account.rejected_by(&host, &reply.words).with_detail(reply.words)),
     }
 }
 

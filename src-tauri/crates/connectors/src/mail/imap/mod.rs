@@ -4,10 +4,17 @@ mod commands;
 mod connection;
 mod cursor;
 mod filing;
+mod head;
 mod locate;
+mod locator;
 mod login;
 mod mailbox;
+mod offers;
+mod recognition;
+mod saved;
+mod search;
 mod settings;
+mod survey;
 mod sync;
 mod watch;
 
@@ -26,7 +33,7 @@ pub use mailbox::MailboxSettings;
 pub use settings::ImapSettings;
 
 use super::account::Account;
-use super::message::{self, Mail, Verifier};
+use super::message::{self, Verifier};
 use super::wire::Server;
 use commands::Mode;
 use connection::Connection;
@@ -78,11 +85,6 @@ impl Imap {
         self.connection(&self.spare).await
     }
 
-    async fn read(&self, connection: &mut Connection, uid: u32, size: usize) -> Parsed<Mail> {
-        let verifier = self.verifier.clone();
-        download(connection, uid, size, move |raw| message::read(raw, verifier.as_deref())).await
-    }
-
     /// Downloads a saved item's mail and parses it. `None` when it has left the mailbox.
     async fn reread<T: Send + 'static>(
         &self,
@@ -99,6 +101,11 @@ impl Imap {
         self.spare.keep(connection);
         parsed.transpose().map_err(|cause| Fault::setup(cause, "Open it in your mail program instead."))
     }
+}
+
+/// `None` for IMAP's own two ports, which lead to the same server.
+fn unusual_port(port: u16) -> Option<u16> {
+    (port != 143 && port != 993).then_some(port)
 }
 
 async fn download<T: Send + 'static>(
@@ -121,7 +128,8 @@ async fn download<T: Send + 'static>(
 #[async_trait]
 impl Source for Imap {
     fn profile(&self) -> SourceProfile {
-        let place = format!("imap://{}/{}", self.server.host, self.identity());
+        let port = unusual_port(self.server.port).map(|port| format!(":{port}")).unwrap_or_default();
+        let place = format!("imap://{}{port}/{}", self.server.host, self.identity());
         SourceProfile {
             private: true,
             rereadable: true,
@@ -137,6 +145,12 @@ impl Source for Imap {
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         sync::sync(self, fetch).await
+    }
+
+    fn why_no_sender(&self, content: &Content) -> Option<String> {
+        let claimed = content.fields.get("from")?.as_str().filter(|from| !from.is_empty())?;
+        let is_unverified = content.fields.get("authenticated")? == false;
+        is_unverified.then(|| format!("the mail claims to be from {claimed}, but did not pass DMARC"))
     }
 
     async fn changed(&self, cursor: Option<&str>) {

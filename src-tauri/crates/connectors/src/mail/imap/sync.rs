@@ -1,33 +1,46 @@
 //! One fetch: the next page of a mailbox, then another try at the mails that are owed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use tokio::time::Instant;
-use waybill_engine::{Batch, Fault, FaultKind, Fetch, Offer, Remark, Standing, Warning};
+use waybill_engine::{Batch, Fault, FaultKind, Fetch, Remark, Warning};
 
 use super::Imap;
-use super::commands::{Head, Mode, Opened, PAGE};
+use super::commands::{Mode, Opened, PAGE};
 use super::connection::Connection;
 use super::cursor::Cursor;
-use crate::mail::{digest, message};
+use super::head::Head;
+use super::saved::Saved;
+use super::survey::Survey;
 
 const BATCH_BYTES: usize = 4 << 20;
 const BATCH_TIME: Duration = Duration::from_secs(15);
 const ASK_AGAIN: SignedDuration = SignedDuration::from_secs(30);
 
-struct Pass<'a> {
-    imap: &'a Imap,
-    fetch: Fetch<'a>,
-    connection: Connection,
-    opened: Opened,
-    cursor: Cursor,
-    batch: Batch,
-    /// The keys in the batch, which the engine does not know yet.
-    keys: HashSet<String>,
-    downloaded: usize,
+pub(super) struct Pass<'a> {
+    pub imap: &'a Imap,
+    pub fetch: Fetch<'a>,
+    pub connection: Connection,
+    pub opened: Opened,
+    pub cursor: Cursor,
+    pub batch: Batch,
+    pub saved: Saved,
+    /// In bytes.
+    pub downloaded: usize,
     last_failure: Option<Fault>,
+}
+
+/// The next mails of a range of UIDs.
+struct Page {
+    /// May hold more than one batch takes.
+    uids: Vec<u32>,
+    /// `uids` has all mails below this UID.
+    end: u32,
+    /// Of the first [`PAGE`] mails, as far as the server handed them over.
+    heads: BTreeMap<u32, Head>,
 }
 
 pub async fn sync(imap: &Imap, fetch: Fetch<'_>) -> Result<Batch, Fault> {
@@ -42,47 +55,83 @@ pub async fn sync(imap: &Imap, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         opened,
         cursor,
         batch: Batch { remarks: remark.into_iter().collect(), ..Batch::default() },
-        keys: HashSet::new(),
+        saved: Saved::default(),
         downloaded: 0,
         last_failure: None,
     };
-    pass.read_page().await?;
+    if let Some(survey) = pass.cursor.survey.take() {
+        pass.survey_page(survey).await?;
+    } else {
+        pass.read_page().await?;
+    }
     if !pass.batch.more {
+        pass.cursor.end_pages();
         pass.settle_owed(&owed_before).await?;
     }
     Ok(pass.finish())
 }
 
 impl Pass<'_> {
+    async fn survey_page(&mut self, mut survey: Survey) -> Result<(), Fault> {
+        let range = self.cursor.unsurveyed(&survey);
+        let Page { uids, end, mut heads } = self.page(range.clone()).await?;
+        let (started, mut counted) = (Instant::now(), 0);
+        for &uid in uids.iter().take(PAGE) {
+            // A mail that is not handed over counts for neither side, and becomes owed when it is read.
+            if let Ok(head) = self.head(uid, heads.remove(&uid)).await? {
+                let last_fetch =
+                    self.cursor.last_fetch(uid, &self.fetch).unwrap_or(self.fetch.now).as_second();
+                survey.count(&head, self.fetch.known, last_fetch, self.cursor.was_read_before_move(uid))?;
+            }
+            counted += 1;
+            if self.is_full(started) {
+                break;
+            }
+        }
+        survey.next = uids.get(counted).copied().unwrap_or(end);
+        let (done, total) = (grouped(survey.seen + survey.unseen), grouped(self.opened.count as usize));
+        self.batch.progress = Some(format!("{done} of {total} messages compared"));
+        self.batch.more = true;
+        if survey.next < range.end {
+            self.cursor.survey = Some(survey);
+        } else {
+            self.batch.remarks.extend(self.cursor.conclude(&survey, self.imap, self.opened));
+        }
+        Ok(())
+    }
+
     async fn read_page(&mut self) -> Result<(), Fault> {
         let unread = self.cursor.next..self.opened.next;
         if unread.is_empty() || self.cursor.is_stalled() {
             return Ok(());
         }
-        let mut uids = self.connection.search(&format!("UID {}:*", unread.start)).await?;
-        // `n:*` matches the last mail even when its UID is below n.
-        uids.retain(|uid| unread.contains(uid));
-        let page = &uids[..uids.len().min(PAGE)];
-        let mut heads = BTreeMap::new();
-        if !page.is_empty() {
-            // One bad mail can fail the whole request. Each is then asked for alone, which finds it.
-            heads = self.connection.heads(page).await.unwrap_or_default();
-        }
-
-        let (started, mut left) = (Instant::now(), uids.len());
-        for &uid in page {
+        let Page { uids, end, mut heads } = self.page(unread.clone()).await?;
+        self.relocate_all(&heads).await?;
+        let (started, mut taken) = (Instant::now(), 0);
+        for &uid in uids.iter().take(PAGE) {
             self.take(uid, heads.remove(&uid)).await?;
-            left -= 1;
+            taken += 1;
             if self.is_full(started) || self.cursor.is_stalled() {
                 break;
             }
         }
-        self.cursor.next = uids.get(uids.len() - left).copied().unwrap_or(unread.end);
-        self.batch.more = left > 0;
-        let total = uids.len().max(self.opened.count as usize);
+        self.cursor.next = uids.get(taken).copied().unwrap_or(end);
+        self.cursor.paged += taken;
+        self.batch.more = self.cursor.next < unread.end;
+
+        let (done, count) = (self.cursor.paged, self.opened.count as usize);
+        let found = done + uids.len() - taken;
+        let total = if end == unread.end { found } else { found.max(count) };
         self.batch.progress =
-            self.batch.more.then(|| format!("{} of {} messages", grouped(total - left), grouped(total)));
+            self.batch.more.then(|| format!("{} of {} messages", grouped(done), grouped(total)));
         Ok(())
+    }
+
+    async fn page(&mut self, range: Range<u32>) -> Result<Page, Fault> {
+        let (uids, end) = self.connection.search_lowest(range, "ALL", PAGE).await?;
+        // One bad mail can fail the whole request. Each is then asked for alone, which finds it.
+        let heads = self.connection.heads(&uids[..uids.len().min(PAGE)]).await.unwrap_or_default();
+        Ok(Page { uids, end, heads })
     }
 
     async fn settle_owed(&mut self, owed_before: &[u32]) -> Result<(), Fault> {
@@ -114,92 +163,31 @@ impl Pass<'_> {
 
     /// Offers a mail, or records it as owed. Fails only for what is no fault of this mail.
     async fn take(&mut self, uid: u32, head: Option<Head>) -> Result<(), Fault> {
-        self.mend_connection().await?;
-        let head = match head {
-            Some(head) => Ok(head),
-            None => self.connection.head(uid).await,
-        };
-        let offer = match head {
-            Ok(head) => match self.identify(uid, &head)? {
-                Some(offer) => self.fill(uid, &head, offer).await,
-                None => return Ok(()),
-            },
+        let is_loaded = head.is_some();
+        let offered = match self.head(uid, head).await? {
+            Ok(head) => {
+                if !is_loaded {
+                    self.load_saved(&[&head]).await?;
+                }
+                self.mend_connection().await?;
+                if self.relocate(uid, &head) { Ok(()) } else { self.offer(uid, &head).await? }
+            }
             Err(fault) => Err(fault),
         };
-        match offer {
-            Ok(offer) => {
-                self.keys.insert(offer.key.clone());
-                self.batch.offers.push(offer);
-            }
-            Err(fault) => {
-                self.cursor.owed.push_back(uid);
-                self.last_failure = Some(fault);
-            }
+        if let Err(fault) = offered {
+            self.cursor.owed.push_back(uid);
+            self.last_failure = Some(fault);
         }
         Ok(())
     }
 
-    /// Gives the mail its key and standing. `None` when it is saved already, under this very UID.
-    fn identify(&mut self, uid: u32, head: &Head) -> Result<Option<Offer>, Fault> {
-        let known = self.fetch.known;
-        let (mut key, locator) = (head.key(), self.imap.locator(self.opened, uid));
-        let sighting = digest([&key, &locator]);
-        if known.contains(&sighting)? {
-            return Ok(None);
+    /// Asks for the head unless it came with its page. The inner error concerns this mail alone.
+    async fn head(&mut self, uid: u32, head: Option<Head>) -> Result<Result<Head, Fault>, Fault> {
+        if let Some(head) = head {
+            return Ok(Ok(head));
         }
-        let (renumbered, seen) = (self.cursor.is_renumbered(uid), known.contains(&key)?);
-        let standing = if renumbered && seen {
-            // Only its locator changes, so its body is not needed.
-            Standing::Quiet("This mail was seen before the mailbox was reset".to_owned())
-        } else if self.cursor.is_past(uid, head) {
-            Standing::Past
-        } else if renumbered
-            && !self.cursor.arrived_since_renumbering(head)
-            && known.contains(&head.fingerprint)?
-        {
-            Standing::Quiet("A mail with these headers was seen before the mailbox was reset".to_owned())
-        } else {
-            Standing::New
-        };
-        if renumbered && !seen && head.arrived.is_none() && standing != Standing::New {
-            self.note_undated();
-        }
-        if self.keys.contains(&key) && !seen || seen && !renumbered {
-            // Two UIDs are two mails, however alike.
-            key = format!("{key}/{sighting}");
-        }
-        Ok(Some(Offer {
-            locator: Some(locator),
-            aliases: vec![sighting, head.fingerprint.clone()],
-            standing,
-            ..Offer::new(key, message::summary(&head.headers, self.imap.verifier.as_deref()))
-        }))
-    }
-
-    /// Only its arrival time could show that such a mail is new.
-    fn note_undated(&mut self) {
-        let gap = Remark::Gap(format!(
-            "The server gives no readable arrival times, so mail that came as {} was reset may not have fired.",
-            self.imap.mailbox
-        ));
-        if !self.batch.remarks.contains(&gap) {
-            self.batch.remarks.push(gap);
-        }
-    }
-
-    /// Adds the whole content, if the mail is going to fire.
-    async fn fill(&mut self, uid: u32, head: &Head, mut offer: Offer) -> Result<Offer, Fault> {
-        if offer.standing == Standing::New || offer.standing == Standing::Past && self.fetch.backfill {
-            match self.imap.read(&mut self.connection, uid, head.size).await? {
-                Ok(mail) => {
-                    offer.content = mail.content;
-                    offer.standing = mail.quiet.map_or(offer.standing, |why| Standing::Quiet(why.to_owned()));
-                }
-                Err(cause) => offer.standing = Standing::Unreadable(cause),
-            }
-            self.downloaded += head.size;
-        }
-        Ok(offer)
+        self.mend_connection().await?;
+        Ok(self.connection.head(uid).await)
     }
 
     /// Some servers hang up when they cannot read a mail.

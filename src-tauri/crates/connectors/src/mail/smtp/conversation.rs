@@ -96,7 +96,7 @@ impl Conversation {
         {
             reply = self.present(account, &renewed).await?;
         }
-        reply.expect(2, Scope::Destination, || account.rejected_by(&self.wire.host))
+        reply.expect(2, Scope::Destination, || account.rejected_by(&self.wire.host, &reply.to_string()))
     }
 
     async fn present(&mut self, account: &Account, credential: &Credential) -> Result<Reply, Unsent> {

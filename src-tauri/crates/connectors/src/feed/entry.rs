@@ -26,6 +26,8 @@ pub struct Entry {
     pub title: Option<String>,
     pub link: Option<String>,
     pub text: Option<String>,
+    pub(super) format_1_title: Option<String>,
+    pub(super) format_1_text: Option<String>,
     pub author: Option<String>,
     pub time: Option<Timestamp>,
     pub categories: Vec<String>,
@@ -54,12 +56,12 @@ pub fn shared(text: &str) -> String {
 impl Entry {
     /// The title as format 1 read it. Stored keys derive from it, so it must never change.
     pub fn format_1_title(&self) -> Option<&str> {
-        self.title.as_deref()
+        self.format_1_title.as_deref()
     }
 
     /// The text as format 1 read it. Stored keys derive from it, so it must never change.
     pub fn format_1_text(&self) -> Option<&str> {
-        self.text.as_deref()
+        self.format_1_text.as_deref()
     }
 
     pub fn into_content(self, feed: Option<&str>) -> Content {

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use url::Url;
 
-use super::date;
 use super::entry::{Enclosure, Entry, Feed, MOST_DETAILS, absolute, shared};
-use crate::markup::{filled, one_line, plain_text};
+use super::{date, format_1};
+use crate::markup::{filled, html, one_line};
 
 /// A parsed value takes many times the room of its text.
 const MOST_VALUES: usize = 400_000;
@@ -20,11 +20,11 @@ pub fn read(text: &str, base: &Url) -> Result<Feed, String> {
     let feed_author = author(&feed).as_deref().map(shared);
     let entry = |item: &Value| Entry {
         id: string(&item["id"]),
-        title: string(&item["title"]).and_then(|title| one_line(&title)),
+        title: title(item),
         link: string(&item["url"]).or_else(|| string(&item["external_url"])).map(|link| absolute(link, base)),
-        text: (string(&item["content_text"]))
-            .or_else(|| filled(&plain_text(item["content_html"].as_str()?)))
-            .or_else(|| string(&item["summary"])),
+        text: body(item, html::text),
+        format_1_title: title(item),
+        format_1_text: body(item, format_1::plain_text),
         author: author(item).or_else(|| feed_author.clone()),
         time: ["date_published", "date_modified"].iter().find_map(|key| date::parse(item[key].as_str()?)),
         categories: list(&item["tags"]).filter_map(string).collect(),
@@ -36,6 +36,16 @@ pub fn read(text: &str, base: &Url) -> Result<Feed, String> {
         entries: items.iter().filter(|item| item.is_object()).map(entry).collect(),
         cut_short: false,
     })
+}
+
+fn title(item: &Value) -> Option<String> {
+    one_line(&string(&item["title"])?)
+}
+
+fn body(item: &Value, read_html: fn(&str) -> String) -> Option<String> {
+    (string(&item["content_text"]))
+        .or_else(|| filled(&read_html(item["content_html"].as_str()?)))
+        .or_else(|| string(&item["summary"]))
 }
 
 fn count_values(text: &str) -> usize {

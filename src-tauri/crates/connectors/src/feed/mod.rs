@@ -4,12 +4,14 @@ mod date;
 mod document;
 mod download;
 mod entry;
+mod format_1;
 mod host;
 mod identity;
 mod json;
 pub mod opml;
 mod source;
 mod tree;
+mod wording;
 mod xml;
 
 use waybill_engine::Source;

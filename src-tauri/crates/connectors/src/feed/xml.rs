@@ -1,12 +1,11 @@
 //! RSS 0.9 to 2.0 and Atom, read as one format, because real feeds mix their elements freely.
 
-use html_escape::decode_html_entities;
 use url::Url;
 
-use super::date;
 use super::entry::{Enclosure, Entry, Feed, MOST_DETAILS, MOST_ENTRIES, absolute, shared};
 use super::tree::{ENTRIES, Element, LISTS, Tree};
-use crate::markup::{self, one_line, plain_text};
+use super::wording::{body, title};
+use super::{date, format_1};
 
 const TITLES: [&str; 5] = ["title", "dc:title", "atom:title", "itunes:title", "media:title"];
 const TEXTS: [&str; 9] = [
@@ -70,8 +69,9 @@ fn entry(item: Element, base: &Url) -> Entry {
         id,
         title: item.first(&TITLES, title),
         link: link(item, base).or_else(|| item.first(&["guid"], permalink)),
-        text: (item.first(&TEXTS, body))
-            .or_else(|| item.first(&["media:group"], |group| group.first(&["media:description"], body))),
+        text: text(item, body),
+        format_1_title: item.first(&TITLES, format_1::title),
+        format_1_text: text(item, format_1::body),
         author: item.first(&AUTHORS, author),
         time: item.first(&DATES, |element| date::parse(&element.text()?)),
         categories: item
@@ -82,6 +82,11 @@ fn entry(item: Element, base: &Url) -> Entry {
             .collect(),
         enclosures: item.children().filter_map(|child| enclosure(child, base)).take(MOST_DETAILS).collect(),
     }
+}
+
+fn text(item: Element, read: fn(Element) -> Option<String>) -> Option<String> {
+    (item.first(&TEXTS, read))
+        .or_else(|| item.first(&["media:group"], |group| group.first(&["media:description"], read)))
 }
 
 fn rebase(element: Element, base: &Url) -> Url {
@@ -120,38 +125,4 @@ fn author(element: Element) -> Option<String> {
         Some(_) => element.first(&["name", "email"], title),
         None => title(element),
     }
-}
-
-/// A title is text unless it says otherwise, so `Vec<T>` stays. Entities are resolved twice, because
-/// many generators escape what was already HTML.
-fn title(element: Element) -> Option<String> {
-    let has_elements =
-        element.children().any(|child| !child.inner().is_empty()) && element.inner().contains("</");
-    match declared_text(element) {
-        Some(text) => one_line(&text),
-        None if has_elements => one_line(&plain_text(element.inner())),
-        None => one_line(&decode_html_entities(&element.text()?)),
-    }
-}
-
-/// RSS bodies are HTML, and Atom's are text unless they say otherwise, which many forget to.
-fn body(element: Element) -> Option<String> {
-    let text = declared_text(element).or_else(|| {
-        let text = element.text()?;
-        let is_html =
-            element.tag().is(&["description", "encoded"]) && element.tag().split_name().0 != "media";
-        Some(if is_html || text.contains("</") { plain_text(&text) } else { text })
-    })?;
-    markup::filled(&text)
-}
-
-/// The text of an element whose `type` says how to read it.
-fn declared_text(element: Element) -> Option<String> {
-    let kind = element.tag().attribute("type")?.to_lowercase();
-    let escaped = element.tag().attribute("mode").is_some_and(|mode| mode == "escaped");
-    Some(match kind.as_str() {
-        "xhtml" | "application/xhtml+xml" if !escaped => plain_text(element.inner()),
-        kind if kind.contains("html") => plain_text(&markup::unescape(element.inner())),
-        _ => markup::unescape(element.inner()),
-    })
 }

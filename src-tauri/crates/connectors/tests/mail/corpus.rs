@@ -12,8 +12,15 @@ fn collapsed(text: &str) -> String {
 #[ignore = "needs the corpus"]
 async fn every_mail_of_the_corpus_gives_its_expected_values() {
     let folder = corpus().join("mail");
-    let expected: Map<String, Value> =
+    let mut expected: Map<String, Value> =
         serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    // The corpus leaves out the files inside attached mail.
+    for (mail, file) in [
+        ("mailparser_rfc_002.eml", "map_of_Argentina.gif"),
+        ("mikel_attachment_message_rfc822.eml", "broken.pdf"),
+    ] {
+        expected[mail]["attachment_names"].as_array_mut().unwrap().push(file.into());
+    }
     let servers = Servers::start();
     let mut reader = servers.reader(json!({})).await;
     for name in expected.keys() {
@@ -44,7 +51,5 @@ async fn every_mail_of_the_corpus_gives_its_expected_values() {
         let sizes: Vec<_> = files.iter().map(|file| Some(file.bytes.len() as u64)).collect();
         assert_eq!(sizes, content.attachments.iter().map(|file| file.size).collect::<Vec<_>>(), "{name}");
     }
-    // The one exception, which docs/sources.md explains.
-    wrong.retain(|fault| !fault.starts_with("mailparser_thirdparty_015.eml: attachment_names"));
     assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -1,85 +1,93 @@
-//! A mail's text and attachments.
+//! The text and the files of one mail, with the files that hold others still closed.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
+use mail_parser::decoders::charsets::map::charset_decoder;
+use mail_parser::{Message, MessagePart, MimeHeaders, PartType};
 
-use mail_parser::parsers::MessageStream;
-use mail_parser::{Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
-use regex::bytes;
-use waybill_engine::{Attached, Attachment};
+use super::file::Part;
+use super::{flowed, header, mime};
+use crate::markup::html;
 
-use super::shortened;
-use crate::markup::plain_text;
+/// What a mail, a signed text or a winmail.dat holds.
+#[derive(Default)]
+pub struct Body {
+    pub text: Option<String>,
+    pub parts: Vec<Part>,
+}
 
-const MOST_CONTAINERS: usize = 1000;
-
-/// Headers that may open a multipart or an attached mail. The parser ignores spaces in a name.
-static CONTAINER: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    let name = "content-type".chars().map(String::from).collect::<Vec<_>>().join(r"\s*");
-    bytes::Regex::new(&format!(r"(?i-u){name}\s*:\s*[^\staiv]")).expect("a valid pattern")
-});
-
-pub fn parse(raw: &[u8]) -> Result<Message<'_>, String> {
-    // The parsed tree is as deep as the mail is nested, and freeing it recurses.
-    if CONTAINER.find_iter(raw).nth(MOST_CONTAINERS).is_some() {
-        return Err(format!("The mail has more than {MOST_CONTAINERS} nested parts"));
+pub fn read(message: &Message) -> Body {
+    let charset = header::charset(message);
+    let file = |part: &MessagePart| {
+        let (name, media_type) = (header::file_name(message, part, charset), media_type(part));
+        let is_attachment = is_attachment(part);
+        (name.is_some() || is_unnamed_file(media_type.as_deref(), is_attachment)).then(|| Part {
+            name,
+            media_type,
+            is_attachment,
+            bytes: mime::bytes(message, part).into_owned(),
+        })
+    };
+    let parts = message.parts.iter().filter(|part| !part.is_multipart()).filter_map(file);
+    Body {
+        text: text(message),
+        parts: parts.filter(|it| it.name.is_some() || !it.bytes.is_empty()).collect(),
     }
-    let message = MessageParser::new().parse(raw).filter(|message| !message.parts.is_empty());
-    message.ok_or_else(|| "The mail has no headers".to_owned())
+}
+
+fn is_attachment(part: &MessagePart) -> bool {
+    part.content_disposition().is_some_and(|disposition| disposition.is_attachment())
+}
+
+fn media_type(part: &MessagePart) -> Option<String> {
+    match part.content_type() {
+        Some(kind) => Some(format!("{}/{}", kind.ctype(), kind.subtype()?).to_lowercase()),
+        // The parts of a digest are mails without saying so.
+        None => part.is_message().then(|| "message/rfc822".to_owned()),
+    }
+}
+
+/// Not the mail's text in another form, a signature, or the report in a bounce.
+fn is_unnamed_file(media_type: Option<&str>, is_attachment: bool) -> bool {
+    match media_type.and_then(|known| known.split_once('/')).unwrap_or(("text", "plain")) {
+        ("message", subtype) => matches!(subtype, "rfc822" | "global"),
+        ("multipart", _) | ("text", "rfc822-headers") => false,
+        ("text", "calendar" | "csv" | "vcard" | "x-vcard" | "xml") => true,
+        ("text", _) => is_attachment,
+        (_, subtype) => !subtype.ends_with("-signature") && !matches!(subtype, "applefile" | "pgp-encrypted"),
+    }
 }
 
 /// The plain text, or else the HTML's text.
-pub fn text(message: &Message) -> Option<String> {
+fn text(message: &Message) -> Option<String> {
     let joined = |parts: &mut dyn Iterator<Item = &MessagePart>| {
-        let texts: Vec<_> = parts.filter_map(part_text).filter(|text| !text.trim().is_empty()).collect();
-        (!texts.is_empty()).then(|| texts.join("\n"))
+        let texts = parts.filter_map(|part| part_text(message, part)).filter(|text| !text.trim().is_empty());
+        Some(texts.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
     };
-    let text = joined(&mut message.text_bodies()).or_else(|| joined(&mut message.html_bodies()))?;
-    Some(shortened(text.trim_end().replace("\r\n", "\n")))
+    // The parser counts a last part whose closing boundary is missing as no text.
+    let mut unclosed = message.parts.iter().filter(|part| {
+        let is_text = matches!(media_type(part).as_deref(), None | Some("text/plain" | "text/html"));
+        part.is_encoding_problem && is_text && !is_attachment(part) && part.attachment_name().is_none()
+    });
+    let text = (joined(&mut message.text_bodies()))
+        .or_else(|| joined(&mut message.html_bodies()))
+        .or_else(|| joined(&mut unclosed))?;
+    Some(text.trim_end().replace("\r\n", "\n"))
 }
 
-fn part_text<'a>(part: &'a MessagePart) -> Option<Cow<'a, str>> {
-    match &part.body {
-        PartType::Text(text) => Some(text.as_ref().into()),
-        PartType::Html(html) => Some(plain_text(html).into()),
-        _ => None,
+fn part_text(message: &Message, part: &MessagePart) -> Option<String> {
+    if !matches!(part.body, PartType::Text(_) | PartType::Html(_)) {
+        return None;
     }
-}
-
-pub fn listed(message: &Message) -> Vec<Attachment> {
-    let attachment = |(name, part): (&str, &MessagePart)| Attachment {
-        name: name.to_owned(),
-        media_type: part
-            .content_type()
-            .and_then(|kind| Some(format!("{}/{}", kind.ctype(), kind.subtype()?).to_lowercase())),
-        size: Some(file_bytes(message, part).len() as u64),
+    let parameter = |name| part.content_type().and_then(|kind| kind.attribute(name)).unwrap_or_default();
+    let bytes = mime::bytes(message, part);
+    let text = match charset_decoder(parameter("charset").as_bytes()) {
+        Some(decode) => decode(&bytes),
+        None => String::from_utf8_lossy(&bytes).into_owned(),
     };
-    named_parts(message).map(attachment).collect()
-}
-
-pub fn files(message: &Message) -> Vec<Attached> {
-    named_parts(message)
-        .map(|(name, part)| Attached { name: name.to_owned(), bytes: file_bytes(message, part).into_owned() })
-        .collect()
-}
-
-fn named_parts<'a>(message: &'a Message) -> impl Iterator<Item = (&'a str, &'a MessagePart<'a>)> {
-    let leaves = message.parts.iter().filter(|part| !part.is_multipart());
-    leaves
-        .filter_map(|part| Some((part.attachment_name()?.trim(), part)))
-        .filter(|(name, _)| !name.is_empty())
-}
-
-/// The file as it was attached. The parser recodes text to UTF-8, so that is decoded again.
-fn file_bytes<'a>(message: &'a Message, part: &'a MessagePart) -> Cow<'a, [u8]> {
-    if let PartType::Binary(bytes) | PartType::InlineBinary(bytes) = &part.body {
-        return bytes.as_ref().into();
-    }
-    let raw =
-        message.raw_message.get(part.offset_body as usize..part.offset_end as usize).unwrap_or_default();
-    match part.encoding {
-        Encoding::None => raw.into(),
-        Encoding::Base64 => MessageStream::new(raw).decode_base64_mime(b"").1,
-        Encoding::QuotedPrintable => MessageStream::new(raw).decode_quoted_printable_mime(b"").1,
-    }
+    Some(if part.is_content_type("text", "html") {
+        html::text_with_links(&text)
+    } else if parameter("format").eq_ignore_ascii_case("flowed") {
+        flowed::unwrapped(&text, parameter("delsp").eq_ignore_ascii_case("yes"))
+    } else {
+        text
+    })
 }

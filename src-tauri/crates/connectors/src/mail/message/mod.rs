@@ -2,17 +2,25 @@
 
 mod body;
 mod dmarc;
+mod file;
+mod flowed;
+mod header;
+mod mime;
 pub mod own;
+mod signed;
 #[cfg(test)]
 mod tests;
+mod tnef;
+mod unpack;
 
 use jiff::Timestamp;
-use mail_parser::{Addr, Address, HeaderForm, Message, MessageParser};
+use mail_parser::{Addr, Address, Message, MessageParser};
 use serde_json::{Map, Value, json};
-use waybill_engine::{Attached, Content};
+use waybill_engine::{Attached, Attachment, Content};
 
 pub use dmarc::Verifier;
 
+use self::file::File;
 use super::digest;
 
 pub const LARGEST: usize = 100 << 20;
@@ -31,7 +39,7 @@ pub const FIELDS: &[&str] = &[
 ];
 
 /// The headers that [`summary`] and [`fingerprint`] need.
-pub const HEAD: &str = "Message-ID Date From To Cc Subject Received Authentication-Results";
+pub const HEAD: &str = "Message-ID Date From To Cc Subject Received Authentication-Results Content-Type";
 
 pub struct Mail {
     pub content: Content,
@@ -41,10 +49,14 @@ pub struct Mail {
 
 /// The error says why the mail cannot be read.
 pub fn read(raw: &[u8], verifier: Option<&Verifier>) -> Result<Mail, String> {
-    let message = body::parse(raw)?;
+    let raw = mime::repaired(raw);
+    let message = mime::parse(&raw)?;
+    let (text, files) = unpack::text_and_files(&message);
+    let listed =
+        |File { name, media_type, bytes }| Attachment { name, media_type, size: Some(bytes.len() as u64) };
     let mut content = envelope(&message, verifier);
-    content.text = body::text(&message);
-    content.attachments = body::listed(&message);
+    content.text = text.map(shortened);
+    content.attachments = files.into_iter().map(listed).collect();
     content.fields = fields(&message);
     if verifier.is_some() {
         content.fields.insert("authenticated".to_owned(), content.sender.is_some().into());
@@ -53,12 +65,13 @@ pub fn read(raw: &[u8], verifier: Option<&Verifier>) -> Result<Mail, String> {
 }
 
 pub fn attachments(raw: &[u8]) -> Result<Vec<Attached>, String> {
-    Ok(body::files(&body::parse(raw)?))
+    let (_, files) = unpack::text_and_files(&mime::parse(&mime::repaired(raw))?);
+    Ok(files.into_iter().map(|File { name, bytes, .. }| Attached { name, bytes }).collect())
 }
 
 /// Sender, subject and date, from the headers alone.
 pub fn summary(head: &[u8], verifier: Option<&Verifier>) -> Content {
-    envelope(&MessageParser::new().parse_headers(head).unwrap_or_default(), verifier)
+    envelope(&mime::parse_head(head), verifier)
 }
 
 /// Names a mail by what stays the same wherever it is filed. Message-ID alone can be absent or repeated.
@@ -112,12 +125,12 @@ fn headers(message: &Message) -> Map<String, Value> {
     const MOST: usize = 200;
     const LONGEST: usize = 2000;
 
+    let charset = header::charset(message);
     let mut headers = Map::new();
     for header in message.headers().iter().take(MOST) {
         headers.entry(header.name().to_lowercase()).or_insert_with(|| {
-            let decoded = message.header_as(header.name.clone(), HeaderForm::Text);
-            let value = decoded.first().and_then(|value| value.as_text()).unwrap_or_default();
-            one_line(value).chars().take(LONGEST).collect::<String>().into()
+            let value = header::text(header::raw(&message.raw_message, header), charset);
+            one_line(&value).chars().take(LONGEST).collect::<String>().into()
         });
     }
     headers

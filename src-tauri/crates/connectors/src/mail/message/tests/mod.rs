@@ -1,3 +1,8 @@
+mod files;
+mod spelling;
+mod text;
+mod wrapped;
+
 use super::*;
 
 fn mail(raw: &str) -> Mail {

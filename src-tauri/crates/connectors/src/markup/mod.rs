@@ -1,5 +1,7 @@
-//! Cuts XML and HTML into tags and text. What is not a whole tag is text, so a stray `<` or `&`, at
+//! Cuts a feed's XML into tags and text. What is not a whole tag is text, so a stray `<` or `&`, at
 //! which an XML parser would give up on the whole feed, costs nothing.
+
+pub mod html;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -22,30 +24,6 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"([-A-Za-z0-9_.:]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)'|([^ \t\r\n>]+))"#)
 });
-
-/// HTML elements that start a new line.
-const BLOCKS: [&str; 20] = [
-    "blockquote",
-    "br",
-    "dd",
-    "div",
-    "dt",
-    "figcaption",
-    "figure",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "hr",
-    "li",
-    "ol",
-    "p",
-    "pre",
-    "tr",
-    "ul",
-];
 
 pub fn pattern(literal: &'static str) -> Regex {
     Regex::new(literal).expect("the pattern is a tested literal")
@@ -124,27 +102,6 @@ pub fn unescape(xml: &str) -> String {
         .collect()
 }
 
-/// The words of a piece of HTML, with a line for each block.
-pub fn plain_text(html: &str) -> String {
-    let (mut text, mut hidden, mut preformatted) = (String::new(), false, false);
-    for (_, token) in tokens(html) {
-        match token {
-            Token::Open(tag) | Token::Close(tag) => {
-                let opens = matches!(token, Token::Open(_)) && !tag.closes_itself();
-                hidden = if tag.is(&["script", "style", "title"]) { opens } else { hidden };
-                preformatted = if tag.is(&["pre"]) { opens } else { preformatted };
-                text.extend(tag.is(&BLOCKS).then_some('\n').or(tag.is(&["td", "th"]).then_some(' ')));
-            }
-            _ if hidden => {}
-            Token::Text(words) if preformatted => text += &decode_html_entities(words),
-            Token::Text(words) | Token::CData(words) => {
-                text += &decode_html_entities(words).replace('\n', " ")
-            }
-        }
-    }
-    joined(text.lines().filter_map(one_line), '\n')
-}
-
 /// Collapses white space. `None` when nothing else is there.
 pub fn one_line(text: &str) -> Option<String> {
     let words = text.split(|c: char| c.is_whitespace() || c.is_ascii_control());
@@ -156,7 +113,7 @@ pub fn filled(text: &str) -> Option<String> {
 }
 
 /// Needs no list of the parts, which for a long text would be several times its size.
-fn joined(parts: impl Iterator<Item = impl AsRef<str>>, separator: char) -> String {
+pub fn joined(parts: impl Iterator<Item = impl AsRef<str>>, separator: char) -> String {
     parts.fold(String::new(), |mut all, part| {
         all.extend((!all.is_empty()).then_some(separator));
         all + part.as_ref()

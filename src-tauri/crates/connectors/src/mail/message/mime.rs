@@ -1,0 +1,80 @@
+//! Cuts a mail into its parts.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use mail_parser::parsers::MessageStream;
+use mail_parser::{HeaderName, Message, MessageParser, MessagePart};
+use regex::bytes::Regex;
+
+use super::header;
+
+const MOST_CONTAINERS: usize = 1000;
+
+/// It undoes no transfer encoding. If it did, it would descend into encoded mails, whose depth nobody has
+/// counted, and would recode attached text files.
+static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
+    (MessageParser::new().with_mime_headers().with_minimal_headers().with_address_headers())
+        .with_message_ids()
+        .header_address(HeaderName::ListId)
+        .ignore_header(HeaderName::ContentTransferEncoding)
+});
+
+/// Headers that may open a multipart or an attached mail. The parser ignores spaces in a name.
+static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
+    let name = "content-type".chars().map(String::from).collect::<Vec<_>>().join(r"\s*");
+    Regex::new(&format!(r"(?i-u){name}\s*:\s*[^\staiv]")).expect("a valid pattern")
+});
+
+/// An attached mail that has no blank line before the next boundary.
+static UNENDED_HEAD: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?ix-u) message/(?:rfc822|global) [^\n]* \n (?: [^\r\n] [^\n]* \n )*
+        \r?\n (?: [^-\r\n] [^\n]* \n )+ --";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// Ends the headers of each attached mail, or the parser would take the parts that follow for its body.
+pub fn repaired(raw: &[u8]) -> Cow<'_, [u8]> {
+    let (mut repaired, mut read) = (Vec::new(), 0);
+    for boundary in UNENDED_HEAD.find_iter(raw).take(MOST_CONTAINERS).map(|found| found.end() - "--".len()) {
+        repaired.extend_from_slice(&raw[read..boundary]);
+        repaired.extend_from_slice(b"\r\n");
+        read = boundary;
+    }
+    if repaired.is_empty() {
+        return raw.into();
+    }
+    repaired.extend_from_slice(&raw[read..]);
+    repaired.into()
+}
+
+pub fn parse(raw: &[u8]) -> Result<Message<'_>, String> {
+    // The parsed tree is as deep as the mail is nested, and freeing it recurses.
+    if CONTAINER.find_iter(raw).nth(MOST_CONTAINERS).is_some() {
+        return Err(format!("The mail has more than {MOST_CONTAINERS} nested parts"));
+    }
+    let message = PARSER.parse(raw).filter(|message| !message.parts.is_empty());
+    message.map(header::read_again).ok_or_else(|| "The mail has no headers".to_owned())
+}
+
+pub fn parse_head(raw: &[u8]) -> Message<'_> {
+    PARSER.parse_headers(raw).map(header::read_again).unwrap_or_default()
+}
+
+/// A part's content without its transfer encoding. What does not decode is given as it is written.
+pub fn bytes<'a>(message: &'a Message, part: &MessagePart) -> Cow<'a, [u8]> {
+    const FAILED: usize = usize::MAX;
+
+    let raw = &message.raw_message;
+    let body = raw.get(part.offset_body as usize..part.offset_end as usize).unwrap_or_default();
+    let named = part.headers.iter().rfind(|header| header.name == HeaderName::ContentTransferEncoding);
+    let encoding = named.map(|named| header::raw(raw, named).trim_ascii().to_ascii_lowercase());
+    let (end, decoded) = match encoding.unwrap_or_default() {
+        name if name.starts_with(b"base64") => MessageStream::new(body).decode_base64_mime(b""),
+        name if name.starts_with(b"quoted-printable") => {
+            MessageStream::new(body).decode_quoted_printable_mime(b"")
+        }
+        _ => return body.into(),
+    };
+    if end == FAILED { body.into() } else { decoded }
+}

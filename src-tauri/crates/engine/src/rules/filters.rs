@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use icu_normalizer::ComposingNormalizerBorrowed;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -11,7 +10,10 @@ use minijinja::{Environment, Error, ErrorKind, Value};
 use parking_lot::Mutex;
 use regex::{Regex, RegexBuilder};
 
+use super::spelling::{composed, folded};
+
 const CACHED_PATTERNS: usize = 32;
+const ANY_TYPE: &str = "application/octet-stream";
 
 pub(super) fn register(env: &mut Environment<'static>, zone: Option<TimeZone>) {
     let zone = move || zone.clone().unwrap_or_else(TimeZone::system);
@@ -67,14 +69,9 @@ fn string(value: &Value) -> String {
     if value.is_none() { String::new() } else { value.to_string() }
 }
 
-/// macOS writes "é" as two characters, which must match the one that a person types.
-fn composed(text: &str) -> String {
-    ComposingNormalizerBorrowed::new_nfc().normalize(text).into_owned()
-}
-
 fn contains(within: &Value, part: &str) -> Result<bool, Error> {
-    let part = composed(part).to_lowercase();
-    let has = |value: &Value| composed(&string(value)).to_lowercase().contains(&part);
+    let part = folded(part);
+    let has = |value: &Value| folded(&string(value)).contains(&part);
     Ok(if within.kind() == ValueKind::Seq {
         within.try_iter()?.any(|value| has(&value))
     } else {
@@ -98,11 +95,42 @@ fn domain(value: &Value) -> String {
 
 /// A glob with a slash is matched against the type, and any other against the name.
 fn attachment(all: &Value, glob: &str, patterns: &Patterns) -> Result<Vec<Value>, Error> {
-    let key = if glob.contains('/') { "type" } else { "name" };
-    let pattern = regex::escape(glob).replace(r"\*", ".*").replace(r"\?", ".");
-    let regex = patterns.get(&format!("(?is)^{pattern}$"))?;
-    let fits = |one: &Value| one.get_attr(key).is_ok_and(|value| regex.is_match(&composed(&string(&value))));
-    Ok(all.try_iter()?.filter(fits).collect())
+    let regex = |glob: &str| {
+        let pattern = regex::escape(glob).replace(r"\*", ".*").replace(r"\?", ".");
+        patterns.get(&format!("(?is)^{pattern}$"))
+    };
+    // Folding alone would make two letters of the "ß" that a "?" stands for.
+    let (as_written, caseless) = (regex(glob)?, regex(&folded(glob))?);
+    let fits = |text: &str| as_written.is_match(&composed(text)) || caseless.is_match(&folded(text));
+    let is_wanted = |one: &Value| {
+        let [name, media_type] = ["name", "type"].map(|key| string(&one.get_attr(key).unwrap_or_default()));
+        match glob.contains('/') {
+            true => fits(&media_type) || implied_type(&name, &media_type).is_some_and(fits),
+            false => {
+                let mut extensions = implied_extensions(&name, &media_type).iter();
+                fits(&name) || extensions.any(|extension| fits(&format!("{name}.{extension}")))
+            }
+        }
+    };
+    Ok(all.try_iter()?.filter(is_wanted).collect())
+}
+
+/// The type of a file that is known only by its name.
+fn implied_type(name: &str, media_type: &str) -> Option<&'static str> {
+    mime_guess::from_path(name).first_raw().filter(|_| media_type.is_empty() || media_type == ANY_TYPE)
+}
+
+/// The extensions of a file that is known only by its type, such as a photo in a chat.
+fn implied_extensions(name: &str, media_type: &str) -> &'static [&'static str] {
+    let is_extension =
+        |end: &str| end.chars().all(char::is_alphanumeric) && end.contains(char::is_alphabetic);
+    match media_type {
+        _ if name.rsplit_once('.').is_some_and(|(_, end)| is_extension(end)) => &[],
+        // Hundreds of extensions have these types.
+        ANY_TYPE | "text/plain" => &[],
+        _ if media_type.contains('*') => &[],
+        _ => mime_guess::get_mime_extensions_str(media_type).unwrap_or_default(),
+    }
 }
 
 fn instant(text: &str, zone: TimeZone) -> Result<Timestamp, Error> {

@@ -54,7 +54,7 @@ fn expect(name: &str, known: &[&str], what: &str) -> Result<(), String> {
     }
 }
 
-fn literal<'a>(token: &'a Token) -> Option<&'a str> {
+pub(super) fn literal<'a>(token: &'a Token) -> Option<&'a str> {
     match token {
         Token::Str(text) => Some(text),
         Token::String(text) => Some(text),

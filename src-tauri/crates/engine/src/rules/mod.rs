@@ -1,9 +1,12 @@
 //! Rules: which items go where, and in what words.
 
+mod comparing;
+mod default_text;
 mod filters;
 mod lint;
 mod rule;
 mod spec;
+mod spelling;
 mod template;
 
 pub(crate) use lint::Vocabulary;

@@ -1,6 +1,7 @@
 use jiff::tz::TimeZone;
 use minijinja::Value;
 
+use super::default_text::{digest_entry, headline, whole};
 use super::lint::Vocabulary;
 use super::template::{Condition, Template, context};
 use crate::view::{Verdict, VerdictResult};
@@ -90,24 +91,11 @@ impl Rule {
 
 /// The content of the item that stands for a digest.
 pub(crate) fn digest_content(rule: &str, items: &[Item]) -> Content {
-    let entries: Vec<String> = items.iter().map(|item| headline(&item.content)).collect();
+    let entries: Vec<String> = items.iter().map(digest_entry).collect();
     Content {
         title: Some(format!("{rule}: {}", crate::wording::count(items.len() as u64, "item"))),
         text: Some(entries.join("\n\n")),
         fields: [(DIGEST_FIELD.to_owned(), serde_json::json!(items))].into_iter().collect(),
         ..Content::default()
     }
-}
-
-/// A link stands for the text behind it.
-fn headline(content: &Content) -> String {
-    lines([&content.title, if content.url.is_some() { &content.url } else { &content.text }])
-}
-
-fn whole(content: &Content) -> String {
-    lines([&content.title, &content.text, &content.url])
-}
-
-fn lines<const N: usize>(parts: [&Option<String>; N]) -> String {
-    parts.into_iter().flatten().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n")
 }

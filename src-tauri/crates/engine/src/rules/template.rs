@@ -6,8 +6,8 @@ use jiff::tz::TimeZone;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 
-use super::filters;
 use super::lint::{Vocabulary, lint};
+use super::{comparing, filters};
 use crate::Item;
 
 const NAME: &str = "template";
@@ -36,6 +36,13 @@ impl Template {
         env.add_template_owned(NAME, source.to_owned()).map_err(explain)?;
         let variables = env.get_template(NAME).map_err(explain)?.undeclared_variables(false);
         lint(&env, source, false, variables, words)?;
+        Self::comparing(env, source)
+    }
+
+    /// Replaces the template as it was checked with the one that runs.
+    fn comparing(mut env: Environment<'static>, source: &str) -> Result<Self, String> {
+        let source = comparing::prepare(&mut env, source);
+        env.add_template_owned(NAME, source).map_err(explain)?;
         Ok(Self(env))
     }
 
@@ -69,12 +76,11 @@ pub(super) struct Condition(Template);
 
 impl Condition {
     pub fn compile(source: &str, words: &Vocabulary, zone: Option<TimeZone>) -> Result<Self, String> {
-        let mut env = environment(zone);
+        let env = environment(zone);
         let variables = env.compile_expression(source).map_err(explain)?.undeclared_variables(false);
         lint(&env, source, true, variables, words)?;
         // As a template, because a compiled expression borrows its environment.
-        env.add_template_owned(NAME, format!("{{% if ({source}) %}}yes{{% endif %}}")).map_err(explain)?;
-        Ok(Self(Template(env)))
+        Template::comparing(env, &format!("{{% if ({source}) %}}yes{{% endif %}}")).map(Self)
     }
 
     pub fn holds(&self, context: Value) -> Result<bool, String> {
@@ -123,7 +129,7 @@ fn explain(error: minijinja::Error) -> String {
         (kind, Some(detail)) => format!("{kind}: {detail}"),
         (kind, None) => kind.to_string(),
     };
-    match place {
+    match place.map(comparing::as_written) {
         Some(place) if !place.trim().is_empty() => format!("{what}, at `{place}`"),
         _ => what,
     }

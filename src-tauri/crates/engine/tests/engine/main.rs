@@ -9,6 +9,7 @@ mod health;
 mod ingest;
 mod line;
 mod routing;
+mod rule_texts;
 mod rules;
 mod simulation;
 mod stores;

@@ -45,7 +45,8 @@ impl Event {
     /// `None` for the user's own messages, redacted ones, and events that are no messages.
     pub fn offer(&self, room: &str, user: &str, past: bool) -> Option<Offer> {
         let encrypted = self.kind == "m.room.encrypted";
-        if self.sender == user || self.is_redacted() || !(encrypted || self.kind == "m.room.message") {
+        let is_message = encrypted || matches!(self.kind.as_str(), "m.room.message" | "m.sticker");
+        if self.sender == user || self.is_redacted() || !is_message {
             return None;
         }
         let standing = if encrypted || !self.content["body"].is_string() {

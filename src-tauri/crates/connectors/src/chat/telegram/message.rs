@@ -36,7 +36,9 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
     ];
     let content = Content {
         sender,
-        text: text(&message["text"]).or_else(|| text(&message["caption"])),
+        text: [&message["text"], &message["caption"], &message["sticker"]["emoji"]]
+            .into_iter()
+            .find_map(text),
         time: message["date"].as_i64().and_then(|date| Timestamp::from_second(date).ok()),
         attachments: MEDIA.iter().filter_map(|kind| Some(attachment(kind, message.get(kind)?))).collect(),
         fields: (FIELDS.iter().zip(values))

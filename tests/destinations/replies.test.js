@@ -12,11 +12,13 @@ const STATES = { delivered: 'delivered', later: 'retrying', refused: 'refused', 
 
 async function attempt(t, service, reply) {
   const mock = await mockHttp(t, reply);
+  // Matrix is first asked whether the room was upgraded.
+  const questions = service === 'matrix' ? mock.script.push({ status: 404, json: { errcode: 'M_NOT_FOUND' } }) : 0;
   const home = createHome(t, outbox() + destination('it', services[service].keys(mock.url)));
   home.append('outbox.jsonl', { to: 'it', text: 'hello' });
   await home.run('run', '--once');
   const [job] = await home.json('jobs');
-  return { job, mock };
+  return { job, posts: mock.requests.length - questions };
 }
 
 test('every recorded reply ends in its outcome, scope and wait', { skip: !existsSync(file) && `${file} is absent` }, async (t) => {
@@ -45,8 +47,8 @@ for (const service of Object.keys(services)) {
       ['cut', 'in_doubt'],
       [echo, 'refused'],
     ]) {
-      const { job, mock } = await attempt(t, service, reply);
-      assert.deepEqual([job.state, mock.requests.length], [state, 1], JSON.stringify(reply));
+      const { job, posts } = await attempt(t, service, reply);
+      assert.deepEqual([job.state, posts], [state, 1], JSON.stringify(reply));
       assert.ok(!JSON.stringify(job).includes('planted'), job.error);
     }
   });

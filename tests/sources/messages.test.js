@@ -65,6 +65,29 @@ test('telegram: a rejected token needs a person and shows no secret', async (t) 
   assert.ok(!stdout.includes(TOKEN));
 });
 
+test('telegram: what arrives while the address or the bot is changed fires, and no offset goes to the wrong server', async (t) => {
+  const [first, second, third] = [await mockTelegram(t), await mockTelegram(t), await mockTelegram(t)];
+  const config = (api_url, token) => source('bot', { type: 'telegram', token, api_url, allow: ['*'] }) + log + rule('bot', 'log');
+  const home = createHome(t, config(first.url, TOKEN));
+  await home.ok('run', '--once');
+  for (const bot of [first, second]) bot.receive('seen');
+  await home.ok('run', '--once');
+
+  second.receive('meanwhile');
+  home.configure(config(second.url, '123456:another-token-of-the-same-bot'));
+  await home.ok('run', '--once');
+  assert.doesNotMatch(second.requests[0].path, /offset/);
+  assert.deepEqual(home.lines('log.txt'), ['seen', 'meanwhile']);
+
+  const message = (message_id, date, text) => ({ update_id: message_id, message: { message_id, date, chat: { id: 42 }, text } });
+  third.reply = { json: { ok: true, result: [message(1, 1, 'long ago'), message(2, Math.ceil(Date.now() / 1000), 'to the new bot')] } };
+  home.configure(config(third.url, '777:the-token-of-another-bot'));
+  await home.run('run', '--once');
+  assert.deepEqual(home.lines('log.txt'), ['seen', 'meanwhile', 'to the new bot']);
+  assert.equal((await home.json('items', '--state', 'baseline')).length, 1);
+  assert.match(JSON.stringify((await home.json('status')).problems), /another bot/);
+});
+
 test('imessage: handles match in any spelling, and a stranger can be allowed afterwards', async (t) => {
   const keys = { type: 'imessage', path: 'chat.db', allow: ['(202) 555-0100', 'Pat@example.com'] };
   const home = createHome(t, `region = "US"\n${source('texts', keys)}${log}${rule('texts', 'log')}`);

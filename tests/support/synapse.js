@@ -62,6 +62,7 @@ function configuration(port) {
     caches: { sync_response_cache_duration: 0 },
     rc_message: unlimited,
     rc_registration: unlimited,
+    rc_login: { address: unlimited, account: unlimited, failed_attempts: unlimited },
     rc_room_creation: unlimited,
     rc_joins: { local: unlimited },
     rc_invites: { per_room: unlimited, per_user: unlimited, per_issuer: unlimited },
@@ -88,7 +89,7 @@ async function register(url, name) {
 
 class User {
   constructor(url, id, token) {
-    Object.assign(this, { url, id, token });
+    Object.assign(this, { url, id, token, password: SECRET });
   }
 
   /** `path` follows /_matrix/client/v3/. */
@@ -109,6 +110,16 @@ class User {
 
   leave(room) {
     return this.call('POST', `rooms/${room}/leave`, {});
+  }
+
+  /** Closes the room, and gives the id of the one that replaces it. */
+  async upgrade(room) {
+    return (await this.call('POST', `rooms/${room}/upgrade`, { new_version: '10' })).replacement_room;
+  }
+
+  /** `act` is `invite`, `kick` or `ban`. */
+  manage(room, act, member) {
+    return this.call('POST', `rooms/${room}/${act}`, { user_id: member.id });
   }
 
   /** Sends a text, or an event's whole content. Gives the event's id. */

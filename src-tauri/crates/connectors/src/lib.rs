@@ -19,6 +19,8 @@ mod setting;
 
 use waybill_engine::{Destination, Source};
 
+pub use chat::MatrixSession;
+pub use http::is_written_secret;
 pub use kind::{Context, Kind, Preset, SettingError, Settings};
 pub use path_worker::PathWorker;
 pub use secret::{Secret, Secrets};

@@ -1,12 +1,14 @@
 //! The commands that check or change how Waybill is set up.
 
+mod matrix;
+
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use serde_json::{Value, json};
 use waybill_hub::engine::Checked;
 use waybill_hub::engine::view::{ComponentKind, ComponentRef, StoreName};
-use waybill_hub::{Client, Configuration, Imported, Request, RequestError};
+use waybill_hub::{Client, ComponentDraft, Configuration, Imported, Request, RequestError};
 
 use super::{Outcome, deliver, order};
 use crate::output::{Output, remark};
@@ -63,15 +65,22 @@ async fn components_named(
     client: &mut Client,
     name: &str,
 ) -> Result<Vec<(ComponentRef, bool)>, RequestError> {
-    let config: Configuration = client.request(Request::Configuration).await?;
+    let found = named(client.request(Request::Configuration).await?, name);
+    let found: Vec<_> = found
+        .into_iter()
+        .map(|(component, draft)| (component, draft.settings.contains_key("oauth")))
+        .collect();
+    let unknown = ComponentRef { kind: ComponentKind::Source, name: name.to_owned() };
+    Ok(if found.is_empty() { vec![(unknown, false)] } else { found })
+}
+
+fn named(config: Configuration, name: &str) -> Vec<(ComponentRef, ComponentDraft)> {
     let groups = [(ComponentKind::Source, config.sources), (ComponentKind::Destination, config.destinations)];
-    let component = |kind| ComponentRef { kind, name: name.to_owned() };
     let found = groups.into_iter().filter_map(|(kind, group)| {
         let configured = group.into_iter().find(|each| each.name == name)?;
-        Some((component(kind), configured.draft.settings.contains_key("oauth")))
+        Some((ComponentRef { kind, name: name.to_owned() }, configured.draft))
     });
-    let found: Vec<_> = found.collect();
-    Ok(if found.is_empty() { vec![(component(ComponentKind::Source), false)] } else { found })
+    found.collect()
 }
 
 pub async fn test(client: &mut Client, name: &str, out: &mut Output) -> Outcome {
@@ -106,9 +115,12 @@ pub async fn test(client: &mut Client, name: &str, out: &mut Output) -> Outcome 
 
 pub async fn sign_in(client: &mut Client, name: &str, browser: bool, out: &mut Output) -> Outcome {
     let mut components = components_named(client, name).await?;
-    if components.iter().any(|(_, oauth)| *oauth) {
+    let mut on_matrix = named(client.request(Request::Configuration).await?, name);
+    on_matrix.retain(|(_, draft)| draft.type_name.eq_ignore_ascii_case("matrix"));
+    if !on_matrix.is_empty() || components.iter().any(|(_, oauth)| *oauth) {
         components.retain(|(_, oauth)| *oauth);
     }
+    matrix::sign_in(client, &on_matrix).await?;
     for (component, _) in components {
         let url: String = client.request(Request::SignIn { component: component.clone() }).await?;
         remark("Sign in at this address, in a browser on this machine:");

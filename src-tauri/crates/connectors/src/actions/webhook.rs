@@ -21,6 +21,9 @@ use crate::{Context, Secret, SettingError, Settings};
 
 const SERVICE: &str = "The webhook";
 
+/// Starts a signing secret whose key is written in base64.
+const ENCODED: &str = "whsec_";
+
 /// Headers that frame the request or carry its identity.
 const RESERVED: [&str; 6] = [
     "content-length",
@@ -39,11 +42,11 @@ pub struct WebhookSettings {
     /// Where to post. It is treated as a secret, since such addresses often hold one.
     #[schemars(title = "Address")]
     url: Secret,
-    /// Further request headers, such as Authorization. Their values are treated as secrets.
+    /// Further request headers, such as Authorization. Tokens, keys and cookies in them are treated as secrets.
     #[serde(default)]
     #[schemars(title = "Headers", extend("x-advanced" = true))]
     headers: BTreeMap<String, Secret>,
-    /// Signs each request as Standard Webhooks does. Usually starts with whsec_.
+    /// Signs each request as Standard Webhooks does. Its libraries expect whsec_ followed by base64.
     #[schemars(title = "Signing secret", extend("x-advanced" = true))]
     secret: Option<Secret>,
 }
@@ -111,7 +114,8 @@ impl Webhook {
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, secret) in &self.headers {
-            headers.insert(name, header_value(name, &self.caller.reveal(secret).await?).map_err(unusable)?);
+            let value = self.caller.reveal_header(name.as_str(), secret).await?;
+            headers.insert(name, header_value(name, &value).map_err(unusable)?);
         }
         Ok(headers)
     }
@@ -127,7 +131,15 @@ impl Access for Webhook {
     async fn check(&self) -> Result<Checked, Fault> {
         self.headers().await?;
         self.signer().await?;
-        self.caller.check_connection(&self.caller.reveal_url(&self.url).await?).await
+        let mut checked = self.caller.check_connection(&self.caller.reveal_url(&self.url).await?).await?;
+        if let Some(secret) = &self.secret
+            && !self.caller.reveal(secret).await?.starts_with(ENCODED)
+        {
+            checked.does_not_prove += " The signing secret does not start with whsec_, so its text itself is the \
+                key. Standard Webhooks libraries decode every secret as base64, and will reject the signature: \
+                for those, use whsec_ followed by base64 on both sides.";
+        }
+        Ok(checked)
     }
 }
 
@@ -138,7 +150,7 @@ impl Destination for Webhook {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.post(delivery).await)
+        self.caller.deliver(|| self.post(delivery)).await
     }
 }
 
@@ -160,7 +172,7 @@ fn sort(reply: &Reply) -> Failure {
 }
 
 fn signer(secret: &str) -> Result<Hmac<Sha256>, Fault> {
-    let key = match secret.strip_prefix("whsec_") {
+    let key = match secret.strip_prefix(ENCODED) {
         Some(encoded) => STANDARD.decode(encoded).ok(),
         None => Some(secret.into()),
     };

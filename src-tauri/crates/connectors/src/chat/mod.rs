@@ -14,6 +14,8 @@ use waybill_engine::{Destination, Source};
 
 use crate::Kind;
 
+pub use matrix::MatrixSession;
+
 pub(crate) const SOURCES: &[Kind<dyn Source>] =
     &[Kind::of::<matrix::MatrixSourceSettings>(), Kind::of::<telegram::TelegramSourceSettings>()];
 

@@ -79,6 +79,22 @@ impl Ntfy {
         }
     }
 
+    async fn check_topic(&self) -> Result<Checked, Fault> {
+        let url = http::join(&self.caller.reveal_url(&self.settings.url).await?, &["auth"]);
+        let reply = http::fetch(self.request(Method::GET, url).await?, http::REPLY_LIMIT).await?;
+        match reply.status.as_u16() {
+            200 if reply.json()["success"] == true => Ok(Checked::new(
+                "The server answers, and allows reading the topic.",
+                "ntfy has no test of write access, and accepts a topic to which nobody subscribes.",
+            )),
+            403 => Err(reply.explain(Fault::setup(
+                "The ntfy server forbids reading the topic",
+                "Store the token of a user with access to it. With write-only access, sending works anyway.",
+            ))),
+            _ => Err(sort(&reply).into()),
+        }
+    }
+
     async fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Fault> {
         self.caller.authorize(self.caller.request(method, url)?, self.settings.token.as_ref()).await
     }
@@ -112,19 +128,7 @@ fn sort(reply: &Reply) -> Failure {
 #[async_trait]
 impl Access for Ntfy {
     async fn check(&self) -> Result<Checked, Fault> {
-        let url = http::join(&self.caller.reveal_url(&self.settings.url).await?, &["auth"]);
-        let reply = http::fetch(self.request(Method::GET, url).await?, http::REPLY_LIMIT).await?;
-        match reply.status.as_u16() {
-            200 if reply.json()["success"] == true => Ok(Checked::new(
-                "The server answers, and allows reading the topic.",
-                "ntfy has no test of write access, and accepts a topic to which nobody subscribes.",
-            )),
-            403 => Err(reply.explain(Fault::setup(
-                "The ntfy server forbids reading the topic",
-                "Store the token of a user with access to it. With write-only access, sending works anyway.",
-            ))),
-            _ => Err(sort(&reply).into()),
-        }
+        self.caller.read(|| self.check_topic()).await
     }
 }
 
@@ -147,6 +151,6 @@ impl Destination for Ntfy {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.publish(&delivery.text).await)
+        self.caller.deliver(|| self.publish(&delivery.text)).await
     }
 }

@@ -1,7 +1,8 @@
 //! From the configured address to a parsed feed: redirects, conditional requests and discovery.
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, IF_MODIFIED_SINCE, IF_NONE_MATCH};
-use reqwest::{Method, StatusCode};
+use reqwest::cookie::{CookieStore, Jar};
+use reqwest::header::{ACCEPT, AUTHORIZATION, COOKIE, IF_MODIFIED_SINCE, IF_NONE_MATCH, SET_COOKIE};
+use reqwest::{RequestBuilder, StatusCode};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use url::Url;
@@ -9,7 +10,7 @@ use waybill_engine::{Fault, FaultKind};
 
 use super::document::{self, Document};
 use super::entry::Feed;
-use super::host::{self, Clock};
+use super::host::{Clock, Visit};
 use crate::http::{self, Reply};
 
 const MOST_REDIRECTS: usize = 10;
@@ -43,6 +44,28 @@ pub struct Download<'a> {
     pub clock: Clock,
 }
 
+/// What the requests of one download share.
+struct Session {
+    visit: Visit,
+    /// Some sites redirect until a cookie comes back. None outlives the download.
+    cookies: Jar,
+}
+
+impl Session {
+    async fn send(&self, url: &Url, mut request: RequestBuilder) -> Result<Reply, Fault> {
+        if let Some(cookies) = self.cookies.cookies(url) {
+            request = request.header(COOKIE, cookies);
+        }
+        let mut reply = self.visit.send(url, request).await?;
+        self.cookies.set_cookies(&mut reply.headers.get_all(SET_COOKIE).iter(), url);
+        // An error page is quoted in a fault, and may repeat a cookie.
+        if !reply.status.is_success() && self.cookies.cookies(url).is_some() {
+            reply.body.clear();
+        }
+        Ok(reply)
+    }
+}
+
 enum Found {
     Unchanged,
     Feed(Feed, Version),
@@ -52,20 +75,21 @@ enum Found {
 impl Download<'_> {
     /// `None` when the feed is still at the `last` version.
     pub async fn run(&self, last: Option<&Version>) -> Result<Option<(Feed, Version)>, Fault> {
+        let session = &Session { visit: Visit::new(self.address, self.clock), cookies: Jar::default() };
         let discovered = last.and_then(|last| last.discovered.as_ref());
-        let mut found = self.read(discovered, last).await;
+        let mut found = self.read(session, discovered, last).await;
         let moved = match &found {
             Ok(found) => matches!(found, Found::Page { .. }),
             Err(fault) => fault.kind == FaultKind::Setup,
         };
         if discovered.is_some() && moved {
-            found = self.read(None, None).await;
+            found = self.read(session, None, None).await;
         }
         // A page in place of what used to be the feed is a fault, whichever feed that page names.
         if let Ok(Found::Page { feed: Some(feed), .. }) = &found
             && (last.is_none() || discovered.is_some())
         {
-            found = self.read(Some(&anonymous(feed)), None).await;
+            found = self.read(session, Some(&anonymous(feed)), None).await;
         }
         match found? {
             Found::Unchanged => Ok(None),
@@ -74,8 +98,13 @@ impl Download<'_> {
         }
     }
 
-    async fn read(&self, discovered: Option<&Url>, last: Option<&Version>) -> Result<Found, Fault> {
-        let (at, reply) = self.follow(anonymous(discovered.unwrap_or(self.address)), last).await?;
+    async fn read(
+        &self,
+        session: &Session,
+        discovered: Option<&Url>,
+        last: Option<&Version>,
+    ) -> Result<Found, Fault> {
+        let (at, reply) = self.follow(session, anonymous(discovered.unwrap_or(self.address)), last).await?;
         if reply.status == StatusCode::NOT_MODIFIED && last.is_some() {
             return Ok(Found::Unchanged);
         }
@@ -93,10 +122,14 @@ impl Download<'_> {
     }
 
     /// Even a permanent redirect is followed anew each time: sign-in pages send those too.
-    async fn follow(&self, mut url: Url, last: Option<&Version>) -> Result<(Url, Reply), Fault> {
+    async fn follow(
+        &self,
+        session: &Session,
+        mut url: Url,
+        last: Option<&Version>,
+    ) -> Result<(Url, Reply), Fault> {
         for _ in 0..=MOST_REDIRECTS {
-            let mut request =
-                http::request(Method::GET, url.clone(), http::TIMEOUT)?.header(ACCEPT, ACCEPTED);
+            let mut request = http::lone_request(url.clone())?.header(ACCEPT, ACCEPTED);
             if let Some(credentials) = self.credentials(&url)? {
                 request = request.header(AUTHORIZATION, credentials);
             }
@@ -106,7 +139,7 @@ impl Download<'_> {
             if let Some(modified) = last.and_then(|last| last.modified.as_ref()) {
                 request = request.header(IF_MODIFIED_SINCE, modified);
             }
-            let reply = host::send(&url, request, self.clock).await?;
+            let reply = session.send(&url, request).await?;
             let location = reply.headers.get("location").filter(|_| reply.status.is_redirection());
             let Some(location) = location else { return Ok((url, reply)) };
             let target = url.join(&String::from_utf8_lossy(location.as_bytes())).ok();
@@ -125,7 +158,7 @@ impl Download<'_> {
         if url.origin() != self.address.origin() || self.address.authority() == url.authority() {
             return Ok(None);
         }
-        let request = http::request(Method::GET, self.address.clone(), http::TIMEOUT)?.build();
+        let request = http::lone_request(self.address.clone())?.build();
         Ok(request.map_err(http::Failure::from)?.headers_mut().remove(AUTHORIZATION))
     }
 
@@ -138,7 +171,7 @@ impl Download<'_> {
             );
         }
         Fault::new(
-            FaultKind::Network,
+            FaultKind::Passing,
             format!("The feed's address leads to an HTML page at {host}, perhaps a sign-in page"),
             "If this network has a sign-in page, sign in with a browser. Otherwise correct the source's url.",
         )
@@ -168,7 +201,6 @@ async fn parse(reply: Reply, at: Url) -> Result<Document, Fault> {
 fn refusal(at: &Url, reply: &Reply) -> Fault {
     let fault = reply.fault(&format!("The server {}", at.host_str().unwrap_or_default()));
     match reply.status {
-        StatusCode::NETWORK_AUTHENTICATION_REQUIRED => Fault { kind: FaultKind::Network, ..fault },
         StatusCode::UNAUTHORIZED => {
             Fault { remedy: "Put a valid user name and password in the source's url.".into(), ..fault }
         }

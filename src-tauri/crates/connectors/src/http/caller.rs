@@ -1,31 +1,41 @@
-use std::io;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder};
-use tokio::net::TcpStream;
-use tokio_rustls::TlsConnector;
-use tokio_rustls::rustls::pki_types::ServerName;
 use url::Url;
-use waybill_engine::{Checked, DestinationProfile, Fault, OnDoubt, Scope};
+use waybill_engine::{
+    Checked, DestinationProfile, Fault, FaultKind, OnDoubt, Outcome, Receipt, Redactor, Scope,
+};
 
-use super::failure::unconnected;
-use super::{Failure, TIMEOUT, parse_url, tls};
+use super::secrecy::{self, Secrecy};
+use super::{Failure, TIMEOUT, outcome, parse_url, probe};
 use crate::{Context, Secret, Secrets, SettingError};
-
-/// A shorter piece of a secret is an ordinary word, such as `hooks` or `Bearer`.
-const SHORTEST_KEY: usize = 12;
 
 /// What a connector needs to call a web service: its secrets and its time limit.
 #[derive(Clone)]
 pub struct Caller {
     secrets: Arc<dyn Secrets>,
     timeout: Duration,
+    /// The value that each secret had at its last use.
+    used: Arc<Mutex<HashMap<Secret, String>>>,
+    /// Blanks what is [`Secrecy::Possible`] in this service's own replies.
+    echoes: Arc<Redactor>,
 }
 
 impl Caller {
     pub fn new(context: &Context) -> Self {
-        Self { secrets: context.secrets.clone(), timeout: context.timeout.unwrap_or(TIMEOUT) }
+        Self::with_default_timeout(context, TIMEOUT)
+    }
+
+    pub fn with_default_timeout(context: &Context, default: Duration) -> Self {
+        Self {
+            secrets: context.secrets.clone(),
+            timeout: context.timeout.unwrap_or(default),
+            used: Arc::default(),
+            echoes: Arc::default(),
+        }
     }
 
     pub fn profile(&self, on_doubt: OnDoubt) -> DestinationProfile {
@@ -41,6 +51,57 @@ impl Caller {
         Self { timeout: self.timeout + wait, ..self.clone() }
     }
 
+    /// Makes a destination's attempt, and another if rejected credentials have been replaced meanwhile.
+    pub async fn deliver<F>(&self, attempt: impl Fn() -> F) -> Outcome
+    where
+        F: Future<Output = Result<Receipt, Failure>>,
+    {
+        let mut result = attempt().await;
+        if let Err(Failure::Refused(_, fault)) = &result {
+            match self.has_new_credentials(fault).await {
+                Ok(true) => result = attempt().await,
+                Ok(false) => {}
+                Err(unread) => result = Err(Failure::Later(unread)),
+            }
+        }
+        outcome(match result {
+            Ok(receipt) => Ok(Receipt { proof: self.echoes.redact(&receipt.proof), ..receipt }),
+            Err(Failure::Later(fault)) => Err(Failure::Later(self.without_echoes(fault))),
+            Err(Failure::Refused(scope, fault)) => Err(Failure::Refused(scope, self.without_echoes(fault))),
+            Err(Failure::InDoubt(fault)) => Err(Failure::InDoubt(self.without_echoes(fault))),
+        })
+    }
+
+    /// The same as [`Self::deliver`], for what only reads.
+    pub async fn read<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        let fault = match attempt().await {
+            Ok(found) => return Ok(found),
+            Err(fault) => fault,
+        };
+        let result = if self.has_new_credentials(&fault).await? { attempt().await } else { Err(fault) };
+        result.map_err(|fault| self.without_echoes(fault))
+    }
+
+    /// A token that a command prints may have expired since it was read. The same one is never sent
+    /// twice, which could lock the account.
+    async fn has_new_credentials(&self, fault: &Fault) -> Result<bool, Fault> {
+        if fault.kind != FaultKind::Credentials {
+            return Ok(false);
+        }
+        let (used, mut has_new) = (self.used.lock().clone(), false);
+        for (secret, rejected) in used {
+            has_new |= self.secrets.reveal_again(&secret).await? != rejected;
+        }
+        Ok(has_new)
+    }
+
+    fn without_echoes(&self, fault: Fault) -> Fault {
+        Fault { detail: fault.detail.as_deref().map(|detail| self.echoes.redact(detail)), ..fault }
+    }
+
     /// Adds a bearer token, if there is one.
     pub async fn authorize(
         &self,
@@ -53,40 +114,54 @@ impl Caller {
 
     /// Without the white space that pasting adds.
     pub async fn reveal(&self, secret: &Secret) -> Result<String, Fault> {
-        let value = self.secrets.reveal(secret).await?;
-        self.conceal_keys(value.split_whitespace());
+        let value = self.whole(secret).await?;
+        self.conceal(secrecy::of_credential(&value));
         Ok(value.trim().to_owned())
     }
 
+    /// A value that is written out in the configuration is a secret only if it or its header looks like one.
+    pub async fn reveal_header(&self, name: &str, value: &Secret) -> Result<String, Fault> {
+        match value {
+            Secret::Plain(text) if !secrecy::names_a_credential(name) => {
+                self.conceal(secrecy::of_header(name, text));
+                Ok(text.trim().to_owned())
+            }
+            _ => self.reveal(value).await,
+        }
+    }
+
     pub async fn reveal_url(&self, secret: &Secret) -> Result<Url, Failure> {
-        let url = parse_url(&self.secrets.reveal(secret).await?).map_err(|error| {
+        let text = match secret {
+            Secret::Plain(text) if !secrecy::is_written_secret(&["url"], text) => text.clone(),
+            _ => self.whole(secret).await?,
+        };
+        let url = parse_url(&text).map_err(|error| {
             let fault = Fault::setup("The stored address cannot be used", "Store the whole address again.");
             Failure::Refused(Scope::Destination, fault.with_detail(error))
         })?;
-        let query = url.query().unwrap_or_default().split(['&', '=']);
-        self.conceal_keys(url.path().split('/').chain(query).chain(url.password()));
+        self.conceal(secrecy::of_url(&url));
         Ok(url)
     }
 
-    /// Error pages repeat pieces of a request, which blanking the whole secret would miss.
-    fn conceal_keys<'a>(&self, pieces: impl Iterator<Item = &'a str>) {
-        pieces.filter(|piece| piece.len() >= SHORTEST_KEY).for_each(|key| self.secrets.conceal(key));
+    async fn whole(&self, secret: &Secret) -> Result<String, Fault> {
+        let value = self.secrets.reveal(secret).await?;
+        self.used.lock().insert(secret.clone(), value.clone());
+        Ok(value)
+    }
+
+    fn conceal(&self, pieces: Vec<(&str, Secrecy)>) {
+        for (piece, secrecy) in pieces {
+            match secrecy {
+                Secrecy::Certain => self.secrets.conceal(piece),
+                Secrecy::Possible => self.echoes.add(piece),
+                Secrecy::Ordinary => {}
+            }
+        }
     }
 
     /// The access check of an address at which any request could set something off.
     pub async fn check_connection(&self, url: &Url) -> Result<Checked, Fault> {
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let tls = (url.scheme() == "https").then(|| tls::config(None)).transpose()?;
-        let connect = async {
-            let stream = TcpStream::connect((host, url.port_or_known_default().unwrap_or_default())).await?;
-            let Some(tls) = tls else { return Ok(format!("{host} accepts connections, unencrypted.")) };
-            let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other)?;
-            TlsConnector::from(tls).connect(name, stream).await?;
-            Ok(format!("{host} accepts connections, and its certificate is valid."))
-        };
-        let connected: io::Result<String> =
-            tokio::time::timeout(self.timeout, connect).await.unwrap_or_else(|late| Err(late.into()));
-        let proves = connected.map_err(|error| unconnected(host, &error))?;
+        let proves = probe::connect(url, self.timeout).await?;
         Ok(Checked::new(proves, "No request was made, so the path and the credentials are untested."))
     }
 }

@@ -2,11 +2,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use reqwest::{Client, Method, RequestBuilder, Response, redirect};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, redirect};
 use url::{Host, Url};
-use waybill_engine::Fault;
+use waybill_engine::{Fault, timeout};
 
-use super::{Failure, Reply, tls};
+use super::lookup::Resolver;
+use super::{Failure, Reply, TIMEOUT, proxy, tls};
 
 const LONGEST_CONNECT: Duration = Duration::from_secs(15);
 
@@ -16,39 +17,83 @@ const LONGEST_IDLE: Duration = Duration::from_secs(1);
 
 /// Requests that agree in this share a client and its connections.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Route {
+pub(super) struct Route {
     encrypted: bool,
     loopback: bool,
     connect_timeout: Duration,
+    keeps_connections: bool,
 }
 
-/// Starts a request that follows no redirect. `timeout` covers all of it, the reply's body too.
-pub fn request(method: Method, url: Url, timeout: Duration) -> Result<RequestBuilder, Fault> {
-    static CLIENTS: Mutex<BTreeMap<Route, Client>> = Mutex::new(BTreeMap::new());
-
-    let route = Route {
-        encrypted: url.scheme() == "https",
-        loopback: is_loopback(&url),
-        // Connecting must give up first, or a request that never left would count as a doubt.
-        connect_timeout: LONGEST_CONNECT.min(timeout * 3 / 4),
-    };
-    let known = CLIENTS.lock().get(&route).cloned();
-    let client = match known {
-        Some(client) => client,
-        None => {
-            let client = client(route)?;
-            CLIENTS.lock().insert(route, client.clone());
-            client
+impl Route {
+    pub(super) fn to(url: &Url, limit: Duration) -> Self {
+        Self {
+            encrypted: url.scheme() == "https",
+            loopback: is_loopback(url),
+            // Connecting must give up first, or a request that never left would count as a doubt.
+            connect_timeout: LONGEST_CONNECT.min(limit * 3 / 4),
+            keeps_connections: true,
         }
-    };
-    Ok(client.request(method, url).timeout(timeout))
+    }
+
+    /// A new client, with whatever `adjust` adds to the usual settings.
+    pub(super) fn client(self, adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Client, Fault> {
+        let tls = if self.encrypted { tls::config(None)?.as_ref().clone() } else { tls::trusting_nobody()? };
+        let builder = Client::builder()
+            .tls_backend_preconfigured(tls)
+            .user_agent(concat!("Waybill/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .dns_resolver(Resolver)
+            .connect_timeout(self.connect_timeout)
+            .pool_max_idle_per_host(if self.keeps_connections { usize::MAX } else { 0 })
+            .pool_idle_timeout(LONGEST_IDLE);
+        let builder = if self.loopback { Ok(builder.no_proxy()) } else { proxy::configure(builder) };
+        builder.map(adjust).and_then(ClientBuilder::build).map_err(|error| {
+            Fault::setup("Web requests cannot be made", "Check the system's proxy settings.")
+                .with_detail(error.without_url())
+        })
+    }
+
+    fn shared_client(self) -> Result<Client, Fault> {
+        static CLIENTS: Mutex<BTreeMap<Route, Client>> = Mutex::new(BTreeMap::new());
+
+        if let Some(client) = CLIENTS.lock().get(&self) {
+            return Ok(client.clone());
+        }
+        let client = self.client(|usual| usual)?;
+        CLIENTS.lock().insert(self, client.clone());
+        Ok(client)
+    }
+}
+
+/// Starts a request that follows no redirect. `limit` covers all of it, the reply's body too.
+pub fn request(method: Method, url: Url, limit: Duration) -> Result<RequestBuilder, Fault> {
+    Ok(Route::to(&url, limit).shared_client()?.request(method, url).timeout(limit))
+}
+
+/// A GET whose connection closes with its reply, since hundreds of idle ones would use up the open files.
+pub fn lone_request(url: Url) -> Result<RequestBuilder, Fault> {
+    let route = Route { keeps_connections: false, ..Route::to(&url, TIMEOUT) };
+    Ok(route.shared_client()?.get(url).timeout(TIMEOUT))
 }
 
 /// Gives any reply whose status arrived, with up to `limit` bytes of its decompressed body.
 pub async fn exchange(request: RequestBuilder, limit: usize) -> Result<Reply, Failure> {
-    let mut response = request.send().await?;
-    let mut body = Vec::new();
-    let incomplete = read(&mut response, &mut body, limit).await.err();
+    let (client, request) = request.build_split();
+    let mut request = request?;
+    // reqwest's own time-out would also count time for which the process was stopped, and then
+    // discard a reply that had come in time.
+    let time_limit = request.timeout_mut().take().unwrap_or(TIMEOUT);
+    let host = request.url().host_str().unwrap_or_default().to_owned();
+    let late = || Fault::passing(format!("No whole reply came from {host} in time"));
+
+    let (mut head, mut body) = (None, Vec::new());
+    let whole = timeout(time_limit, async {
+        let response = head.insert(client.execute(request).await?);
+        Ok::<_, Failure>(read(response, &mut body, limit).await.err())
+    });
+    let incomplete = whole.await.unwrap_or_else(|_| Ok(Some(late())))?;
+    let mut response = head.ok_or_else(|| Failure::InDoubt(late()))?;
     Ok(Reply { status: response.status(), headers: std::mem::take(response.headers_mut()), body, incomplete })
 }
 
@@ -71,21 +116,6 @@ async fn read(response: &mut Response, body: &mut Vec<u8>, limit: usize) -> Resu
         body.extend_from_slice(&chunk);
     }
     Ok(())
-}
-
-fn client(route: Route) -> Result<Client, Fault> {
-    let tls = if route.encrypted { tls::config(None)?.as_ref().clone() } else { tls::trusting_nobody()? };
-    let builder = Client::builder()
-        .tls_backend_preconfigured(tls)
-        .user_agent(concat!("Waybill/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .connect_timeout(route.connect_timeout)
-        .pool_idle_timeout(LONGEST_IDLE);
-    let builder = if route.loopback { builder.no_proxy() } else { builder };
-    builder.build().map_err(|error| {
-        Fault::setup("Web requests cannot be made", "Check the system's proxy settings.").with_detail(error)
-    })
 }
 
 fn is_loopback(url: &Url) -> bool {

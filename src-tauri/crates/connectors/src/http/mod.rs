@@ -7,14 +7,21 @@ mod address;
 mod caller;
 mod client;
 mod failure;
+mod lookup;
+mod open_files;
+mod probe;
+mod proxy;
 mod reply;
+mod secrecy;
 pub mod tls;
 
 pub use address::{Address, join, parse_url};
 pub use caller::{Caller, check_secret_url};
-pub use client::{exchange, fetch, request};
+pub use client::{exchange, fetch, lone_request, request};
 pub use failure::{Failure, outcome};
+pub use open_files::socket_share;
 pub use reply::{Reply, seconds};
+pub use secrecy::is_written_secret;
 
 /// Applies when a destination has no `timeout`.
 pub const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
-use waybill_engine::{Fault, FaultKind};
+use waybill_engine::{Fault, FaultKind, timeout};
 
 /// Leaves time to type a passphrase, and fits within the time that the engine gives a send.
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -23,7 +23,7 @@ pub async fn first_line(command: &[String], folder: &Path) -> Result<String, Fau
         let cause = format!("The command `{program}` that gives a secret {what}");
         Fault::new(kind, cause, "Run it in a terminal to see why, and unlock what it needs.")
     };
-    match tokio::time::timeout(TIMEOUT, run(locate(program, folder), arguments, folder)).await {
+    match timeout(TIMEOUT, run(locate(program, folder), arguments, folder)).await {
         Err(_) => Err(fault(FaultKind::Passing, "did not finish in time")),
         Ok(Err(error)) => Err(fault(FaultKind::Setup, "cannot be run").with_detail(error)),
         Ok(Ok((status, _))) if !status.success() => {

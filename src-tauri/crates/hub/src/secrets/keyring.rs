@@ -7,8 +7,8 @@ use keyring_core::api::CredentialStoreApi;
 use keyring_core::{Entry, Error};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, timeout_at};
-use waybill_engine::{Fault, FaultKind};
+use tokio::time::Instant;
+use waybill_engine::{Fault, FaultKind, timeout};
 
 #[cfg(target_os = "macos")]
 use apple_native_keyring_store::keychain::Store;
@@ -61,7 +61,7 @@ impl Keyring {
     }
 
     async fn call(&self, task: Task, patience: Duration) -> Result<Option<String>, Fault> {
-        timeout_at(Instant::now() + patience, self.take_turn(task))
+        timeout(patience, self.take_turn(task))
             .await
             .unwrap_or_else(|_| Err(unavailable("it did not answer in time")))
     }

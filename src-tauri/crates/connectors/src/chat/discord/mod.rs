@@ -120,28 +120,7 @@ impl Discord {
         }
     }
 
-    async fn name_of(&self, request: RequestBuilder, field: &str) -> Result<String, Fault> {
-        let (id, object) = self.call(request).await?;
-        Ok(object[field].as_str().map_or(id, str::to_owned))
-    }
-}
-
-/// Discord takes at most 25 characters, too few for the job's id and the part's number.
-fn nonce(delivery: &Delivery) -> String {
-    URL_SAFE_NO_PAD.encode(&Sha256::digest(format!("{}.{}", delivery.id, delivery.part))[..18])
-}
-
-/// Without `wait=true`, a webhook reports success even when it saves nothing.
-fn waiting(url: Url) -> Url {
-    let others = url.query_pairs().filter(|(key, _)| key != "wait");
-    let mut waiting = url.clone();
-    waiting.query_pairs_mut().clear().extend_pairs(others).append_pair("wait", "true");
-    waiting
-}
-
-#[async_trait]
-impl Access for Discord {
-    async fn check(&self) -> Result<Checked, Fault> {
+    async fn check_route(&self) -> Result<Checked, Fault> {
         match &self.route {
             Route::Bot { token, channel } => {
                 let bot = self.as_bot(token, Method::GET, &["users", "@me"]).await?;
@@ -165,6 +144,31 @@ impl Access for Discord {
             }
         }
     }
+
+    async fn name_of(&self, request: RequestBuilder, field: &str) -> Result<String, Fault> {
+        let (id, object) = self.call(request).await?;
+        Ok(object[field].as_str().map_or(id, str::to_owned))
+    }
+}
+
+/// Discord takes at most 25 characters, too few for the job's id and the part's number.
+fn nonce(delivery: &Delivery) -> String {
+    URL_SAFE_NO_PAD.encode(&Sha256::digest(format!("{}.{}", delivery.id, delivery.part))[..18])
+}
+
+/// Without `wait=true`, a webhook reports success even when it saves nothing.
+fn waiting(url: Url) -> Url {
+    let others = url.query_pairs().filter(|(key, _)| key != "wait");
+    let mut waiting = url.clone();
+    waiting.query_pairs_mut().clear().extend_pairs(others).append_pair("wait", "true");
+    waiting
+}
+
+#[async_trait]
+impl Access for Discord {
+    async fn check(&self) -> Result<Checked, Fault> {
+        self.caller.read(|| self.check_route()).await
+    }
 }
 
 #[async_trait]
@@ -186,6 +190,6 @@ impl Destination for Discord {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.post(delivery).await)
+        self.caller.deliver(|| self.post(delivery)).await
     }
 }

@@ -32,7 +32,7 @@ impl Api {
         path: &[&str],
         hold: Duration,
     ) -> Result<RequestBuilder, Fault> {
-        let url = http::join(&self.homeserver, &[&["_matrix", "client", "v3"], path].concat());
+        let url = endpoint(&self.homeserver, path);
         self.caller.authorize(self.caller.patient(hold).request(method, url)?, Some(&self.token)).await
     }
 
@@ -55,6 +55,10 @@ impl Api {
         *self.identity.lock() = Some((token, user.clone()));
         Ok(user)
     }
+}
+
+pub fn endpoint(homeserver: &Url, path: &[&str]) -> Url {
+    http::join(homeserver, &[&["_matrix", "client", "v3"], path].concat())
 }
 
 pub fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, Failure> {
@@ -84,7 +88,7 @@ fn sort(reply: &Reply) -> Failure {
         ),
         (401, _) => reply.rejects_token(
             "The Matrix homeserver rejected the access token",
-            "Sign in to the account again, store the new token, then retry.",
+            "Run `waybill sign-in` with its name, which makes a token that lasts, then retry.",
         ),
         (404, "" | "M_UNRECOGNIZED") => reply.refuses_all(
             "No Matrix homeserver answers at this address",

@@ -11,6 +11,7 @@ use waybill_engine::{
 };
 
 use super::api::{self, Api};
+use super::rooms::{self, MOST_UPGRADES};
 use crate::chat::split::split;
 use crate::http::{self, Address, Failure, Reply};
 use crate::{Context, Secret, SettingError, Settings};
@@ -65,33 +66,58 @@ struct Matrix {
     notice: bool,
 }
 
+/// Where messages go.
+struct Room {
+    id: String,
+    /// It is not the configured room, but has replaced that.
+    is_successor: bool,
+}
+
 impl Matrix {
     async fn post(&self, delivery: &Delivery) -> Result<Receipt, Failure> {
         // The server answers a repeated transaction with the first one's event.
         let transaction = format!("{}-{}", delivery.id, delivery.part);
-        let path = ["rooms", &self.room_id().await?, "send", "m.room.message", &transaction];
+        let room = self.open_room().await?;
+        let path = ["rooms", &room.id, "send", "m.room.message", &transaction];
         let kind = if self.notice { "m.notice" } else { "m.text" };
         // An empty `m.mentions` keeps names and @room in the text from pinging.
         let body = json!({ "msgtype": kind, "body": delivery.text, "m.mentions": {} });
         let request = self.api.request(Method::PUT, &path, Duration::ZERO).await?;
         let reply = http::exchange(request.json(&body), http::REPLY_LIMIT).await?;
-        Ok(Receipt::new(format!("Matrix event {}", self.read(&reply, "event_id")?)))
+        Ok(Receipt::new(format!("Matrix event {}", self.read(&reply, "event_id", &room)?)))
     }
 
-    async fn room_id(&self) -> Result<String, Failure> {
-        if self.room.starts_with('!') {
-            return Ok(self.room.clone());
+    /// Follows upgrades. A closed room still takes the posts of its admins, but nobody reads them.
+    async fn open_room(&self) -> Result<Room, Failure> {
+        let mut room = Room { id: self.room.clone(), is_successor: false };
+        if !room.id.starts_with('!') {
+            let reply = self.api.get(&["directory", "room", &self.room], &[]).await?;
+            room.id = self.read(&reply, "room_id", &room).map_err(unsent)?;
         }
-        match self.read(&self.api.get(&["directory", "room", &self.room], &[]).await?, "room_id") {
-            // Nothing has been sent yet.
-            Err(Failure::InDoubt(fault)) => Err(Failure::Later(fault)),
-            result => result,
+        for _ in 0..MOST_UPGRADES {
+            match self.successor(&room.id).await? {
+                Some(id) => room = Room { id, is_successor: true },
+                None => return Ok(room),
+            }
+        }
+        let cause = format!("The Matrix room {} is closed, and its upgrades lead to no open room", self.room);
+        Err(Failure::Refused(Scope::Destination, Fault::setup(cause, "Name an open room, then retry.")))
+    }
+
+    async fn successor(&self, room: &str) -> Result<Option<String>, Failure> {
+        let reply = self.api.get(&["rooms", room, "state", "m.room.tombstone"], &[]).await?;
+        match api::parse(&reply) {
+            Ok(tombstone) => Ok(rooms::successor(&tombstone)),
+            // An open room has no tombstone. An account that may not look may not post either, and the post's
+            // own refusal says why.
+            Err(Failure::Refused(..)) => Ok(None),
+            Err(failure) => Err(unsent(failure)),
         }
     }
 
-    fn read(&self, reply: &Reply, field: &str) -> Result<String, Failure> {
+    fn read(&self, reply: &Reply, field: &str, room: &Room) -> Result<String, Failure> {
         api::string(reply, field).map_err(|failure| match api::errcode(reply).as_str() {
-            "M_FORBIDDEN" => Failure::Refused(Scope::Destination, reply.explain(self.shut_out())),
+            "M_FORBIDDEN" => Failure::Refused(Scope::Destination, reply.explain(self.shut_out(room))),
             "M_NOT_FOUND" | "M_INVALID_PARAM" => reply.refuses_all(
                 format!("The Matrix homeserver does not know the room {}", self.room),
                 "Copy the room's id from its settings, then retry.",
@@ -100,27 +126,43 @@ impl Matrix {
         })
     }
 
-    fn shut_out(&self) -> Fault {
-        Fault::setup(
-            format!("The Matrix account is not in {}, or may not post there", self.room),
-            "Invite the account, have it join the room and let it send messages, then retry.",
-        )
+    fn shut_out(&self, room: &Room) -> Fault {
+        let cause = match room.is_successor {
+            true => format!(
+                "The Matrix room {} was upgraded, and the account is not in {}, or may not post there",
+                self.room, room.id
+            ),
+            false => format!("The Matrix account is not in {}, or may not post there", self.room),
+        };
+        Fault::setup(cause, "Invite the account, have it join the room and let it send messages, then retry.")
+    }
+}
+
+/// A question that went unanswered leaves no doubt about the message.
+fn unsent(failure: Failure) -> Failure {
+    match failure {
+        Failure::InDoubt(fault) => Failure::Later(fault),
+        other => other,
     }
 }
 
 #[async_trait]
 impl Access for Matrix {
     async fn check(&self) -> Result<Checked, Fault> {
-        let (user, room) = (self.api.whoami().await?, self.room_id().await?);
+        let (user, room) = (self.api.whoami().await?, self.open_room().await?);
         let joined: Value = api::parse(&self.api.get(&["joined_rooms"], &[]).await?)?;
-        if !joined["joined_rooms"].as_array().is_some_and(|rooms| rooms.iter().any(|each| *each == room)) {
-            return Err(self.shut_out().with_detail(format!("{user} has not joined it")));
+        if !joined["joined_rooms"].as_array().is_some_and(|rooms| rooms.iter().any(|each| *each == room.id)) {
+            return Err(self.shut_out(&room).with_detail(format!("{user} has not joined it")));
         }
         let mut caveat = "Only a message shows whether its power level lets it post.".to_owned();
-        if self.api.get(&["rooms", &room, "state", "m.room.encryption"], &[]).await?.status.is_success() {
+        if self.api.get(&["rooms", &room.id, "state", "m.room.encryption"], &[]).await?.status.is_success() {
             caveat += " The room is encrypted, but Waybill's messages will not be.";
         }
-        Ok(Checked::new(format!("The token is valid, and {user} is in the room."), caveat))
+        let which = match room.is_successor {
+            true => format!("{}, which has replaced the room", room.id),
+            false => "the room".to_owned(),
+        };
+        Ok(Checked::new(format!("The token is valid, and {user} is in {which}."), caveat))
     }
 }
 
@@ -139,6 +181,6 @@ impl Destination for Matrix {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.post(delivery).await)
+        self.api.caller.deliver(|| self.post(delivery)).await
     }
 }

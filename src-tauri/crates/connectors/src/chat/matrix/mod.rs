@@ -1,8 +1,13 @@
 mod api;
+mod cursor;
 mod destination;
 mod event;
+mod overlap;
+mod rooms;
+mod sign_in;
 mod source;
 mod sync;
 
 pub use destination::MatrixSettings;
+pub use sign_in::MatrixSession;
 pub use source::MatrixSourceSettings;

@@ -1,8 +1,7 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::StatusCode;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
@@ -10,10 +9,12 @@ use waybill_engine::{
 };
 
 use super::api::{self, Api};
+use super::cursor::Cursor;
 use super::event::{self, Event};
-use super::sync::{Cursor, Pass, Update};
+use super::overlap::Overlap;
+use super::sync::{Pass, Update};
 use crate::chat::poll;
-use crate::http::{Address, Reply};
+use crate::http::Address;
 use crate::saved::write_cursor;
 use crate::{Context, Secret, SettingError, Settings};
 
@@ -45,37 +46,113 @@ impl Settings for MatrixSourceSettings {
                 format!("\"{room}\" is not a room's id, which starts with !"),
             ));
         }
-        let rooms = Some(self.rooms).filter(|rooms| !rooms.is_empty());
-        Ok(Arc::new(Account { api: Api::new(context, self.homeserver, self.token), rooms }))
+        Ok(Arc::new(Account { api: Api::new(context, self.homeserver, self.token), listed: self.rooms }))
     }
 }
 
 struct Account {
     api: Api,
-    rooms: Option<Vec<String>>,
+    /// Empty when all rooms are read.
+    listed: Vec<String>,
 }
 
 impl Account {
-    async fn sync(&self, since: Option<&str>, hold: Duration) -> Result<Reply, Fault> {
-        Update::ask(&self.api, self.rooms.as_deref(), since, hold).await
+    async fn read(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
+        let user = self.api.user().await?;
+        let saved: Option<Cursor> = poll::read_cursor(fetch.cursor);
+        if let Some(saved) = saved.as_ref().filter(|saved| saved.user == user)
+            && let Some(batch) = self.read_on(saved, fetch).await?
+        {
+            return Ok(batch);
+        }
+        self.read_anew(user, saved.as_ref(), fetch).await
+    }
+
+    /// `None` when the server does not know the position.
+    async fn read_on(&self, saved: &Cursor, fetch: Fetch<'_>) -> Result<Option<Batch>, Fault> {
+        let mut cursor = saved.clone();
+        cursor.began = cursor.began.or(fetch.last_success).or(Some(fetch.now));
+        let Some(reply) = cursor.ask(&self.api, &self.listed).await? else { return Ok(None) };
+        let joined = saved.rooms.joined();
+        let mut pass = Pass::new(&self.api, cursor, &joined);
+        let whole = pass.read(&api::parse(&reply)?, fetch.backfill).await?;
+        if whole && saved.since.is_some() && self.listed.is_empty() {
+            let losses =
+                pass.cursor.rooms.losses(&api::parse(&reply)?, &saved.user, &joined, &saved.encrypted);
+            pass.remarks.extend(losses);
+        }
+        for room in pass.cursor.rooms.joined().difference(&joined) {
+            if saved.began.is_some() && pass.cursor.rooms.is_successor(room) {
+                let note = format!("The Matrix room {room} is read in place of the one that it upgraded.");
+                pass.remarks.push(Remark::Note(note));
+            }
+        }
+        self.batch(pass, whole).map(Some)
+    }
+
+    async fn read_anew(
+        &self,
+        user: String,
+        saved: Option<&Cursor>,
+        fetch: Fetch<'_>,
+    ) -> Result<Batch, Fault> {
+        let mut cursor = Cursor::new(user.clone(), fetch.now);
+        let reply = cursor.ask(&self.api, &self.listed).await?;
+        let update =
+            api::parse(&reply.ok_or_else(|| Fault::passing("The Matrix homeserver gave no position"))?)?;
+        let none_joined = BTreeSet::new();
+        let mut pass = Pass::new(&self.api, cursor, &none_joined);
+        let whole = pass.read(&update, fetch.backfill).await?;
+        // With `backfill` all of it fires anyway.
+        if let Some(earlier) = saved.filter(|_| !fetch.backfill) {
+            let overlap = Overlap { api: &self.api, user: &user, earlier, fetch };
+            for (room, timeline) in update.timelines() {
+                pass.offers.retain(|offer| offer.locator.as_ref() != Some(room));
+                pass.offers.extend(overlap.offers(room, timeline).await?);
+            }
+        }
+        if fetch.cursor.is_some() {
+            let gap = "The account or the homeserver has changed, so messages may be missed. What was found in \
+                       rooms that were not read before is saved as baseline, and you can replay it.";
+            pass.remarks.push(Remark::Gap(gap.to_owned()));
+        }
+        self.batch(pass, whole)
+    }
+
+    fn batch(&self, pass: Pass, whole: bool) -> Result<Batch, Fault> {
+        Ok(Batch {
+            cursor: write_cursor(&pass.cursor)?,
+            warnings: self.warnings(&pass.cursor),
+            offers: pass.offers,
+            remarks: pass.remarks,
+            more: !whole,
+            ..Batch::default()
+        })
     }
 
     async fn has_news(&self, cursor: Option<&str>) -> Result<bool, Fault> {
-        let Some(Cursor { since: Some(since), .. }) = poll::read_cursor(cursor) else { return Ok(false) };
-        Ok(api::parse::<Update>(&self.sync(Some(&since), poll::HOLD).await?)?.has_news())
+        let Some(Cursor { since: Some(since), rooms, .. }) = poll::read_cursor(cursor) else {
+            return Ok(false);
+        };
+        let reply = Update::ask(&self.api, &rooms.to_read(&self.listed), Some(&since), poll::HOLD).await?;
+        Ok(api::parse::<Update>(&reply)?.has_news())
     }
 
     /// `None` when the server does not show it, which it also says of rooms that the account has left.
     async fn event(&self, item: &ItemRef) -> Result<Option<Event>, Fault> {
-        let reply = self.api.get(&["rooms", room_of(item), "event", &item.key], &[]).await?;
-        match api::errcode(&reply).as_str() {
-            "M_NOT_FOUND" | "M_FORBIDDEN" => Ok(None),
-            _ => Ok(Some(api::parse(&reply)?)),
-        }
+        let ask = || async {
+            let reply = self.api.get(&["rooms", room_of(item), "event", &item.key], &[]).await?;
+            match api::errcode(&reply).as_str() {
+                "M_NOT_FOUND" | "M_FORBIDDEN" => Ok(None),
+                _ => Ok(Some(api::parse(&reply)?)),
+            }
+        };
+        self.api.caller.read(ask).await
     }
 
     fn warnings(&self, cursor: &Cursor) -> Vec<Warning> {
-        let is_read = |room: &&String| self.rooms.as_ref().is_none_or(|rooms| rooms.contains(room));
+        let to_read = cursor.rooms.to_read(&self.listed);
+        let is_read = |room: &&String| to_read.is_empty() || to_read.contains(*room);
         let warn = |room| Warning {
             fault: Fault::setup(
                 format!("The Matrix room {room} is encrypted"),
@@ -83,7 +160,7 @@ impl Account {
             ),
             consequence: "messages in that room are not read".to_owned(),
         };
-        cursor.encrypted.iter().filter(is_read).map(warn).collect()
+        cursor.encrypted.iter().filter(is_read).map(warn).chain(cursor.rooms.warnings(&self.listed)).collect()
     }
 }
 
@@ -115,33 +192,12 @@ impl Source for Account {
         }
     }
 
+    fn follows_moves(&self) -> bool {
+        true
+    }
+
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
-        let user = self.api.user().await?;
-        let cursor = poll::read_cursor(fetch.cursor).filter(|cursor: &Cursor| cursor.user == user);
-        let mut lost_place = fetch.cursor.is_some() && cursor.is_none();
-        let mut cursor = cursor.unwrap_or_else(|| Cursor::new(user.clone()));
-
-        let mut reply = self.sync(cursor.since.as_deref(), Duration::ZERO).await?;
-        // A server that was replaced or restored no longer knows the position.
-        if reply.status == StatusCode::BAD_REQUEST && cursor.since.is_some() {
-            (cursor, lost_place) = (Cursor::new(user), true);
-            reply = self.sync(None, Duration::ZERO).await?;
-        }
-
-        let mut pass = Pass::new(&self.api, cursor);
-        let whole = pass.read(&api::parse(&reply)?, fetch.backfill).await?;
-        if lost_place {
-            let gap = "The account or the homeserver has changed, so reading starts anew and messages may be missed.";
-            pass.remarks.push(Remark::Gap(gap.to_owned()));
-        }
-        Ok(Batch {
-            cursor: write_cursor(&pass.cursor)?,
-            warnings: self.warnings(&pass.cursor),
-            offers: pass.offers,
-            remarks: pass.remarks,
-            more: !whole,
-            ..Batch::default()
-        })
+        self.api.caller.read(|| self.read(fetch)).await
     }
 
     async fn changed(&self, cursor: Option<&str>) {

@@ -4,34 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use reqwest::Method;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use waybill_engine::{Fault, Offer, Remark};
 
 use super::api::{self, Api};
+use super::cursor::Cursor;
 use super::event::Event;
 use crate::chat::poll;
 use crate::http::{self, Reply};
 
-const TYPES: [&str; 4] = ["m.room.message", "m.room.encrypted", "m.room.encryption", "m.room.member"];
+const TYPES: [&str; 5] =
+    ["m.room.message", "m.room.encrypted", "m.room.encryption", "m.room.member", "m.room.tombstone"];
 const TIMELINE: usize = 20;
 const PAGES_IN_A_BATCH: usize = 4;
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Cursor {
-    pub user: String,
-    /// Stays put until every gap after it is filled, so a timeline never overtakes its gap.
-    pub since: Option<String>,
-    /// How far each room's gap is filled.
-    filled: BTreeMap<String, String>,
-    pub encrypted: BTreeSet<String>,
-}
-
-impl Cursor {
-    pub fn new(user: String) -> Self {
-        Self { user, ..Self::default() }
-    }
-}
 
 #[derive(Deserialize)]
 pub struct Update {
@@ -46,6 +32,7 @@ struct Rooms {
     join: BTreeMap<String, Room>,
     /// Holds what was said up to the moment of leaving.
     leave: BTreeMap<String, Room>,
+    invite: BTreeMap<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,22 +44,48 @@ struct Room {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Events {
-    events: Vec<Event>,
-    limited: bool,
-    prev_batch: Option<String>,
+pub struct Events {
+    pub events: Vec<Event>,
+    pub limited: bool,
+    pub prev_batch: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Page {
-    chunk: Vec<Event>,
-    end: Option<String>,
+pub struct Page {
+    pub chunk: Vec<Event>,
+    pub end: Option<String>,
+}
+
+impl Page {
+    /// `direction` is `f` for forwards or `b` for backwards. `None` when the server withholds the messages.
+    pub async fn ask(
+        api: &Api,
+        room: &str,
+        direction: &str,
+        from: Option<&str>,
+        to: Option<&str>,
+    ) -> Result<Option<Self>, Fault> {
+        let filter = json!({ "types": TYPES }).to_string();
+        let query = [
+            ("dir", Some(direction)),
+            ("from", from),
+            ("to", to),
+            ("limit", Some("100")),
+            ("filter", Some(&filter)),
+        ];
+        let reply = api.get(&["rooms", room, "messages"], &query).await?;
+        if api::errcode(&reply) == "M_FORBIDDEN" {
+            return Ok(None);
+        }
+        Ok(Some(api::parse(&reply)?))
+    }
 }
 
 impl Update {
+    /// No `rooms` stands for all.
     pub async fn ask(
         api: &Api,
-        rooms: Option<&[String]>,
+        rooms: &BTreeSet<String>,
         since: Option<&str>,
         hold: Duration,
     ) -> Result<Reply, Fault> {
@@ -87,8 +100,8 @@ impl Update {
                 "timeline": { "types": TYPES, "limit": TIMELINE },
             },
         });
-        if let Some(rooms) = rooms {
-            filter["room"]["rooms"] = rooms.into();
+        if !rooms.is_empty() {
+            filter["room"]["rooms"] = json!(rooms);
         }
         let request = (api.request(Method::GET, &["sync"], hold).await?)
             .query(&[
@@ -101,21 +114,27 @@ impl Update {
     }
 
     pub fn has_news(&self) -> bool {
-        !self.rooms.join.is_empty() || !self.rooms.leave.is_empty()
+        !self.rooms.join.is_empty() || !self.rooms.leave.is_empty() || !self.rooms.invite.is_empty()
+    }
+
+    pub fn timelines(&self) -> impl Iterator<Item = (&String, &Events)> {
+        self.rooms.join.iter().map(|(id, room)| (id, &room.timeline))
     }
 }
 
 pub struct Pass<'a> {
     api: &'a Api,
     pub cursor: Cursor,
+    /// The rooms that the account was in at the last pass.
+    joined: &'a BTreeSet<String>,
     pub offers: Vec<Offer>,
     pub remarks: Vec<Remark>,
     pages: usize,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(api: &'a Api, cursor: Cursor) -> Self {
-        Self { api, cursor, offers: Vec::new(), remarks: Vec::new(), pages: 0 }
+    pub fn new(api: &'a Api, cursor: Cursor, joined: &'a BTreeSet<String>) -> Self {
+        Self { api, cursor, joined, offers: Vec::new(), remarks: Vec::new(), pages: 0 }
     }
 
     /// False when the batch is full first. With `history`, a first sync reads each room from its start.
@@ -137,21 +156,24 @@ impl<'a> Pass<'a> {
     }
 
     fn offer<'e>(&mut self, id: &str, room: &Room, events: impl Iterator<Item = &'e Event>) {
-        let Cursor { user, since, encrypted, .. } = &mut self.cursor;
+        let Cursor { user, since, encrypted, began, rooms, .. } = &mut self.cursor;
         let latest = || room.state.events.iter().chain(&room.timeline.events);
         if latest().any(Event::shows_encryption) {
             encrypted.insert(id.to_owned());
         }
         // A room that was just joined comes with its history, which must not fire.
-        let joined = latest().find(|event| event.is_join_of(user)).and_then(Event::time);
+        let mut news_from = latest().find(|event| event.is_join_of(user)).and_then(Event::time);
+        // Unless it goes on from one that was being read: after an upgrade, or a short time outside it.
+        if self.joined.contains(id) || rooms.is_successor(id) {
+            news_from = news_from.min(*began);
+        }
         self.offers.extend(
-            events.filter_map(|event| event.offer(id, user, since.is_none() || event.time() < joined)),
+            events.filter_map(|event| event.offer(id, user, since.is_none() || event.time() < news_from)),
         );
     }
 
     /// Pages forward to `to`. False when the batch is full first.
     async fn fill(&mut self, room: &str, to: Option<&str>, events: &mut Vec<Event>) -> Result<bool, Fault> {
-        let filter = json!({ "types": TYPES }).to_string();
         loop {
             let from = self.cursor.filled.get(room).or(self.cursor.since.as_ref()).map(String::as_str);
             if from.is_some() && from == to {
@@ -160,21 +182,12 @@ impl<'a> Pass<'a> {
             if self.pages == PAGES_IN_A_BATCH {
                 return Ok(false);
             }
-            let query = [
-                ("dir", Some("f")),
-                ("from", from),
-                ("to", to),
-                ("limit", Some("100")),
-                ("filter", Some(&filter)),
-            ];
-            let reply = self.api.get(&["rooms", room, "messages"], &query).await?;
-            if api::errcode(&reply) == "M_FORBIDDEN" {
+            let Some(page) = Page::ask(self.api, room, "f", from, to).await? else {
                 let gap =
                     format!("The homeserver withholds earlier messages of {room}, so some may be missed.");
                 self.remarks.push(Remark::Gap(gap));
                 return Ok(true);
-            }
-            let page: Page = api::parse(&reply)?;
+            };
             events.extend(page.chunk);
             // An empty page is not the end; a missing `end` is.
             let Some(end) = page.end.filter(|end| Some(end.as_str()) != from) else { return Ok(true) };

@@ -146,6 +146,6 @@ impl Destination for Slack {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.post(&delivery.text).await)
+        self.caller.deliver(|| self.post(&delivery.text)).await
     }
 }

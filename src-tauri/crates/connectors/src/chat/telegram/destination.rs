@@ -15,7 +15,7 @@ use super::api::{self, Api};
 use crate::chat::pace::Pace;
 use crate::chat::route::Id;
 use crate::chat::split::{characters, split};
-use crate::http::{self, Address, Failure};
+use crate::http::{Address, Failure};
 use crate::{Context, Secret, SettingError, Settings};
 
 const LONGEST_MESSAGE: usize = 4096;
@@ -113,6 +113,6 @@ impl Destination for Telegram {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.post(&delivery.text).await)
+        self.api.caller.deliver(|| self.post(&delivery.text)).await
     }
 }

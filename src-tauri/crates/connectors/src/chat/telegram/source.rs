@@ -17,7 +17,7 @@ use super::api::{self, Api};
 use super::message;
 use crate::chat::poll;
 use crate::http::Address;
-use crate::saved::write_cursor;
+use crate::saved::{digest, write_cursor};
 use crate::{Context, Secret, SettingError, Settings};
 
 const PAGE: usize = 100;
@@ -55,7 +55,9 @@ struct Cursor {
     bot: String,
     /// Asking from here makes Telegram delete all before it, so it only ever comes from a committed cursor.
     offset: Option<i64>,
-    /// When the first sync began, while its backlog takes more pages.
+    /// A digest of the address at which `offset` holds, since each Bot API server counts for itself.
+    server: Option<String>,
+    /// What was sent up to this time is no news. Set while a new bot's backlog takes more pages.
     backlog_until: Option<Timestamp>,
 }
 
@@ -78,9 +80,61 @@ impl Inbox {
         Ok(api::call(request, |result| serde_json::from_value(result).ok()).await?)
     }
 
-    async fn has_news(&self, cursor: Option<&str>) -> Result<bool, Fault> {
+    async fn read(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         let bot = self.api.bot().await?;
-        let offset = own_cursor(cursor, &bot).and_then(|cursor| cursor.offset);
+        let own = self.own_cursor(fetch.cursor, &bot);
+        let is_other_bot = own.is_none() && fetch.cursor.is_some();
+        // Telegram gives a message only once, so one that is held back is lost. What another bot got while
+        // the token was being changed therefore fires.
+        let backlog_until =
+            if is_other_bot { fetch.last_success.map(second_before) } else { Some(fetch.now) };
+        let mut cursor =
+            own.unwrap_or(Cursor { bot, offset: None, server: Some(self.server()), backlog_until });
+        let updates = self.updates(cursor.offset, PAGE, Duration::ZERO).await?;
+
+        let mut offers: Vec<_> =
+            updates.iter().filter_map(|update| message::offer(update, &cursor.bot)).collect();
+        for offer in offers.iter_mut().filter(|offer| offer.standing == Standing::New) {
+            if cursor.backlog_until.is_some_and(|until| offer.content.time <= Some(until)) {
+                offer.standing = Standing::Past;
+            }
+        }
+
+        let mut remarks = Vec::from_iter(gap(&fetch));
+        if is_other_bot && !fetch.backfill && offers.iter().any(|offer| offer.standing == Standing::Past) {
+            let gap = "The token is that of another bot, whose earlier messages are saved as baseline.";
+            remarks.push(Remark::Gap(gap.to_owned()));
+        }
+
+        // The last id, not the highest ever: after a quiet week, ids may start lower.
+        let next = updates.iter().rev().find_map(|update| update["update_id"].as_i64()?.checked_add(1));
+        let more = updates.len() >= PAGE && next.is_some() && next != cursor.offset;
+        cursor.offset = next.or(cursor.offset);
+        cursor.backlog_until = cursor.backlog_until.filter(|_| more);
+        Ok(Batch {
+            offers,
+            cursor: write_cursor(&cursor)?,
+            more,
+            remarks,
+            warnings: Vec::from_iter(self.rival_warning()),
+            ..Batch::default()
+        })
+    }
+
+    /// Another bot's or another server's offset would delete messages unread. Without one, Telegram gives all
+    /// that it still holds, and the keys tell which were seen.
+    fn own_cursor(&self, cursor: Option<&str>, bot: &str) -> Option<Cursor> {
+        let cursor = poll::read_cursor(cursor).filter(|cursor: &Cursor| cursor.bot == bot)?;
+        let server = Some(self.server());
+        Some(Cursor { offset: cursor.offset.filter(|_| cursor.server == server), server, ..cursor })
+    }
+
+    fn server(&self) -> String {
+        digest(&[self.api.url.as_str()])
+    }
+
+    async fn has_news(&self, cursor: Option<&str>) -> Result<bool, Fault> {
+        let offset = self.own_cursor(cursor, &self.api.bot().await?).and_then(|cursor| cursor.offset);
         match self.updates(offset, 1, poll::HOLD).await {
             Ok(updates) => Ok(!updates.is_empty()),
             Err(fault) => {
@@ -98,9 +152,9 @@ impl Inbox {
     }
 }
 
-/// Another bot's offset would delete this one's messages unread.
-fn own_cursor(cursor: Option<&str>, bot: &str) -> Option<Cursor> {
-    poll::read_cursor(cursor).filter(|cursor: &Cursor| cursor.bot == bot)
+/// Messages are dated in whole seconds.
+fn second_before(time: Timestamp) -> Timestamp {
+    time.checked_sub(SignedDuration::from_secs(1)).unwrap_or(time)
 }
 
 fn gap(fetch: &Fetch) -> Option<Remark> {
@@ -138,33 +192,12 @@ impl Source for Inbox {
         }
     }
 
+    fn follows_moves(&self) -> bool {
+        true
+    }
+
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
-        let bot = self.api.bot().await?;
-        let fresh = Cursor { offset: None, backlog_until: fetch.cursor.is_none().then_some(fetch.now), bot };
-        let mut cursor = own_cursor(fetch.cursor, &fresh.bot).unwrap_or(fresh);
-        let updates = self.updates(cursor.offset, PAGE, Duration::ZERO).await?;
-
-        let mut offers: Vec<_> =
-            updates.iter().filter_map(|update| message::offer(update, &cursor.bot)).collect();
-        for offer in offers.iter_mut().filter(|offer| offer.standing == Standing::New) {
-            if cursor.backlog_until.is_some_and(|until| offer.content.time <= Some(until)) {
-                offer.standing = Standing::Past;
-            }
-        }
-
-        // The last id, not the highest ever: after a quiet week, ids may start lower.
-        let next = updates.iter().rev().find_map(|update| update["update_id"].as_i64()?.checked_add(1));
-        let more = updates.len() >= PAGE && next.is_some() && next != cursor.offset;
-        cursor.offset = next.or(cursor.offset);
-        cursor.backlog_until = cursor.backlog_until.filter(|_| more);
-        Ok(Batch {
-            offers,
-            cursor: write_cursor(&cursor)?,
-            more,
-            remarks: Vec::from_iter(gap(&fetch)),
-            warnings: Vec::from_iter(self.rival_warning()),
-            ..Batch::default()
-        })
+        self.api.caller.read(|| self.read(fetch)).await
     }
 
     async fn changed(&self, cursor: Option<&str>) {

@@ -54,14 +54,14 @@ async fn a_sites_feed_is_found_and_found_again_when_it_moves() {
 }
 
 #[tokio::test]
-async fn a_sign_in_page_is_one_network_fault_and_changes_no_address() {
+async fn a_sign_in_page_is_one_passing_fault_and_changes_no_address() {
     let portal = Mock::always(page("/portal-news")).await;
     let mut causes = Vec::new();
     for _ in 0..3 {
         let mut site = Site::showing(&items(1..=1, "id")).await;
         site.server.answer(redirect(&format!("{}/login", portal.url)));
         let fault = site.rig.fault().await;
-        assert_eq!(fault.kind, FaultKind::Network);
+        assert_eq!(fault.kind, FaultKind::Passing);
         causes.push(fault.cause);
         assert_eq!(fired(&site.show(&items(1..=2, "id")).await), ["2"]);
     }
@@ -78,7 +78,7 @@ async fn failures_are_sorted_and_none_stops_the_feed() {
         (Answer::new(404, ""), FaultKind::Setup),
         (Answer::new(401, ""), FaultKind::Credentials),
         (Answer::new(500, ""), FaultKind::Passing),
-        (Answer::new(511, ""), FaultKind::Network),
+        (Answer::new(511, ""), FaultKind::Passing),
         (listing(1..=9).cut(), FaultKind::Passing),
         (redirect("/feed"), FaultKind::Setup),
         (redirect("data:,hello"), FaultKind::Setup),
@@ -145,4 +145,37 @@ async fn credentials_stay_with_their_host_and_out_of_what_is_stored() {
 
     server.answer(Answer::new(200, super::rss("<item><title>a</title><link>#top</link></item>")));
     assert!(!format!("{:?}", rig.sync().await).contains("planted"));
+}
+
+#[tokio::test]
+async fn a_cookie_lasts_through_the_redirects_of_one_fetch_and_stays_with_its_host() {
+    let other = Mock::always(listing(1..=1)).await;
+    let elsewhere = other.url.replace("127.0.0.1", "localhost");
+    let server = Mock::start(move |seen| match (seen.path.as_str(), seen.headers.get("cookie")) {
+        ("/gate", _) => redirect("/feed").header("Set-Cookie", "seen=planted; Path=/"),
+        (_, Some(_)) => redirect(&elsewhere),
+        (_, None) => redirect("/gate"),
+    })
+    .await;
+    let mut rig = feed_at(format!("{}/feed", server.url));
+    assert_eq!(past(&rig.sync().await), 1);
+    rig.sync().await;
+    let cookies: Vec<_> = server.seen().iter().map(|seen| seen.headers.get("cookie").cloned()).collect();
+    assert_eq!(cookies[..3], [None, None, Some("seen=planted".to_owned())]);
+    assert_eq!(cookies[3..], cookies[..3]);
+    assert!(other.seen().iter().all(|seen| !seen.headers.contains_key("cookie")));
+    assert!(!rig.memory.cursor().unwrap().contains("planted"));
+
+    server.script(|seen| match seen.headers.get("cookie") {
+        Some(cookie) => Answer::new(403, format!("Bad cookie {cookie}")),
+        None => redirect("/feed").header("Set-Cookie", "seen=planted"),
+    });
+    assert_eq!(rig.fault().await.detail.unwrap(), "HTTP 403 Forbidden");
+}
+
+#[tokio::test]
+async fn no_connection_stays_open_after_a_fetch() {
+    let mut site = Site::showing("").await;
+    site.rig.sync().await;
+    assert_eq!(Vec::from_iter(site.server.seen().iter().map(|seen| seen.connection)), [0, 1]);
 }

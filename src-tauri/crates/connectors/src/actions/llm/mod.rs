@@ -1,4 +1,7 @@
+mod completion;
+
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::{Method, RequestBuilder};
@@ -15,6 +18,10 @@ use crate::http::{self, Address, Caller, Failure, Reply};
 use crate::{Context, Preset, Secret, SettingError, Settings};
 
 const SERVICE: &str = "The model's server";
+const TOO_LONG: &str = "The message is too long for the model";
+
+/// Ollama may take minutes to load a model, and gives up when the client leaves.
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
 /// Asks a language model through an OpenAI-compatible API. Use it as a rule's first step.
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +52,7 @@ impl Settings for LlmSettings {
         }
         let prompt = self.prompt.as_deref().map(Template::compile).transpose();
         Ok(Arc::new(Llm {
-            caller: Caller::new(context),
+            caller: Caller::with_default_timeout(context, TIMEOUT),
             api: versioned(self.url.0),
             model: self.model,
             token: self.token,
@@ -101,7 +108,19 @@ impl Llm {
             return Err(self.sort(&reply));
         }
 
-        let answer = choice["message"]["content"].as_str().unwrap_or_default().trim();
+        let input: Vec<_> = messages.iter().filter_map(|message| message["content"].as_str()).collect();
+        let input = input.join("\n");
+        if let Some(read) = completion["usage"]["prompt_tokens"].as_u64()
+            && completion::was_cut(&input, read)
+        {
+            let remedy = "Give the model a larger context (OLLAMA_CONTEXT_LENGTH for Ollama) and retry, or \
+                          dismiss the message.";
+            let detail = format!("the server cut it, and the model read only {read} tokens");
+            return Err(Failure::Refused(Scope::Message, Fault::setup(TOO_LONG, remedy).with_detail(detail)));
+        }
+
+        let content = choice["message"]["content"].as_str().unwrap_or_default();
+        let answer = completion::without_thoughts(content, &input);
         if answer.is_empty() {
             let remedy = "Change the prompt or the model and retry, or dismiss the message.";
             return Err(reply.refuses_message("The model gave no text", remedy));
@@ -130,7 +149,7 @@ impl Llm {
             ),
             400..500 if says(&["request too large", "context_length", "context_size", "context length"]) => {
                 reply.refuses_message(
-                    "The message is too long for the model",
+                    TOO_LONG,
                     "Choose a larger context or a higher token limit and retry, or dismiss the message.",
                 )
             }
@@ -150,7 +169,9 @@ impl Llm {
 #[async_trait]
 impl Access for Llm {
     async fn check(&self) -> Result<Checked, Fault> {
-        let reply = http::fetch(self.request(Method::GET, &["models"]).await?, http::REPLY_LIMIT * 8).await?;
+        // Listing loads no model, so it needs no more time than any other service.
+        let request = self.request(Method::GET, &["models"]).await?.timeout(http::TIMEOUT);
+        let reply = http::fetch(request, http::REPLY_LIMIT * 8).await?;
         let list = reply.json();
         if !reply.status.is_success() || list.get("data").is_none() {
             return Err(self.sort(&reply).into());
@@ -177,6 +198,42 @@ impl Destination for Llm {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        http::outcome(self.ask(delivery).await)
+        self.caller.deliver(|| self.ask(delivery)).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Secrets;
+
+    struct NoSecrets;
+
+    #[async_trait]
+    impl Secrets for NoSecrets {
+        async fn reveal(&self, _: &Secret) -> Result<String, Fault> {
+            Err(Fault::passing("There are no secrets"))
+        }
+
+        async fn load(&self, _: &str) -> Result<Option<String>, Fault> {
+            Ok(None)
+        }
+
+        async fn store(&self, _: &str, _: &str) -> Result<(), Fault> {
+            Err(Fault::passing("There is no keyring"))
+        }
+
+        fn conceal(&self, _: &str) {}
+    }
+
+    #[test]
+    fn a_model_has_ten_minutes_unless_the_configuration_says_otherwise() {
+        for (timeout, seconds) in [(None, 600), (Some(Duration::from_secs(5)), 5)] {
+            let context =
+                Context { name: "model".into(), folder: ".".into(), timeout, secrets: Arc::new(NoSecrets) };
+            let settings = json!({ "url": "http://127.0.0.1:1", "model": "example" });
+            let model = serde_json::from_value::<LlmSettings>(settings).unwrap().build(&context).unwrap();
+            assert_eq!(model.profile().timeout.as_secs(), seconds);
+        }
     }
 }

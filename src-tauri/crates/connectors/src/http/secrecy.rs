@@ -1,0 +1,152 @@
+//! Which pieces of an address or a header are secrets. Error pages repeat pieces of a request, which blanking
+//! the whole value would miss. But a secret is blanked in every step's answer too, so a word must not be one.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+use super::parse_url;
+
+/// A shorter piece is an ordinary word, such as `hooks` or `Bearer`.
+const SHORTEST_KEY: usize = 12;
+/// More letters in a row may be a random key.
+const LONGEST_COMMON_WORD: usize = 15;
+const LONGEST_WORD: usize = 24;
+/// Such as `v2` or `2026`.
+const LONGEST_LABEL: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Secrecy {
+    /// Is blanked everywhere.
+    Certain,
+    /// Made of words, like `order-updates` or a passphrase. Is blanked only where its own service repeats it.
+    Possible,
+    Ordinary,
+}
+
+/// Whether a string that the configuration holds under a key for secrets is one as a whole. `key` is the
+/// way to it within its table, such as `["headers", "X-Env"]`.
+pub fn is_written_secret(key: &[&str], text: &str) -> bool {
+    match key {
+        ["headers", name] if !names_a_credential(name) => of_header(&name.to_ascii_lowercase(), text)
+            .iter()
+            .any(|(_, secrecy)| *secrecy == Secrecy::Certain),
+        _ => !parse_url(text).is_ok_and(|url| is_only_a_host(&url)),
+    }
+}
+
+/// Whether a header or a query parameter of this name carries a credential.
+pub(super) fn names_a_credential(name: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let endings = "auth|authorization|authentication|cookie|credentials?|jwt|key|passphrase|passwd|password\
+                       |secret|session|signature|token";
+        Regex::new(&format!("({endings}|(^|[-_])(pass|pin|pwd|sig))($|[-_])")).expect("a valid pattern")
+    });
+    NAME.is_match(&name.to_ascii_lowercase())
+}
+
+/// The pieces of a value that is a secret as a whole, such as `Bearer …` or a list of cookies.
+pub(super) fn of_credential(value: &str) -> Vec<(&str, Secrecy)> {
+    let pieces = value.split_whitespace().chain(value.split([' ', ';', '=', ',', '"']));
+    pieces.filter(|piece| piece.len() >= SHORTEST_KEY).map(|piece| (piece, Secrecy::Certain)).collect()
+}
+
+/// The pieces of a header whose name, in lower case, does not say that it carries a credential.
+pub(super) fn of_header<'a>(name: &str, value: &'a str) -> Vec<(&'a str, Secrecy)> {
+    if name.starts_with("content-") || name.starts_with("accept") || name == "user-agent" {
+        return Vec::new();
+    }
+    value.split_whitespace().map(|piece| (piece, by_appearance(piece))).collect()
+}
+
+pub(super) fn of_url(url: &Url) -> Vec<(&str, Secrecy)> {
+    let mut pieces: Vec<_> = url.path().split('/').map(|piece| (piece, by_appearance(piece))).collect();
+    for parameter in url.query().unwrap_or_default().split('&') {
+        let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
+        pieces.push((value, if names_a_credential(name) { Secrecy::Certain } else { by_appearance(value) }));
+    }
+    pieces.push((url.username(), by_appearance(url.username())));
+    pieces.extend(url.password().map(|password| (password, Secrecy::Certain)));
+    pieces
+}
+
+/// Such an address holds no secret, and is the start of every other address at its host.
+fn is_only_a_host(url: &Url) -> bool {
+    url.as_str().trim_end_matches('/') == url.origin().ascii_serialization()
+}
+
+fn by_appearance(piece: &str) -> Secrecy {
+    let mut runs = piece.split(|each: char| !each.is_alphanumeric());
+    if piece.len() < SHORTEST_KEY || (piece.chars().count() <= LONGEST_COMMON_WORD && is_word(piece)) {
+        Secrecy::Ordinary
+    } else if runs.all(|run| run.len() <= LONGEST_LABEL || is_word(run)) {
+        Secrecy::Possible
+    } else {
+        Secrecy::Certain
+    }
+}
+
+/// Letters with few capitals, as in `sendNotification`.
+fn is_word(text: &str) -> bool {
+    let letters = text.chars().count();
+    let capitals = text.chars().skip(1).filter(|letter| letter.is_uppercase()).count();
+    text.chars().all(char::is_alphabetic) && letters <= LONGEST_WORD && capitals * 6 <= letters
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Secrecy::*;
+    use super::*;
+
+    #[test]
+    fn words_are_told_from_keys() {
+        for (piece, secrecy) in [
+            ("prod", Ordinary),
+            ("notifications", Ordinary),
+            ("Überweisungen", Ordinary),
+            ("order-updates-v2", Possible),
+            ("sendNotification", Possible),
+            ("correct-horse-battery", Possible),
+            ("hT7kPq2LmX9vRw4Z", Certain),
+            ("XkQjWpFhZmVbTrLd", Certain),
+            ("3f2b8c1e-77aa-4c0d-9e51-0b6d2f8a4c19", Certain),
+        ] {
+            assert_eq!(by_appearance(piece), secrecy, "{piece}");
+        }
+    }
+
+    #[test]
+    fn credentials_are_known_by_their_names() {
+        for name in
+            ["Authorization", "X-Api-Key", "apikey", "Cookie", "X-Gitlab-Token", "access_token", "sig"]
+        {
+            assert!(names_a_credential(name), "{name}");
+        }
+        for name in ["X-Env", "Content-Type", "X-Author", "keywords", "X-Bypass", "design"] {
+            assert!(!names_a_credential(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn what_is_written_out_is_a_secret_by_its_key_or_its_looks() {
+        for (key, text, is_secret) in [
+            (&["headers", "X-Env"][..], "prod", false),
+            (&["headers", "Content-Type"], "application/vnd.example2026+json", false),
+            (&["headers", "X-Door"], "hT7kPq2LmX9vRw4Z", true),
+            (&["headers", "X-Api-Key"], "sesame", true),
+            (&["url"], "https://example.org/", false),
+            (&["url"], "https://ntfy.sh/mine", true),
+            (&["token"], "sesame", true),
+        ] {
+            assert_eq!(is_written_secret(key, text), is_secret, "{key:?}");
+        }
+    }
+
+    #[test]
+    fn a_short_value_in_an_address_is_a_secret_only_by_its_place() {
+        let url = Url::parse("https://me:hunter2@example.org/notifications?env=prod&token=ab12cd").unwrap();
+        let secrets = of_url(&url).into_iter().filter(|(_, secrecy)| *secrecy != Ordinary);
+        assert_eq!(Vec::from_iter(secrets), [("ab12cd", Certain), ("hunter2", Certain)]);
+    }
+}

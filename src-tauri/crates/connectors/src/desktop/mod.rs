@@ -6,7 +6,7 @@ mod backend;
 mod notification;
 mod notify;
 
-pub use notification::{Answer, NotShown, Notification, Shown, escape_markup, shorten};
+pub use notification::{Answer, NotShown, Notification, Shown, escape_markup, set_keeps_running, shorten};
 
 pub(crate) const DESTINATIONS: &[crate::Kind<dyn waybill_engine::Destination>] =
     &[crate::Kind::of::<notify::NotifySettings>()];

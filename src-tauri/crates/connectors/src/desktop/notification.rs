@@ -1,9 +1,9 @@
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use notify_rust::{NotificationResponse, Timeout};
-use tokio::time::timeout;
-use waybill_engine::{Fault, FaultKind};
+use waybill_engine::{Fault, FaultKind, timeout};
 
 use super::backend;
 
@@ -14,6 +14,18 @@ const LONGEST_TITLE: usize = 120;
 /// A daemon that died never says that its notifications closed. By this time a reminder has
 /// replaced any that still matters.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+
+static KEEPS_RUNNING: AtomicBool = AtomicBool::new(false);
+
+/// Says that this process is no one-shot command, so its notifications may be tied to the app.
+pub fn set_keeps_running() {
+    KEEPS_RUNNING.store(true, Ordering::Relaxed);
+}
+
+#[cfg(all(unix, not(target_os = "macos")))]
+pub(super) fn keeps_running() -> bool {
+    KEEPS_RUNNING.load(Ordering::Relaxed)
+}
 
 /// Title and body are plain text, and are shown as such.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,7 +100,7 @@ impl Shown {
     }
 
     pub async fn answer(self) -> Answer {
-        match timeout(LONGEST_WAIT, backend::response(self.0)).await {
+        match tokio::time::timeout(LONGEST_WAIT, backend::response(self.0)).await {
             Ok(Some(NotificationResponse::Default)) => Answer::Clicked,
             Ok(Some(NotificationResponse::Action(label))) => Answer::Button(label),
             _ => Answer::Closed,

@@ -1,5 +1,6 @@
 //! Tells the engine when the machine's addresses change.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -24,24 +25,29 @@ async fn report_changes(engine: &Engine) -> io::Result<()> {
     let mut watcher = IfWatcher::new()?;
     // Only the loss of a network is reported as "down". A machine that never had one may have all that
     // it needs on loopback.
-    let mut was_ever_up = settle(&mut watcher).await?;
+    let mut addresses = settle(&mut watcher).await?;
     while watcher.try_next().await?.is_some() {
-        let up = settle(&mut watcher).await?;
-        was_ever_up |= up;
-        engine.set_network(up || !was_ever_up);
+        let before = std::mem::replace(&mut addresses, settle(&mut watcher).await?);
+        // Each report of a network retries what has failed, so only a new address is worth one.
+        if !addresses.is_subset(&before) {
+            engine.set_network(true);
+        } else if addresses.is_empty() && !before.is_empty() {
+            engine.set_network(false);
+        }
     }
     Ok(())
 }
 
-/// Waits for the end of a burst, and says whether an address is left that leads anywhere.
-async fn settle(watcher: &mut IfWatcher) -> io::Result<bool> {
+/// Waits for the end of a burst, and returns the addresses that lead anywhere.
+async fn settle(watcher: &mut IfWatcher) -> io::Result<BTreeSet<IpAddr>> {
     while let Ok(event) = timeout(QUIET, watcher.try_next()).await {
         if event?.is_none() {
             break;
         }
     }
-    Ok(watcher.iter().any(|network| match network.addr() {
+    let leads_anywhere = |address: &IpAddr| match address {
         IpAddr::V4(address) => !address.is_loopback() && !address.is_link_local(),
         IpAddr::V6(address) => !address.is_loopback() && !address.is_unicast_link_local(),
-    }))
+    };
+    Ok(watcher.iter().map(|network| network.addr()).filter(leads_anywhere).collect())
 }

@@ -1,5 +1,6 @@
 use std::error::Error;
 use std::io;
+use std::net::IpAddr;
 
 use tokio_rustls::rustls;
 use waybill_engine::{Fault, FaultKind, Outcome, Receipt, Scope};
@@ -71,11 +72,34 @@ pub(super) fn unconnected(host: &str, error: &(dyn Error + 'static)) -> Fault {
         let remedy = "Check the address, the server's certificate and this computer's clock. \
                       On a public network, sign in to it first.";
         Fault::new(FaultKind::Passing, format!("No secure connection to {host}"), remedy)
-    } else {
+    } else if found_no_way(error) && !is_loopback(host) {
         let remedy = "Check the network connection, the address, and that the server is running.";
         Fault::new(FaultKind::Network, format!("No connection to {host}"), remedy)
+    } else {
+        let remedy = "Check the address, and that the server is running.";
+        Fault::new(FaultKind::Passing, format!("No connection to {host}"), remedy)
     };
     fault.with_detail(root)
+}
+
+/// No route, or no answer in time. A connection that is refused or cut shows that there is a network.
+fn found_no_way(error: &(dyn Error + 'static)) -> bool {
+    use io::ErrorKind::{AddrNotAvailable, HostUnreachable, NetworkDown, NetworkUnreachable, TimedOut};
+    let is_late = error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_timeout);
+    let mut causes = std::iter::successors(Some(error), |error| (*error).source());
+    is_late
+        || causes.any(|cause| {
+            let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind);
+            matches!(
+                kind,
+                Some(AddrNotAvailable | HostUnreachable | NetworkDown | NetworkUnreachable | TimedOut)
+            )
+        })
+}
+
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    address.is_ok_and(|address| address.is_loopback()) || host.rsplit('.').next() == Some("localhost")
 }
 
 fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
@@ -83,5 +107,29 @@ fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static)
     match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
         Some(wrapped) => root_cause(wrapped),
         None => error.source().map_or(error, root_cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use io::ErrorKind::*;
+
+    use super::*;
+
+    #[test]
+    fn only_a_host_to_which_there_is_no_way_suggests_being_offline() {
+        for (host, error, kind) in [
+            ("example.org", NetworkUnreachable, FaultKind::Network),
+            ("example.org", HostUnreachable, FaultKind::Network),
+            ("example.org", TimedOut, FaultKind::Network),
+            ("example.org", ConnectionRefused, FaultKind::Passing),
+            ("example.org", ConnectionReset, FaultKind::Passing),
+            ("127.0.0.1", TimedOut, FaultKind::Passing),
+            ("[::1]", AddrNotAvailable, FaultKind::Passing),
+            ("localhost", TimedOut, FaultKind::Passing),
+        ] {
+            let fault = unconnected(host, &io::Error::from(error));
+            assert_eq!((fault.kind, fault.cause), (kind, format!("No connection to {host}")), "{error}");
+        }
     }
 }

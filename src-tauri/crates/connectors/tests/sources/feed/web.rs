@@ -72,7 +72,7 @@ async fn a_sign_in_page_is_one_passing_fault_and_changes_no_address() {
 
 #[tokio::test]
 async fn failures_are_sorted_and_none_stops_the_feed() {
-    assert_eq!(feed_at(closed_url()).fault().await.kind, FaultKind::Network);
+    assert_eq!(feed_at(closed_url()).fault().await.kind, FaultKind::Passing);
     let mut site = Site::showing("").await;
     for (answer, kind) in [
         (Answer::new(404, ""), FaultKind::Setup),

@@ -72,7 +72,10 @@ impl Engine {
             paused,
             sources: Default::default(),
             lanes: BTreeMap::new(),
+            fetching_since: BTreeMap::new(),
+            network: Default::default(),
             uptime: Default::default(),
+            logged_items: Default::default(),
             panics: Vec::new(),
             last_audit: None,
             chores: Arc::default(),
@@ -93,6 +96,7 @@ impl Engine {
                     && let Some(task) = tasks.running.remove(&ComponentRef::source(name))
                 {
                     task.abort();
+                    core.fetching_since.remove(name);
                 }
             }
             let now = core.now();
@@ -102,6 +106,7 @@ impl Engine {
                 core.lanes.entry(name.clone()).or_default();
             }
             (core.plan, core.is_configured) = (Arc::new(plan), true);
+            core.forget_former_contacts();
             core.enrol();
             core.wake_all();
             core.chores.notify_one();
@@ -181,9 +186,10 @@ impl Engine {
     /// The operating system's view of the network has changed.
     pub fn set_network(&self, is_up: bool) {
         self.shared.change(|core| {
-            core.uptime.set_link(is_up, core.now());
+            core.network.set_link(is_up, core.now());
+            core.review_network();
             if is_up {
-                core.hasten();
+                core.retry_failed();
             }
         });
     }

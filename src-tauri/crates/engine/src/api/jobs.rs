@@ -11,7 +11,7 @@ use crate::store::SqlResult;
 use crate::store::queue::history::{self, Page};
 use crate::store::queue::lanes::{self, LaneRow};
 use crate::store::queue::{self, Job, Stage, events};
-use crate::view::{Attempt, AttemptOutcome, JobQuery, JobState, JobTrail, JobView};
+use crate::view::{Attempt, AttemptOutcome, ComponentRef, JobQuery, JobState, JobTrail, JobView};
 use crate::{Engine, Error, Fault, Plan, Scope, health, ids};
 
 impl Engine {
@@ -22,16 +22,17 @@ impl Engine {
             Some(id) => core.queue.read(|db| queue::find_job(db, id))?.ok_or_else(|| unknown_id(id))?.seq,
             None => i64::MAX,
         };
-        let (uptime, now) = (&core.uptime, core.now());
-        let is_overdue = |since| uptime.age(since, now) > health::PATIENCE;
-        let views: Vec<JobView> = core.queue.read(|db| {
+        let found: Vec<(Option<Time>, JobView)> = core.queue.read(|db| {
             let mut viewer = Viewer::new(db, &core.plan);
-            let view = |job: Job| {
-                let is_overdue = job.stage.is_dead_letter() && job.failing.is_some_and(is_overdue);
-                viewer.view(job).map(|view| JobView { needs_human: view.needs_human || is_overdue, ..view })
-            };
+            let view = |job: Job| Ok((job.failing.filter(|_| job.stage.is_dead_letter()), viewer.view(job)?));
             Viewer::new(db, &core.plan).find(query, before)?.into_iter().map(view).collect()
         })?;
+        let mut views = Vec::new();
+        for (failing, mut view) in found {
+            let age = failing.map(|since| core.age(&ComponentRef::destination(&view.destination), since));
+            view.needs_human |= age.is_some_and(|age| age > health::PATIENCE);
+            views.push(view);
+        }
         // A removed destination's jobs can still be listed, but a mistyped name must not look like an empty list.
         match &query.destination {
             Some(name) if views.is_empty() && query.states.is_none() && query.before.is_none() => {

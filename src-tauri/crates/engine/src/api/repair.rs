@@ -2,7 +2,7 @@
 
 use super::{known_destination, unknown_id};
 use crate::error::Reported;
-use crate::state::Core;
+use crate::state::{Core, Lane};
 use crate::store::items::{self, Fate, debts, notices, review};
 use crate::store::queue::{self, Job, Stage, events, lanes, moves};
 use crate::store::{Commit, lineage};
@@ -79,7 +79,7 @@ impl Engine {
                 let deliver = if has_more { moves::deliver_part } else { moves::deliver };
                 deliver(db, &job, "confirmed by you", now).and_then(|()| lineage::advance(db))
             })?;
-            decided(core);
+            decided(core, &[job]);
             Ok(())
         })
     }
@@ -106,13 +106,14 @@ impl Engine {
                     }
                     remarks.iter().try_for_each(|seq| notices::dismiss(db, *seq))
                 })?;
+                core.log_items_to_review();
             }
             if !jobs.is_empty() {
                 core.queue.write(Commit::Synced, |db| {
                     jobs.iter().try_for_each(|job| moves::close(db, job, Stage::Dismissed, None, now))?;
                     lineage::advance(db)
                 })?;
-                decided(core);
+                decided(core, &jobs);
             }
             Ok(())
         })
@@ -143,20 +144,25 @@ fn release(core: &mut Core, jobs: &[Job], destinations: &[String]) -> Result<Vec
     let now = core.now();
     core.queue.write(Commit::Synced, |db| {
         jobs.iter().try_for_each(|job| moves::release(db, job, now))?;
+        if !destinations.is_empty() {
+            lanes::stop_holding_newcomers(db, core.plan.destinations.keys(), now)?;
+        }
         destinations.iter().try_for_each(|name| lanes::release(db, name))
     })?;
     for name in destinations.iter().chain(jobs.iter().map(|job| &job.destination)) {
         if let Some(lane) = core.lanes.get_mut(name) {
-            (lane.doubts, lane.rest_until) = Default::default();
-            lane.task.wake();
+            lane.end_rest();
         }
     }
     Ok(jobs.iter().map(|job| job.id.clone()).collect())
 }
 
 /// Jobs of any destination may have waited for the one that was closed.
-fn decided(core: &mut Core) {
+fn decided(core: &mut Core, jobs: &[Job]) {
     core.remember_queue();
+    for job in jobs.iter().filter(|job| job.stage == Stage::InDoubt) {
+        core.lanes.entry(job.destination.clone()).and_modify(Lane::end_rest);
+    }
     core.lanes.values_mut().for_each(|lane| lane.task.wake());
 }
 

@@ -101,7 +101,12 @@ fn replayable(core: &mut Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Er
 fn owe(core: &mut Core, id: &str, content: Option<&Content>) -> Result<(), Error> {
     // Looked up again, as the store may have changed while the source was asked.
     let ((stored, source), now) = (replayable(core, id)?, core.now());
-    let row = core.sources.of(&stored.item.source).and_then(|source| source.row.clone());
+    // The stored row of a source that was moved keeps the old place, by which a restart knows of the move.
+    let row = core
+        .sources
+        .of(&stored.item.source)
+        .filter(|source| !source.has_moved)
+        .and_then(|source| source.row.clone());
     core.items.write(Commit::Synced, |db| {
         row.map(|row| saving::put_source(db, &row)).transpose()?;
         content.map(|content| saving::replace_content(db, stored.seq, content)).transpose()?;

@@ -7,9 +7,10 @@ use rusqlite::Connection;
 
 use super::line::{Line, Pick};
 use super::settle::note_siblings;
-use crate::clock::{HOUR, Time};
+use super::text;
+use crate::clock::Time;
 use crate::plan::DestinationPlan;
-use crate::state::{SourceState, Sources};
+use crate::state::{SourceState, Sources, Wait};
 use crate::store::SqlResult;
 use crate::store::queue::events::{self, Event};
 use crate::store::queue::{self, Job, Stage, digests, lanes, moves};
@@ -19,6 +20,8 @@ pub(crate) enum Next {
     Send(Box<Claim>),
     /// A job ended without being sent.
     Again,
+    /// A job was refused before it was sent.
+    Refused(Box<(Job, Fault)>),
     /// A digest is due.
     Digest,
     /// A job is ready, but the destination's rate limit is not.
@@ -34,6 +37,7 @@ pub(crate) struct Claim {
     pub is_probe: bool,
     /// Another job still needs the item's file.
     pub is_copy: bool,
+    pub at: Time,
 }
 
 /// What deciding on one destination's jobs needs.
@@ -42,7 +46,7 @@ pub(super) struct Desk<'a> {
     pub sources: &'a Sources,
     pub destination: &'a Arc<DestinationPlan>,
     pub now: Time,
-    pub rest_until: Time,
+    pub rest: Option<Wait>,
     pub may_probe: bool,
 }
 
@@ -58,8 +62,8 @@ impl Desk<'_> {
             return Ok(Next::Digest);
         }
         let idle = |until: Time| Ok(Next::Idle(until.min(digest_due).since(now)));
-        if now < self.rest_until && self.rest_until < now + 2 * HOUR {
-            return idle(self.rest_until);
+        if let Some(rest) = self.rest.filter(|rest| rest.holds_at(now)) {
+            return idle(rest.until);
         }
         let line =
             Line { name, lane: &lane, resends: self.destination.resends(), may_probe: self.may_probe, now };
@@ -140,13 +144,11 @@ impl Desk<'_> {
 
     fn claim(&self, db: &Connection, job: Job, event: Event, is_probe: bool) -> SqlResult<Next> {
         moves::claim(db, &job, self.now)?;
-        let text = match self.text(db, &job, &event.item)? {
+        let text = match text::to_send(db, self.plan, self.destination, &job, &event.item)? {
             Ok(text) => text,
-            Err(error) => {
-                let fault =
-                    Fault::setup("The rule's text could not be made", "Mend the rule's `text`, then retry.");
-                return moves::fail(db, &job, Stage::Refused, &fault.with_detail(error), None, self.now)
-                    .map(|()| Next::Again);
+            Err(fault) => {
+                moves::fail(db, &job, Stage::Refused, &fault, None, self.now)?;
+                return Ok(Next::Refused(Box::new((job, fault))));
             }
         };
         let mut parts = self.destination.connector.split(&text);
@@ -176,21 +178,7 @@ impl Desk<'_> {
             is_last_part,
             is_probe,
             is_copy,
+            at: self.now,
         })))
-    }
-
-    fn text(&self, db: &Connection, job: &Job, item: &Item) -> SqlResult<Result<String, String>> {
-        let made = match (events::text(db, job.seq)?, &job.recipe) {
-            (Some((Some(text), _)), _) => return Ok(Ok(text)),
-            (Some((None, result)), Some(recipe)) => self
-                .plan
-                .successor(recipe)
-                .and_then(|rule| rule.text_for(&job.destination, item, result.as_deref())),
-            _ => Err("it is not stored".to_owned()),
-        };
-        if let Ok(text) = &made {
-            events::put_text(db, job.seq, text)?;
-        }
-        Ok(made)
     }
 }

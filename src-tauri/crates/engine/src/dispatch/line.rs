@@ -27,11 +27,8 @@ impl Line<'_> {
         if self.lane.is_blocked(self.resends) {
             return Ok(Pick::NoneUntil(Time::NEVER));
         }
-        if let Some((from, until)) = self.lane.rest
-            && self.now < until
-            && !self.is_future(from)
-        {
-            return Ok(Pick::NoneUntil(until));
+        if let Some(wait) = self.lane.rest.filter(|wait| wait.holds_at(self.now)) {
+            return Ok(Pick::NoneUntil(wait.until));
         }
         let mut candidates = Vec::new();
         if self.lane.has(Stage::Waiting) {

@@ -4,16 +4,18 @@ mod claim;
 mod digest;
 mod line;
 mod settle;
+mod text;
 
 use std::time::Duration;
 
 use rusqlite::Connection;
 
-use crate::clock::{MINUTE, Time, backoff};
+use crate::clock::{MINUTE, backoff};
 use crate::error::Reported;
-use crate::state::{Core, Ended, Shared, doze};
-use crate::store::queue::{Stage, lanes};
+use crate::state::{Core, Ended, Shared, Wait, doze, log};
+use crate::store::queue::Stage;
 use crate::store::{Commit, lineage};
+use crate::view::ComponentRef;
 use crate::{Error, FaultKind, Outcome, guard};
 use claim::{Claim, Desk, Next};
 
@@ -34,9 +36,8 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
                 note_outcome(&mut shared.look(), name, *claim, sent.unwrap_or_else(Outcome::InDoubt));
                 tokio::task::consume_budget().await;
             }
-            Next::Again | Next::Digest => tokio::task::yield_now().await,
-            Next::Pace(wait) => tokio::time::sleep(wait).await,
-            Next::Idle(wait) => doze(&bell, wait).await,
+            Next::Again | Next::Refused(_) | Next::Digest => tokio::task::yield_now().await,
+            Next::Pace(wait) | Next::Idle(wait) => doze(&bell, wait).await,
         }
     }
 }
@@ -44,10 +45,15 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
 /// Writes the last outcome and claims the next job, in one commit.
 pub(crate) fn turn(core: &mut Core, name: &str) -> Next {
     let next = try_turn(core, name).reported().unwrap_or(Next::Idle(Duration::MAX));
+    let now = core.now();
     if let Some(lane) = core.lanes.get_mut(name) {
         lane.task.is_busy = !matches!(next, Next::Idle(_));
-        if let Next::Send(claim) = &next {
-            lane.in_flight = Some(claim.job.id.clone());
+        let paced_since = lane.pace.take().map_or(now, |pace| pace.from.min(now));
+        match &next {
+            Next::Send(claim) => lane.in_flight = Some(claim.job.id.clone()),
+            Next::Pace(wait) => lane.pace = Some(Wait { from: paced_since, until: now + *wait }),
+            Next::Refused(refusal) => log::refusal(&refusal.0, &refusal.1),
+            Next::Again | Next::Digest | Next::Idle(_) => {}
         }
     }
     next
@@ -65,7 +71,7 @@ fn try_turn(core: &mut Core, name: &str) -> Result<Next, Error> {
         sources: &core.sources,
         destination,
         now,
-        rest_until: lane.rest_until,
+        rest: lane.rest,
         may_probe: lane.may_probe,
     });
 
@@ -97,13 +103,21 @@ fn try_turn(core: &mut Core, name: &str) -> Result<Next, Error> {
 fn note_outcome(core: &mut Core, name: &str, claim: Claim, outcome: Outcome) {
     let now = core.now();
     let outcome = core.redactor.outcome(outcome);
-    if claim.destination.profile.remote {
-        note_network(core, name, &outcome, now);
+    let fault = match &outcome {
+        Outcome::Delivered(_) => None,
+        Outcome::Later(fault) | Outcome::Refused(_, fault) | Outcome::InDoubt(fault) => Some(fault),
+    };
+    core.note_contact(&ComponentRef::destination(name), fault, claim.at);
+    match &outcome {
+        Outcome::Refused(_, fault) => log::refusal(&claim.job, fault),
+        // A destination that resends may leave the same job in doubt every hour.
+        Outcome::InDoubt(fault) if claim.job.stage != Stage::InDoubt => log::doubt(&claim.job, fault),
+        _ => {}
     }
     let Some(lane) = core.lanes.get_mut(name) else { return };
     lane.doubts = if matches!(outcome, Outcome::InDoubt(_)) { lane.doubts.saturating_add(1) } else { 0 };
     if lane.doubts >= DOUBTS_BEFORE_REST {
-        lane.rest_until = now + backoff(lane.doubts - DOUBTS_BEFORE_REST + 1);
+        lane.rest = Some(Wait::new(now, backoff(lane.doubts - DOUBTS_BEFORE_REST + 1)));
     }
     lane.may_probe = matches!(&outcome, Outcome::Later(fault) if fault.kind == FaultKind::Passing && fault.wait.is_none())
         && claim.job.stage == Stage::Retrying
@@ -111,16 +125,4 @@ fn note_outcome(core: &mut Core, name: &str, claim: Claim, outcome: Outcome) {
     let Claim { job, is_last_part, is_probe, is_copy, .. } = claim;
     lane.unwritten = Some(Ended { job, is_last_part, is_probe, is_copy, outcome, at: now });
     (lane.in_flight, lane.last_attempt) = (None, Some(now));
-}
-
-fn note_network(core: &mut Core, name: &str, outcome: &Outcome, now: Time) {
-    match outcome {
-        Outcome::Delivered(_) => core.reached_network(),
-        Outcome::Later(fault) if fault.kind == FaultKind::Network => {
-            let ever_worked =
-                core.queue.read(|db| lanes::last_delivery(db, name)).reported().flatten().is_some();
-            core.uptime.missed(format!("destination {name}"), ever_worked, now);
-        }
-        _ => {}
-    }
 }

@@ -68,7 +68,14 @@ fn follow_up(
     let item = events::get(db, step.event)?.item;
     let result = Some(receipt.output.as_deref().unwrap_or_default());
     let rule = plan.successor(recipe);
-    for destination in &rule.as_ref().map_or(recipe, |rule| &rule.spec).to {
+    let mut destinations: Vec<&String> = rule.as_ref().map_or(recipe, |rule| &rule.spec).to.iter().collect();
+    // As without a step, folders with different patterns sort the item between them.
+    let saves = |name: &str| plan.handling(name) == Handling::Saves;
+    let takes = |name: &str| plan.destinations.get(name).is_some_and(|known| known.connector.takes(&item));
+    if destinations.iter().any(|name| saves(name) && takes(name)) {
+        destinations.retain(|name| !saves(name) || takes(name));
+    }
+    for destination in destinations {
         let job = NewJob {
             rule: step.rule.as_deref(),
             destination,

@@ -127,8 +127,7 @@ impl Ledger {
 /// Each with the ids of the problems that it tells of.
 fn alerts(problems: Vec<Problem>) -> Vec<(Alert, Vec<String>)> {
     if problems.len() > MOST_AT_ONCE {
-        let lines: Vec<_> =
-            problems.iter().take(MOST_AT_ONCE).map(|problem| capitalized(&problem.consequence)).collect();
+        let lines: Vec<_> = problems.iter().take(MOST_AT_ONCE).map(headline).collect();
         let alert = Alert {
             title: format!("{} problems need you", problems.len()),
             body: lines.join("\n"),
@@ -136,8 +135,17 @@ fn alerts(problems: Vec<Problem>) -> Vec<(Alert, Vec<String>)> {
         };
         return vec![(alert, problems.into_iter().map(|problem| problem.id).collect())];
     }
-    let single = |Problem { id, cause, consequence, remedy, action, .. }| {
-        (Alert { title: capitalized(&consequence), body: format!("{cause}. {remedy}"), action }, vec![id])
+    let single = |problem: Problem| {
+        let (title, Problem { id, cause, remedy, action, .. }) = (headline(&problem), problem);
+        (Alert { title, body: format!("{cause}. {remedy}"), action }, vec![id])
     };
     problems.into_iter().map(single).collect()
+}
+
+/// A name keeps its spelling, also at the start of a sentence.
+fn headline(Problem { consequence, affects, .. }: &Problem) -> String {
+    match affects.iter().any(|component| consequence.starts_with(&format!("{} ", component.name))) {
+        true => consequence.clone(),
+        false => capitalized(consequence),
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rusqlite::Connection;
 
-use super::{Finding, Survey};
+use super::{Finding, Survey, waits};
 use crate::clock::Time;
 use crate::error::Reported;
 use crate::plan::DestinationPlan;
@@ -15,12 +15,12 @@ use crate::view::{Action, ComponentRef};
 use crate::wording::{count, span};
 use crate::{Fault, FaultKind};
 
-const KEPT: &str = "Every message is kept.";
+pub(super) const KEPT: &str = "Every message is kept.";
 
 /// A destination's line, as the queue has it.
 #[derive(Default)]
-struct Line {
-    row: LaneRow,
+pub(super) struct Line {
+    pub row: LaneRow,
     /// The oldest job in each stage.
     heads: Vec<Job>,
     last_delivery: Option<Time>,
@@ -36,9 +36,14 @@ impl Line {
         Ok(Self { row, heads, last_delivery: lanes::last_delivery(db, name)? })
     }
 
+    /// The oldest job of the first of these stages that has one.
+    pub fn head(&self, stages: &[Stage]) -> Option<&Job> {
+        stages.iter().find_map(|stage| self.heads.iter().find(|job| job.stage == *stage))
+    }
+
     /// The fault of the first of these stages that has a job, and since when that job has failed.
     fn fault(&self, stages: &[Stage]) -> Option<(Fault, Time)> {
-        let job = stages.iter().find_map(|stage| self.heads.iter().find(|job| job.stage == *stage))?;
+        let job = self.head(stages)?;
         Some((job.fault.clone()?, job.failing.unwrap_or(job.updated)))
     }
 }
@@ -59,6 +64,7 @@ pub(super) fn survey(survey: &mut Survey) {
         match known {
             Some(known) if known.enabled => {
                 dead_letters(survey, &on, &line, known.resends());
+                waits::survey(survey, &on, &line, known.resends());
                 delays(survey, &on, &line, known);
             }
             Some(_) => stranded(survey, &on, &line, "is disabled", "Enable it, or dismiss its messages."),
@@ -71,7 +77,7 @@ pub(super) fn survey(survey: &mut Survey) {
     }
 }
 
-fn messages(number: u64, on: &ComponentRef, fate: &str) -> String {
+pub(super) fn messages(number: u64, on: &ComponentRef, fate: &str) -> String {
     format!("{} to {} {fate}", count(number, "message"), on.name)
 }
 
@@ -79,7 +85,7 @@ fn stranded(survey: &mut Survey, on: &ComponentRef, line: &Line, cause: &str, re
     let Some(since) = line.heads.iter().map(|job| job.created).min() else { return };
     let fault = Fault::setup(format!("{} {cause}", on.name), remedy);
     let finding = Finding::new(on, fault, messages(line.row.unfinished(), on, "not sent"), since);
-    survey.add(finding.fatal().safe(KEPT).action(Action::Edit { component: on.clone() }));
+    survey.add(finding.fatal().safe(KEPT).action(Action::OpenConfig));
 }
 
 fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bool) {
@@ -91,8 +97,9 @@ fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bo
         let stages: &[Stage] =
             if is_blocked { &[Blocking, Refused, Waiting, Retrying, Aside] } else { &[Refused] };
         let number = line.row.count(stages);
-        let action = match fault.kind {
-            FaultKind::SignIn => Action::SignIn { component: on.clone() },
+        let action = match line.head(&[Blocking, Refused]) {
+            _ if fault.kind == FaultKind::SignIn => Action::SignIn { component: on.clone() },
+            Some(job) if can_only_be_dismissed(&fault) => Action::Dismiss { id: job.id.clone() },
             _ => retry(number),
         };
         let finding = Finding::new(on, fault, messages(number, on, "not delivered"), since);
@@ -131,6 +138,12 @@ fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bo
     }
 }
 
+/// A fault has no field for this, and the button must not contradict the sentence above it.
+fn can_only_be_dismissed(refusal: &Fault) -> bool {
+    let remedy = refusal.remedy.to_lowercase();
+    remedy.contains("dismiss") && !remedy.contains("retry")
+}
+
 pub(crate) fn restored(destination: &str) -> Fault {
     let remedy = format!("Dismiss the messages that already arrived, then retry {destination}.");
     Fault::setup("A store was restored from an older copy, so messages could go twice", remedy)
@@ -146,7 +159,7 @@ fn delays(survey: &mut Survey, on: &ComponentRef, line: &Line, plan: &Destinatio
     let stalled = waiting.min().map(|since| since.max(line.last_delivery.unwrap_or(since)));
     let last_attempt = survey.core.lanes.get(&on.name).and_then(|lane| lane.last_attempt);
     if let Some(since) =
-        stalled.filter(|since| survey.is_overdue(last_attempt.map_or(*since, |last| last.max(*since))))
+        stalled.filter(|since| survey.is_overdue(on, last_attempt.map_or(*since, |last| last.max(*since))))
         && !survey.is_explained(on)
     {
         let remedy =
@@ -157,7 +170,7 @@ fn delays(survey: &mut Survey, on: &ComponentRef, line: &Line, plan: &Destinatio
         survey.add(finding.safe(KEPT).action(Action::Recheck));
     }
     if let (Some(limit), Some(last)) = (plan.expect_every, line.last_delivery.or(line.row.added))
-        && survey.core.uptime.age(last, survey.now) > limit
+        && survey.core.age(on, last) > limit
     {
         let cause = format!("Nothing was delivered to {} for more than {}", on.name, span(limit));
         let fault = Fault::setup(cause, "Check the rules that feed it, or raise its `expect_every`.");

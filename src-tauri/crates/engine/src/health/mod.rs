@@ -5,6 +5,7 @@ mod destinations;
 mod fold;
 mod sources;
 mod system;
+mod waits;
 
 use std::time::Duration;
 
@@ -104,23 +105,25 @@ impl Survey<'_> {
 
     /// Adds a connector's failure, which may pass by itself or be due to the machine being offline.
     fn add_failure(&mut self, finding: Finding) {
-        let finding = match self.core.uptime.offline_since {
-            Some(since) if finding.fault.kind == FaultKind::Network => {
+        let finding = match self.core.network.offline_since() {
+            Some(since)
+                if finding.fault.kind == FaultKind::Network && self.core.network.cuts_off(&finding.on) =>
+            {
                 let fault =
                     Fault::new(FaultKind::Network, "This computer is offline", "Connect to a network.");
                 Finding::new(&finding.on, fault, "automations wait for the network", since)
                     .safe("Everything that is due goes when the network is back.")
             }
             _ => {
-                let needs_human = finding.needs_human || self.is_overdue(finding.since);
+                let needs_human = finding.needs_human || self.is_overdue(&finding.on, finding.since);
                 finding.urgent(needs_human)
             }
         };
         self.add(finding);
     }
 
-    fn is_overdue(&self, since: Time) -> bool {
-        self.core.uptime.age(since, self.now) > PATIENCE
+    fn is_overdue(&self, on: &ComponentRef, since: Time) -> bool {
+        self.core.age(on, since) > PATIENCE
     }
 
     /// Whether something else already explains why the component's work waits.

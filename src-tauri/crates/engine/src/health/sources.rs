@@ -1,5 +1,7 @@
 //! What is wrong with sources, and with the items that they brought.
 
+use std::time::Duration;
+
 use super::{Finding, Survey, action_for};
 use crate::clock::DAY;
 use crate::error::Reported;
@@ -8,8 +10,13 @@ use crate::store::items::debts::{self, Backlog};
 use crate::store::items::notices::{self, NoticeRow};
 use crate::store::items::review::{self, Pile};
 use crate::view::{Action, ComponentRef, DropReason, ItemState, Notice};
-use crate::wording::{capitalized, count, span};
-use crate::{Fault, ids};
+use crate::wording::{count, span};
+use crate::{Fault, FaultKind, ids};
+
+/// A fetch that takes longer is shown, although it may still succeed.
+const SLOW_FETCH: Duration = Duration::from_secs(10);
+/// The same for a fetch that is one page of a long sync.
+const SLOW_PAGE: Duration = Duration::from_secs(60);
 
 pub(super) fn survey(survey: &mut Survey) {
     let recent = survey.now - 7 * DAY;
@@ -53,6 +60,15 @@ fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
             .safe("What was already saved is not affected.");
         failures.push(Finding { is_fatal: finding.needs_human, ..finding });
     }
+    if let Some(&since) = survey.core.fetching_since.get(name)
+        && source.failure.is_none()
+        && survey.core.uptime.time_awake(since, now) > if progress.is_some() { SLOW_PAGE } else { SLOW_FETCH }
+    {
+        let remedy = "Waybill goes on waiting. If this lasts, check the server or the drive that it reads.";
+        let fault = Fault::new(FaultKind::Passing, "The source is slow to answer", remedy);
+        let finding = Finding::new(&on, fault, format!("nothing new comes from {name}"), since);
+        failures.push(finding.safe("What was already saved is not affected."));
+    }
     if let Some((fault, since)) = source.unconfirmed.as_ref().filter(|_| held > 0) {
         let consequence = format!("{} from {name} held", count(held, "item"));
         failures.push(failed(fault, consequence, *since).safe("They go once the source answers."));
@@ -61,7 +77,7 @@ fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
         source.warnings.iter().map(|(each, since)| failed(&each.fault, each.consequence.clone(), *since)),
     );
     if let (Some(limit), Some(row)) = (plan.expect_every, &source.row)
-        && survey.core.uptime.age(row.quiet_since, now) > limit
+        && survey.core.age(&on, row.quiet_since) > limit
     {
         let cause = format!("{name} has brought nothing new for more than {}", span(limit));
         let fault = Fault::setup(cause, "Check whatever feeds it, or raise its `expect_every`.");
@@ -95,10 +111,8 @@ fn backlog(survey: &mut Survey, backlog: &Backlog) {
     let (cause, remedy, action) = match survey.core.sources.of(&backlog.uid).map(|source| source.plan.enabled)
     {
         None => ("is no longer configured", "Add the source again, or dismiss its held items.", review),
-        Some(false) => {
-            ("is disabled", "Enable it, or dismiss its held items.", Action::Edit { component: on.clone() })
-        }
-        Some(true) if survey.is_overdue(since) && !survey.is_explained(&on) => {
+        Some(false) => ("is disabled", "Enable it, or dismiss its held items.", Action::OpenConfig),
+        Some(true) if survey.is_overdue(&on, since) && !survey.is_explained(&on) => {
             ("has held items for more than an hour", "Make sure that Waybill is running.", Action::Recheck)
         }
         Some(true) => return,
@@ -151,7 +165,7 @@ fn notice(survey: &mut Survey, NoticeRow { seq, uid, at, text, gap }: NoticeRow)
     let from = owner.as_ref().map(|(name, _)| format!(" from {name}")).unwrap_or_default();
     let on = owner.map_or_else(|| ComponentRef::system("items"), |(_, on)| on);
     let remedy = "Look there for anything that matters, then dismiss this.";
-    let fault = Fault::setup(capitalized(text.trim_end_matches('.')), remedy);
+    let fault = Fault::setup(text.trim_end_matches('.'), remedy);
     let finding = Finding::new(&on, fault, format!("items{from} may have been missed"), at).known_as("gap");
     // The newest stands for a source's gaps, and closes them all.
     if !survey.findings.iter().any(|other| other.id == finding.id) {

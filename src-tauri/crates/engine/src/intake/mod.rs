@@ -13,9 +13,10 @@ use tokio::time::Instant;
 use crate::clock::{HOUR, Time, backoff, named_wait};
 use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
-use crate::state::{Core, Failure, Fetched, Run, Shared, doze};
+use crate::state::{Core, Failure, Fetched, Run, Shared, doze, log};
 use crate::store::items::saving;
-use crate::{Error, Fault, FaultKind, Fetch, ItemRef, Known, guard, ids};
+use crate::view::ComponentRef;
+use crate::{Error, Fault, Fetch, ItemRef, Known, guard, ids};
 use drain::Debts;
 pub(crate) use ingest::ingest;
 
@@ -59,6 +60,7 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
                 }
             },
         }
+        shared.look().log_items_to_review();
         yield_now().await;
     }
 }
@@ -100,16 +102,20 @@ async fn hint(plan: &SourcePlan, cursor: Option<&str>, idle_hints: &mut u32) {
 
 async fn fetch(shared: &Shared, plan: &SourcePlan) -> Option<Fetched> {
     let (row, last_success, now) = {
-        let core = shared.look();
+        let core = &mut *shared.look();
         let source = core.sources.by_name.get(&plan.name)?;
-        (source.row.clone()?, source.last_success.map(Time::stamp), core.clock.now())
+        let row = source.row.clone()?;
+        core.fetching_since.insert(plan.name.clone(), core.now());
+        (row, source.last_success.map(Time::stamp), core.clock.now())
     };
     let known = Committed { shared, uid: &row.uid };
     let request =
         Fetch { cursor: row.cursor.as_deref(), now, last_success, backfill: plan.backfill, known: &known };
-    match guard::source(plan.connector.fetch(request)).await {
+    let fetched = guard::source(plan.connector.fetch(request)).await;
+    shared.look().fetching_since.remove(&plan.name);
+    match fetched {
         Ok(batch) => Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() }),
-        Err(fault) => shared.change(|core| note_failure(core, &plan.name, fault)).and(None),
+        Err(fault) => shared.change(|core| note_failure(core, &plan.name, fault, now.into())).and(None),
     }
 }
 
@@ -141,33 +147,32 @@ fn note_success(core: &mut Core, name: &str, Fetched { batch, at, .. }: Fetched)
             .map_or(now, |known| known.1);
         source.warnings.push((warning, since));
     }
+    log::fetch(name, source.failure.as_ref().map(|failure| &failure.fault), None);
     (source.failure, source.progress) = (None, batch.progress);
     (source.last_check, source.last_success) = (Some(now), Some(at));
     let asked = batch.next_check.map_or(Time::NEVER, Time::from).max(now + Duration::from_millis(20));
     source.next_fetch = asked.min(now + source.plan.interval());
     source.wants_fetch |= batch.more;
-    if source.plan.profile.remote {
-        core.reached_network();
-    }
+    core.note_contact(&ComponentRef::source(name), None, at);
     Some(())
 }
 
-fn note_failure(core: &mut Core, name: &str, fault: Fault) -> Option<()> {
+fn note_failure(core: &mut Core, name: &str, fault: Fault, began: Time) -> Option<()> {
     let now = core.now();
     let source = core.sources.by_name.get_mut(name)?;
     let (since, count) =
         source.failure.as_ref().map_or((now, 0), |failure| (failure.since.min(now), failure.count));
     let failure = Failure { fault: core.redactor.fault(fault), since, count: count.saturating_add(1) };
+    log::fetch(name, source.failure.as_ref().map(|failure| &failure.fault), Some(&failure.fault));
     source.next_fetch = now
         + match failure.fault.wait {
             Some(wait) => named_wait(wait),
             None if failure.is_lockout_risk() => LOCKOUT_REST,
             None => backoff(failure.count).min(source.plan.interval()),
         };
-    if source.plan.profile.remote && failure.fault.kind == FaultKind::Network {
-        core.uptime.missed(format!("source {name}"), source.last_success.is_some(), now);
-    }
+    let fault = failure.fault.clone();
     (source.failure, source.last_check, source.progress) = (Some(failure), Some(now), None);
+    core.note_contact(&ComponentRef::source(name), Some(&fault), began);
     Some(())
 }
 

@@ -1,20 +1,26 @@
 //! Making waits shorter when there is reason to think that things have changed.
 
-use super::Core;
+use super::{Core, Failure};
 use crate::error::Reported;
 use crate::store::Commit;
 use crate::store::queue::{Stage, moves};
 use crate::{Fault, FaultKind};
 
 impl Core {
-    /// After a sleep or a change of network. Waits that a service named, or that guard an account, stay.
+    /// After a sleep or a step of the clock. Waits that a service named, or that guard an account, stay.
     pub fn hasten(&mut self) {
         for source in self.sources.by_name.values_mut() {
-            if source
-                .failure
-                .as_ref()
-                .is_none_or(|failure| failure.fault.wait.is_none() && !failure.is_lockout_risk())
-            {
+            if source.failure.as_ref().is_none_or(may_end_early) {
+                source.fetch_soon();
+            }
+        }
+        self.hasten_jobs(|fault| fault.kind == FaultKind::Network);
+    }
+
+    /// When the network is back. What works keeps its own pace.
+    pub fn retry_failed(&mut self) {
+        for source in self.sources.by_name.values_mut().filter(|source| source.plan.profile.remote) {
+            if source.failure.as_ref().is_some_and(may_end_early) {
                 source.fetch_soon();
             }
         }
@@ -35,15 +41,12 @@ impl Core {
         };
         self.queue.write(Commit::Unsynced, hasten).reported();
         for lane in self.lanes.values_mut() {
-            lane.rest_until = Default::default();
+            lane.rest = None;
             lane.task.wake();
         }
     }
+}
 
-    /// Something on the network answered.
-    pub fn reached_network(&mut self) {
-        if self.uptime.reached(self.now()) {
-            self.hasten();
-        }
-    }
+fn may_end_early(failure: &Failure) -> bool {
+    failure.fault.wait.is_none() && !failure.is_lockout_risk()
 }

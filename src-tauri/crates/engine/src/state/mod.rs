@@ -1,8 +1,12 @@
 //! All that the engine holds in memory, behind one lock that is never held across an await.
 
+mod contact;
 mod hasten;
 mod lanes;
+pub(crate) mod log;
+mod network;
 mod recovery;
+mod restore;
 mod sources;
 mod uptime;
 
@@ -10,7 +14,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use lanes::{Ended, Lane};
+pub(crate) use lanes::{Ended, Lane, Wait};
+use log::LoggedItems;
+use network::Network;
 use parking_lot::{Mutex, MutexGuard};
 pub(crate) use sources::{Failure, Fetched, SourceState, Sources};
 use tokio::sync::{Notify, watch};
@@ -49,7 +55,11 @@ pub(crate) struct Core {
     pub paused: Option<Time>,
     pub sources: Sources,
     pub lanes: BTreeMap<String, Lane>,
+    /// When each source's unfinished fetch began.
+    pub fetching_since: BTreeMap<String, Time>,
+    pub network: Network,
     pub uptime: Uptime,
+    pub logged_items: LoggedItems,
     pub panics: Vec<(ComponentRef, Lasting)>,
     pub last_audit: Option<Time>,
     /// Wakes the task that audits and prunes.

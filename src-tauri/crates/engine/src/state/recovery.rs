@@ -1,13 +1,12 @@
 //! What must happen when a store has been opened, at the start or after a failure.
 
-use super::Core;
+use super::{Core, log};
+use crate::Fault;
 use crate::error::Reported;
 use crate::store::Commit;
-use crate::store::items::{notices, saving};
-use crate::store::lineage::{self, Mark};
+use crate::store::items::saving;
 use crate::store::queue::{Stage, lanes, moves};
 use crate::view::{ComponentKind, ComponentRef};
-use crate::{Error, Fault};
 
 impl Core {
     /// Tries the stores that are down, and takes up what waited for them.
@@ -23,7 +22,8 @@ impl Core {
             self.epoch += 1;
             self.rescue();
             // A drain would overwrite what the stores remember of each other, so this comes first.
-            self.compare_lineage().reported();
+            self.notice_restore().reported();
+            self.log_items_to_review();
             self.enrol();
             self.last_audit = None;
             self.chores.notify_one();
@@ -58,7 +58,9 @@ impl Core {
                     .iter()
                     .try_for_each(|job| moves::fail(db, job, Stage::InDoubt, &fault, Some(now), now))
             };
-            self.queue.write(Commit::Synced, doubt).reported();
+            if self.queue.write(Commit::Synced, doubt).reported().is_some() {
+                orphans.iter().for_each(|job| log::doubt(job, &fault));
+            }
         }
     }
 
@@ -67,7 +69,8 @@ impl Core {
         self.panics.push((task.clone(), (self.redactor.fault(fault), self.now())));
         match (task.kind, self.sources.by_name.get_mut(&task.name), self.lanes.get_mut(&task.name)) {
             (ComponentKind::Source, Some(source), _) => {
-                (source.task.is_busy, source.wants_drain) = (false, true)
+                (source.task.is_busy, source.wants_drain) = (false, true);
+                self.fetching_since.remove(&task.name);
             }
             (ComponentKind::Destination, _, Some(lane)) => {
                 (lane.task.is_busy, lane.in_flight) = (false, None)
@@ -75,43 +78,5 @@ impl Core {
             _ => {}
         }
         self.rescue();
-    }
-
-    /// A store that is older than the other remembers has forgotten deliveries, which could now be made twice.
-    fn compare_lineage(&mut self) -> Result<(), Error> {
-        if !self.both_up() {
-            return Ok(());
-        }
-        let now = self.now();
-        let items = self.items.opened_at.clone().zip(self.queue.read(lineage::remembered)?);
-        let queue = self.queue.opened_at.clone().zip(self.items.read(lineage::remembered)?);
-        let is_older =
-            |(found, known): &(Mark, Mark)| found.id == known.id && found.generation < known.generation;
-        let is_restored = items.iter().chain(&queue).any(is_older);
-        let has_new_items = items.is_some_and(|(found, known)| found.id != known.id);
-        if has_new_items {
-            let text = "items.db is a new one, so what arrived while it was gone may not have fired";
-            self.items.write(Commit::Synced, |db| notices::add(db, None, text, true, now))?;
-        }
-        if is_restored || has_new_items {
-            let mark = self.items.read(lineage::own)?;
-            self.queue.write(Commit::Synced, |db| {
-                is_restored.then(|| lanes::hold_all(db, now)).transpose()?;
-                lineage::remember(db, &mark)
-            })?;
-            let mark = self.queue.read(lineage::own)?;
-            self.items.write(Commit::Synced, |db| lineage::remember(db, &mark))?;
-        }
-        (self.items.opened_at, self.queue.opened_at) = (None, None);
-        Ok(())
-    }
-
-    /// Lets the item store know how far the queue has come, so that an older copy of it is recognised.
-    pub fn remember_queue(&mut self) {
-        if self.both_up()
-            && let Some(mark) = self.queue.read(lineage::own).reported()
-        {
-            self.items.write(Commit::Unsynced, |db| lineage::remember(db, &mark)).reported();
-        }
     }
 }

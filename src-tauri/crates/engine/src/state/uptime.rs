@@ -1,83 +1,70 @@
-//! Time asleep or offline, which counts toward no alarm.
+//! Time asleep, which counts toward no alarm, and time offline, which counts toward none about the network.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::clock::Time;
 
 const REMEMBERED_SPANS: usize = 500;
 
+/// From when, and until when.
+type Span = (Time, Time);
+
 #[derive(Default)]
 pub(crate) struct Uptime {
-    /// In order, and never overlapping.
-    excused: VecDeque<(Time, Time)>,
-    pub offline_since: Option<Time>,
+    asleep: VecDeque<Span>,
+    offline: VecDeque<Span>,
+    offline_since: Option<Time>,
     /// When the engine last started, woke or came online.
     pub resumed: Time,
     /// Past this time with no tick, the machine has slept, though nobody has noticed yet.
     pub awake_until: Option<Time>,
-    is_link_down: bool,
-    /// Who has found no network since anyone last did, and whether they ever worked.
-    unreachable: BTreeMap<String, bool>,
 }
 
 impl Uptime {
-    /// How long something has lasted while Waybill could have done something about it.
-    pub fn age(&self, since: Time, now: Time) -> Duration {
+    /// How long something has lasted while the machine was awake.
+    pub fn time_awake(&self, since: Time, now: Time) -> Duration {
+        self.time_outside(self.asleep.iter().copied(), since, now)
+    }
+
+    /// How long something has lasted while the machine was awake and online.
+    pub fn time_online(&self, since: Time, now: Time) -> Duration {
+        let present = self.offline_since.map(|from| (from, now));
+        self.time_outside(self.asleep.iter().chain(&self.offline).copied().chain(present), since, now)
+    }
+
+    fn time_outside(&self, spans: impl Iterator<Item = Span>, since: Time, now: Time) -> Duration {
         let now = self.awake_until.map_or(now, |until| now.min(until));
-        let spans = self.excused.iter().copied().chain(self.offline_since.map(|from| (from, now)));
-        let excused: Duration = spans.map(|(from, to)| to.min(now).since(from.max(since))).sum();
-        now.since(since).saturating_sub(excused)
+        let mut spans: Vec<Span> = spans.filter(|(from, to)| since < *to && *from < now).collect();
+        spans.sort();
+        let (mut outside, mut reached) = (Duration::ZERO, since);
+        for (from, to) in spans {
+            outside += from.since(reached);
+            reached = reached.max(to);
+        }
+        outside + now.since(reached)
     }
 
     pub fn slept(&mut self, from: Time, to: Time) {
-        if self.offline_since.is_none() {
-            self.excuse(from, to);
-        }
-    }
-
-    fn excuse(&mut self, from: Time, to: Time) {
-        self.excused.retain(|(_, end)| *end <= to);
-        let from = self.excused.back().map_or(from, |(_, end)| from.max(*end));
-        if self.excused.len() == REMEMBERED_SPANS {
-            self.excused.pop_front();
-        }
-        self.excused.push_back((from, to));
+        remember(&mut self.asleep, (from, to));
         self.resumed = to;
     }
 
-    pub fn set_link(&mut self, is_up: bool, now: Time) {
-        self.is_link_down = !is_up;
-        if is_up {
-            self.unreachable.clear();
-        }
-        self.judge(now);
-    }
-
-    /// True if this ends a time offline.
-    pub fn reached(&mut self, now: Time) -> bool {
-        let was_offline = self.offline_since.is_some();
-        self.unreachable.clear();
-        self.judge(now);
-        was_offline
-    }
-
-    pub fn missed(&mut self, who: String, ever_worked: bool, now: Time) {
-        self.unreachable.insert(who, ever_worked);
-        self.judge(now);
-    }
-
-    /// A mistyped host never worked, and one service that is down is alone.
-    fn judge(&mut self, now: Time) {
-        let witnesses = self.unreachable.values().filter(|ever_worked| **ever_worked).count();
-        let is_offline = witnesses >= 2 || (self.is_link_down && !self.unreachable.is_empty());
-        match (self.offline_since, is_offline) {
-            (None, true) => self.offline_since = Some(now),
-            (Some(from), false) => {
-                self.offline_since = None;
-                self.excuse(from, now);
-            }
-            _ => {}
+    pub fn set_offline(&mut self, is_offline: bool, now: Time) {
+        if is_offline {
+            self.offline_since.get_or_insert(now);
+        } else if let Some(from) = self.offline_since.take() {
+            remember(&mut self.offline, (from, now));
+            self.resumed = now;
         }
     }
+}
+
+fn remember(spans: &mut VecDeque<Span>, (from, to): Span) {
+    // Those that end later are from before the clock was set back.
+    spans.retain(|(_, end)| *end <= to);
+    if spans.len() == REMEMBERED_SPANS {
+        spans.pop_front();
+    }
+    spans.push_back((from, to));
 }

@@ -1,4 +1,4 @@
-//! What each store remembers of the other.
+//! Where a store comes from, and what it remembers of the other.
 
 use rusqlite::{Connection, params};
 
@@ -31,4 +31,15 @@ pub(crate) fn advance(db: &Connection) -> Result<()> {
 pub(crate) fn remember(db: &Connection, other: &Mark) -> Result<()> {
     db.run("UPDATE lineage SET other_id = ?, other_generation = ?", params![other.id, other.generation])
         .map(drop)
+}
+
+/// SQLite counts a file's changes of schema, and starts the count at 1 in the copy that its backup makes.
+/// A store that was built by its migration has had many more.
+pub(crate) fn is_backup(db: &Connection) -> Result<bool> {
+    Ok(db.value::<i64>("PRAGMA schema_version", [])? == 1)
+}
+
+/// Raises that count and leaves the schema as it is, so that a restore is noticed only once.
+pub(crate) fn take_into_use(db: &Connection) -> Result<()> {
+    db.execute_batch("CREATE VIEW taken_into_use AS SELECT 1; DROP VIEW taken_into_use")
 }

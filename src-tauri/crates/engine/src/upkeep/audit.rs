@@ -37,6 +37,7 @@ pub(crate) async fn run(shared: &Shared) -> Audit {
         if is_whole && core.epoch == epoch {
             core.last_audit = Some(core.now());
         }
+        core.log_items_to_review();
     });
     let count = |state| items.is_ok().then(|| tally.states.get(&state).copied().unwrap_or(0));
     let mut errors: Vec<String> = [&adopted, &items, &queue]

@@ -36,6 +36,7 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
         let expected = before + began.elapsed().min(tick + TICK_WHILE_DOWN);
         shared.change(|core| {
             notice_jump(core, expected);
+            core.review_network();
             core.revive();
             let now = core.now();
             if now < last_beat || now >= last_beat + HEARTBEAT {

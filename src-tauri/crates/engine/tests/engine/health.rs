@@ -49,40 +49,6 @@ fn a_notification_that_was_not_shown_is_a_reason_and_is_shown_later() {
 }
 
 #[test]
-fn a_day_offline_is_one_quiet_reason_and_everything_resumes() {
-    let feeds: Vec<_> =
-        (0..10).map(|n| FakeSource::new(&format!("feed{n}"), |profile| profile.remote = true)).collect();
-    let rig = Rig::with(|rig| {
-        let spec =
-            |feed: &std::sync::Arc<FakeSource>| SourceSpec::new(&feed.profile.place, "fake", feed.clone());
-        rig.spec
-            .sources
-            .extend(feeds.iter().map(|feed| SourceSpec { every: Some(15 * MINUTE), ..spec(feed) }));
-    });
-    rig.poll();
-    feeds.iter().for_each(|feed| feed.inbox.lock().fault = Some(no_network()));
-    rig.chat.always(Reply::Unreachable);
-    rig.receive(&["a"]);
-    rig.pass(DAY);
-    rig.assert_status(Level::Degraded, "automations wait for the network");
-    assert_eq!((rig.status().problems.len(), rig.alerts().len()), (1, 0));
-
-    feeds.iter().for_each(|feed| feed.inbox.lock().fault = None);
-    rig.chat.always(Reply::Accept);
-    rig.pass(16 * MINUTE);
-    assert_eq!((rig.chat.got().len(), rig.alerts().len()), (1, 0));
-    rig.assert_fine();
-}
-
-#[test]
-fn a_mistyped_host_is_not_offline() {
-    let rig = Rig::with(|rig| rig.replace_source(|profile| profile.remote = true));
-    rig.mail.inbox.lock().fault = Some(no_network());
-    rig.pass(HOUR + MINUTE);
-    rig.assert_status(Level::NeedsYou, "nothing new comes from mail");
-}
-
-#[test]
 fn sleep_counts_toward_no_alarm_and_what_is_due_goes_on_waking() {
     let rig = Rig::started();
     rig.chat.always(Reply::Unreachable);
@@ -163,18 +129,39 @@ fn work_that_nothing_moves_for_an_hour_is_a_reason() {
 }
 
 #[test]
-fn two_destinations_that_lose_the_network_mean_offline_until_one_delivers() {
-    for (reply, is_offline) in [(Reply::Unreachable, true), (Reply::Fail, false)] {
-        let rig = Rig::with(|rig| rig.spec.rules.push(rule("also", "hook")));
-        rig.receive(&["a"]);
-        rig.chat.always(reply);
-        rig.hook.always(reply);
-        rig.receive(&["b"]);
-        rig.pass(HOUR + MINUTE);
-        assert_eq!(rig.status().summary == "automations wait for the network", is_offline);
-        assert_eq!(rig.status().level, if is_offline { Level::Degraded } else { Level::NeedsYou });
-        rig.hook.always(Reply::Accept);
-        rig.pass(HOUR);
-        assert_eq!(rig.status().summary, "1 message to chat delayed");
-    }
+fn a_notification_keeps_the_spelling_of_a_name() {
+    let rig = Rig::with(|rig| rig.spec.destinations[1].expect_every = Some(MINUTE));
+    rig.chat.script([Reply::RefuseAccess]);
+    rig.receive(&["a"]);
+    rig.pass(2 * MINUTE);
+    assert_eq!(rig.alerts(), ["1 message to chat not delivered", "hook is silent"]);
+}
+
+#[test]
+fn messages_for_a_destination_that_is_disabled_or_gone_lead_to_the_configuration() {
+    let mut rig = Rig::with(|rig| rig.spec.destinations[0].enabled = false);
+    rig.receive(&["a"]);
+    let problem = rig.status().problems.remove(0);
+    assert_eq!((problem.cause.as_str(), problem.action), ("chat is disabled", Some(Action::OpenConfig)));
+    rig.reconfigure(|spec| {
+        spec.rules.clear();
+        spec.destinations.remove(0);
+    });
+    let problem = rig.status().problems.remove(0);
+    assert_eq!(
+        (problem.cause.as_str(), problem.action),
+        ("chat is not a configured destination", Some(Action::OpenConfig))
+    );
+}
+
+#[test]
+fn a_fetch_that_hangs_is_a_reason_until_it_ends() {
+    let rig = Rig::with(|rig| rig.mail.inbox.lock().delay = 2 * MINUTE);
+    rig.pass(5 * SECOND);
+    rig.assert_fine();
+    rig.pass(10 * SECOND);
+    rig.assert_status(Level::Degraded, "nothing new comes from mail");
+    rig.mail.inbox.lock().delay = Duration::ZERO;
+    rig.pass(2 * MINUTE);
+    rig.assert_fine();
 }

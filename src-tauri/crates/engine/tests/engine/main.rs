@@ -4,13 +4,19 @@
 
 mod delivery;
 mod drain;
+mod empty;
 mod faults;
 mod health;
 mod ingest;
 mod line;
+mod moves;
+mod offline;
+mod restore;
 mod routing;
 mod rule_texts;
 mod rules;
+mod sharing;
 mod simulation;
 mod stores;
 mod support;
+mod waits;

@@ -4,13 +4,18 @@ use rusqlite::{Connection, params};
 
 use super::{Job, Stage, select};
 use crate::clock::Time;
+use crate::state::Wait;
 use crate::store::sql::{Result, Sql};
+
+/// After a restore, the row of this name holds every destination that has no row yet. No real name starts
+/// with a space.
+const NEWCOMERS: &str = " newcomers";
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct LaneRow {
     pub added: Option<Time>,
-    /// A wait that the service named: from when, and until when.
-    pub rest: Option<(Time, Time)>,
+    /// A wait that the service named.
+    pub rest: Option<Wait>,
     pub restored: Option<Time>,
     /// The stages that have unfinished jobs.
     tallies: Vec<(Stage, u64)>,
@@ -40,9 +45,10 @@ impl LaneRow {
 }
 
 pub(crate) fn get(db: &Connection, name: &str) -> Result<LaneRow> {
-    let sql = "SELECT added, rest_from, rest_until, restored FROM destinations WHERE name = ?";
-    let lane = db.maybe(sql, [name], |row| {
-        let rest = row.get::<_, Option<Time>>(1)?.zip(row.get(2)?);
+    let sql = "SELECT added, rest_from, rest_until, restored FROM destinations
+               WHERE name = coalesce((SELECT name FROM destinations WHERE name = ?1), ?2)";
+    let lane = db.maybe(sql, [name, NEWCOMERS], |row| {
+        let rest = row.get::<_, Option<Time>>(1)?.zip(row.get(2)?).map(|(from, until)| Wait { from, until });
         Ok(LaneRow { added: row.get(0)?, rest, restored: row.get(3)?, tallies: Vec::new() })
     })?;
     let sql = "SELECT stage, count FROM tallies WHERE destination = ? AND count > 0";
@@ -56,8 +62,12 @@ pub(crate) fn in_use(db: &Connection) -> Result<Vec<String>> {
 }
 
 pub(crate) fn add(db: &Connection, name: &str, now: Time) -> Result<()> {
-    db.run("INSERT INTO destinations (name, added) VALUES (?, ?) ON CONFLICT DO NOTHING", params![name, now])
-        .map(drop)
+    db.run(
+        "INSERT INTO destinations (name, added, restored)
+         VALUES (?, ?, (SELECT restored FROM destinations WHERE name = ?)) ON CONFLICT DO NOTHING",
+        params![name, now, NEWCOMERS],
+    )
+    .map(drop)
 }
 
 pub(crate) fn rest(db: &Connection, name: &str, now: Time, until: Time) -> Result<()> {
@@ -66,8 +76,24 @@ pub(crate) fn rest(db: &Connection, name: &str, now: Time, until: Time) -> Resul
         .map(drop)
 }
 
+/// Makes every destination wait for a go-ahead, also those that are added before the first one is given.
 pub(crate) fn hold_all(db: &Connection, now: Time) -> Result<()> {
+    add(db, NEWCOMERS, now)?;
     db.run("UPDATE destinations SET restored = coalesce(restored, ?)", [now]).map(drop)
+}
+
+/// Destinations that are added from here on need no go-ahead. `present` and those with jobs still do.
+pub(crate) fn stop_holding_newcomers<'a>(
+    db: &Connection,
+    mut present: impl Iterator<Item = &'a String>,
+    now: Time,
+) -> Result<()> {
+    if get(db, NEWCOMERS)?.restored.is_some() {
+        present.try_for_each(|name| add(db, name, now))?;
+        in_use(db)?.iter().try_for_each(|name| add(db, name, now))?;
+        db.run("DELETE FROM destinations WHERE name = ?", [NEWCOMERS])?;
+    }
+    Ok(())
 }
 
 /// The person's go-ahead, which also ends a wait.

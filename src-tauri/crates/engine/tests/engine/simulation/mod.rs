@@ -1,5 +1,7 @@
 //! Seeded schedules of faults and of a person's actions. `WAYBILL_SEEDS=7..8` replays seed 7.
 
+mod invariants;
+mod surroundings;
 mod world;
 
 use fastrand::Rng;
@@ -10,11 +12,12 @@ use crate::support::disk::Mishap;
 use crate::support::*;
 
 const STEPS: usize = 30;
-const REPLIES: [Reply; 8] = [
+const REPLIES: [Reply; 9] = [
     Reply::Accept,
     Reply::Fail,
     Reply::Unreachable,
     Reply::RateLimit(Duration::from_secs(20)),
+    Reply::RateLimit(HOUR),
     Reply::RefuseMessage,
     Reply::RefuseAccess,
     Reply::ArriveSilently,
@@ -57,7 +60,7 @@ fn crash(world: &mut World, rng: &mut Rng) {
 
 /// The person's requests may fail, as a store may be down. Whatever comes of them, the invariants hold.
 fn step(world: &mut World, rng: &mut Rng) {
-    match rng.u8(..34) {
+    match rng.u8(..44) {
         0..=6 => {
             let text = world.offer(pick(rng, &[ANN, ANN, BOB]));
             world.rig.mail.inbox.lock().gone.extend((rng.u8(..6) == 0).then_some(text));
@@ -91,20 +94,38 @@ fn step(world: &mut World, rng: &mut Rng) {
             let is_up = rng.bool();
             world.rig.mail.inbox.lock().fault = (!is_up).then(no_network);
             world.rig.chat.always(if is_up { Reply::Accept } else { Reply::Unreachable });
+            world.surroundings.is_link_down = !is_up;
             world.rig.set_network(is_up);
         }
         26 => world.rig.jump(SignedDuration::from_hours(pick(rng, &[-3, 2, 9, 50]))),
         27 => world.rig.set_paused(rng.u8(..3) == 0).unwrap(),
-        28..=29 => drop(world.rig.retry(&RetryTarget::All)),
+        28..=29 => drop(world.retry_all()),
         30 => drop(world.settle_doubts()),
         31 => drop(world.replay()),
-        32 => {
-            let dead =
-                JobQuery { states: Some(vec![JobState::Refused, JobState::InDoubt]), ..JobQuery::default() };
+        32..=33 => {
+            let dead = JobQuery {
+                states: Some(vec![JobState::Refused, JobState::InDoubt, JobState::Retrying]),
+                ..JobQuery::default()
+            };
             if let Some(job) = world.rig.jobs(&dead).unwrap_or_default().pop() {
                 world.dismiss(&job);
             }
         }
+        34 => {
+            let doubts = [(); 5].map(|()| pick(rng, &[Reply::ArriveSilently, Reply::VanishSilently]));
+            pick(rng, &world.destinations).1.script(doubts);
+            for _ in 0..7 {
+                world.offer(ANN);
+            }
+            world.rig.poll();
+        }
+        35 => world.rig.chat.service.lock().pace = SECOND * pick(rng, &[0, 1, 20]),
+        36 => world.surroundings.kill_feeds(rng.usize(1..=3)),
+        37 if rng.u8(..4) == 0 => world.surroundings.lose_the_way_out(&world.rig, &world.destinations),
+        37 => world.surroundings.revive_feeds(),
+        38..=39 => world.back_up(),
+        40..=41 => world.restore(),
+        42 => world.move_source(rng.bool()),
         _ => {
             world.rig.wait(world.rig.shutdown());
             world.crash(&[], |_| 0);

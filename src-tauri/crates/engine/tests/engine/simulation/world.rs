@@ -1,8 +1,11 @@
-//! A model of what was offered, allowed and received, kept outside the engine, and the invariants.
+//! A model of what was offered, allowed and received, kept outside the engine.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use tempfile::TempDir;
+
+use super::surroundings::Surroundings;
 use crate::support::*;
 
 pub struct World {
@@ -10,23 +13,33 @@ pub struct World {
     /// By name, each destination that must get every item.
     pub destinations: Vec<(&'static str, Arc<FakeDestination>)>,
     /// The sender of each item, by its text.
-    offered: BTreeMap<String, &'static str>,
-    allowed: Vec<&'static str>,
+    pub(super) offered: BTreeMap<String, &'static str>,
+    pub(super) allowed: Vec<&'static str>,
     /// How many of each destination's attempts were held against the allowlist.
-    vetted: BTreeMap<&'static str, usize>,
+    pub(super) vetted: BTreeMap<&'static str, usize>,
     /// Destinations and texts that the person gave up on.
     dismissed: BTreeSet<(String, String)>,
-    kills: usize,
-    power_cuts: usize,
+    pub(super) kills: usize,
+    pub(super) power_cuts: usize,
+    pub surroundings: Surroundings,
+    /// With how many messages each destination had received by then.
+    backup: Option<(TempDir, Vec<usize>)>,
+    /// The attempts at destinations that ask, from a restore until the go-ahead.
+    pub(super) attempts_at_restore: Option<usize>,
+    moves: usize,
 }
 
 impl World {
-    /// With `staged`, items also go through an agent and into a digest.
+    /// With `staged`, items also go through an agent and into a digest, and are filed once the agent is done.
     pub fn new(staged: bool) -> Self {
-        let (notes, paper) =
-            (FakeDestination::new(OnDoubt::Ask, false), FakeDestination::new(OnDoubt::Ask, false));
+        let (notes, paper) = (
+            FakeDestination::handling_with(OnDoubt::Ask, Handling::Reads),
+            FakeDestination::new(OnDoubt::Ask, false),
+        );
+        let (filer, mut surroundings) = (FakeDestination::handling(Handling::Files), Surroundings::default());
         let rig = Rig::with(|rig| {
             rig.replace_source(|profile| profile.remote = true);
+            surroundings.add_feeds(rig);
             rig.spec.retention = Some(DAY);
             rig.spec.rules.push(rule("also", "hook"));
             if staged {
@@ -37,13 +50,20 @@ impl World {
                     text,
                     ..rule("gather", "paper")
                 });
-                rig.spec.destinations.push(DestinationSpec::new("notes", "fake", notes.clone()));
-                rig.spec.destinations.push(DestinationSpec::new("paper", "fake", paper.clone()));
+                rig.spec.rules.push(rule("file", "filer"));
+                rig.add_destination("notes", &notes);
+                rig.add_destination("paper", &paper);
+                rig.add_destination("filer", &filer);
             }
         });
         let mut destinations = vec![("chat", rig.chat.clone()), ("hook", rig.hook.clone())];
         if staged {
-            destinations.extend([("agent", rig.agent.clone()), ("notes", notes), ("paper", paper)]);
+            destinations.extend([
+                ("agent", rig.agent.clone()),
+                ("notes", notes),
+                ("paper", paper),
+                ("filer", filer),
+            ]);
         }
         let (offered, vetted, dismissed) = Default::default();
         Self {
@@ -55,6 +75,10 @@ impl World {
             dismissed,
             kills: 0,
             power_cuts: 0,
+            surroundings,
+            backup: None,
+            attempts_at_restore: None,
+            moves: 0,
         }
     }
 
@@ -80,7 +104,53 @@ impl World {
         });
         self.kills += 1;
         self.power_cuts += usize::from(power_cut.contains(&"queue"));
+        self.surroundings.is_link_down = false;
+        // A pace is kept in the process's memory.
+        self.destinations.iter().for_each(|(_, destination)| destination.service.lock().next_slot = None);
         self.rig.start();
+    }
+
+    /// Until `mail` has been read once, a restore or a move would rightly make its items a plain baseline.
+    fn has_been_read(&self) -> bool {
+        self.rig.items(&ItemQuery::default()).is_ok_and(|items| !items.is_empty())
+    }
+
+    pub fn back_up(&mut self) {
+        let folder = tempfile::tempdir().unwrap();
+        if self.has_been_read() && self.rig.backup(folder.path()).is_ok() {
+            self.backup =
+                Some((folder, self.destinations.iter().map(|(_, each)| each.got().len()).collect()));
+        }
+    }
+
+    /// What arrived after the backup is forgotten here too, since a go-ahead asks for it again.
+    pub fn restore(&mut self) {
+        let Some((folder, arrivals)) = &self.backup else { return };
+        self.rig.kill();
+        self.rig.restore(folder.path(), &["items.db", "queue.db"]);
+        for ((_, destination), arrived) in self.destinations.iter().zip(arrivals) {
+            destination.service.lock().arrived.truncate(*arrived);
+        }
+        self.attempts_at_restore = Some(self.attempts_where_asked());
+        self.rig.open();
+        self.crash(&[], |_| 0);
+    }
+
+    pub(super) fn attempts_where_asked(&self) -> usize {
+        let asking = self.destinations.iter().filter(|(_, each)| each.profile.on_doubt == OnDoubt::Ask);
+        asking.map(|(_, destination)| destination.attempts()).sum()
+    }
+
+    pub fn retry_all(&mut self) -> Result<Vec<String>, Error> {
+        self.attempts_at_restore = None;
+        self.rig.retry(&RetryTarget::All)
+    }
+
+    pub fn move_source(&mut self, follows_moves: bool) {
+        if self.has_been_read() {
+            self.moves += 1;
+            self.rig.move_source(&format!("inbox{}", self.moves), follows_moves);
+        }
     }
 
     pub fn dismiss(&mut self, job: &JobView) {
@@ -109,100 +179,30 @@ impl World {
         Ok(())
     }
 
-    /// Replays all that was dropped, as far as the engine agrees.
+    /// Replays all that was dropped or held back at a move, as far as the engine agrees.
     pub fn replay(&self) -> Result<(), Error> {
         let was_dropped = |view: &ItemView| {
             view.state == ItemState::Dropped
+                || (view.state == ItemState::Baseline && view.needs_review)
                 || view.jobs.iter().flatten().any(|job| job.state == JobState::Dropped)
         };
         let dropped = self.rig.items(&ItemQuery::default())?.into_iter().filter(was_dropped);
         self.rig.wait(self.rig.replay(&dropped.map(|view| view.item.id).collect::<Vec<_>>()))
     }
 
-    fn has_arrived(&self, job: &JobView) -> bool {
+    pub(super) fn has_arrived(&self, job: &JobView) -> bool {
         let (_, destination) = self.destinations.iter().find(|(name, _)| *name == job.destination).unwrap();
         destination.service.lock().arrived.iter().any(|(id, _)| id == job.digest.as_ref().unwrap_or(&job.id))
-    }
-
-    fn check_allowlist(&mut self) {
-        for (name, destination) in &self.destinations {
-            let attempts = &destination.service.lock().attempts;
-            let first = self.vetted.insert(name, attempts.len()).unwrap_or(0);
-            for text in attempts[first..].iter().flat_map(|text| text.split(' ')) {
-                assert!(
-                    self.allowed.contains(&self.offered[text]),
-                    "{text} went to {name} for a sender who is not allowed"
-                );
-            }
-        }
-    }
-
-    fn check_repeats(&self) {
-        for (name, destination) in &self.destinations {
-            let got = destination.got();
-            let texts: Vec<_> = got.iter().flat_map(|text| text.split(' ')).collect();
-            let repeats = texts.len() - texts.iter().collect::<BTreeSet<_>>().len();
-            let most = match destination.profile.on_doubt {
-                OnDoubt::Ask => 0,
-                OnDoubt::Resend if self.power_cuts > 0 && !destination.profile.answers => usize::MAX,
-                OnDoubt::Resend => self.kills + destination.service.lock().silent_arrivals,
-            };
-            assert!(repeats <= most, "{name} got {texts:?}");
-        }
-    }
-
-    /// What must hold at any moment.
-    pub fn check(&mut self) {
-        self.check_allowlist();
-        self.check_repeats();
-        let jobs = self.rig.jobs(&JobQuery::default()).unwrap_or_default();
-        for job in jobs.iter().filter(|job| job.state == JobState::Delivered) {
-            assert!(self.has_arrived(job), "delivered, but never received: {job:?}");
-        }
-        let is_stuck = |job: &&JobView| {
-            matches!(
-                job.state,
-                JobState::Refused | JobState::Blocked | JobState::Retrying | JobState::InDoubt
-            )
-        };
-        if let Some(job) = jobs.iter().find(is_stuck) {
-            assert_ne!(self.rig.status().level, Level::Fine, "green with {job:?}");
-        }
-    }
-
-    /// What must hold once the engine has had time to look at everything.
-    pub fn check_at_rest(&mut self) {
-        let status = self.rig.status();
-        let mail = self.rig.component("mail");
-        let says_saved =
-            mail.reasons.iter().all(|reason| reason.consequence == "items saved, automations held");
-        if says_saved && mail.state != ComponentState::Disabled {
-            assert_eq!(self.rig.all_items().len(), self.offered.len(), "not all are saved: {status:#?}");
-        }
-        if status.level == Level::Fine {
-            assert!(
-                self.rig.all_items().iter().all(|view| view.state != ItemState::Held && !view.needs_review)
-            );
-            // Jobs may be on their way to a destination that is only just back.
-            let waits = |job: &&JobView| job.state == JobState::Waiting && job.destination != "paper";
-            let waiting: Vec<_> =
-                self.rig.all_jobs().iter().filter(waits).map(|job| job.destination.clone()).collect();
-            let is_moving = |name: &String| {
-                self.rig
-                    .all_jobs()
-                    .iter()
-                    .any(|job| job.destination == *name && job.state == JobState::Sending)
-            };
-            assert!(waiting.iter().all(is_moving), "green with jobs waiting for {waiting:?}");
-        }
     }
 
     /// Faults stop, the person does what the status asks, and then every item must have reached every destination.
     pub fn finish(&mut self) {
         self.rig.free_disk();
+        self.surroundings.revive_feeds();
         self.rig.mail.inbox.lock().fault = None;
         for (_, destination) in &self.destinations {
             destination.service.lock().script.clear();
+            destination.service.lock().pace = Duration::ZERO;
             destination.always(Reply::Accept);
         }
         self.rig.set_network(true);
@@ -228,7 +228,7 @@ impl World {
                 .remove(0);
             self.dismissed.insert((job.destination, key));
         }
-        self.rig.retry(&RetryTarget::All).unwrap();
+        self.retry_all().unwrap();
         self.rig.pass(2 * MINUTE);
         // A clock that was set back leaves digests due at a later hour.
         if let Some(due) = self.rig.all_jobs().iter().filter_map(|job| job.next_attempt).max() {

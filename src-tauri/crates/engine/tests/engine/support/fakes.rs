@@ -31,6 +31,7 @@ pub struct Inbox {
     pub asked: Vec<Vec<String>>,
     /// How long a fetch or that question takes.
     pub delay: Duration,
+    pub follows_moves: bool,
 }
 
 pub struct FakeSource {
@@ -51,6 +52,21 @@ impl FakeSource {
         let content =
             Content { sender: Some(sender.to_owned()), text: Some(text.to_owned()), ..Content::default() };
         self.inbox.lock().offers.push(Offer::new(text, content));
+    }
+
+    /// The same inbox at another place, where what is found first is a baseline.
+    pub fn moved_to(&self, place: &str, follows_moves: bool) -> Arc<Self> {
+        let profile = SourceProfile { place: place.to_owned(), always_fires: false, ..self.profile.clone() };
+        let inbox = Inbox { follows_moves, ..std::mem::take(&mut self.inbox.lock()) };
+        Arc::new(Self { inbox: Mutex::new(inbox), profile })
+    }
+
+    pub fn fail_with(&self, fault: Option<Fault>) {
+        self.inbox.lock().fault = fault;
+    }
+
+    pub fn fetches(&self) -> usize {
+        self.inbox.lock().fetches
     }
 
     async fn dawdle(&self) {
@@ -77,6 +93,10 @@ impl Access for FakeSource {
 impl Source for FakeSource {
     fn profile(&self) -> SourceProfile {
         self.profile.clone()
+    }
+
+    fn follows_moves(&self) -> bool {
+        self.inbox.lock().follows_moves
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
@@ -135,6 +155,11 @@ pub struct Service {
     /// It asks for this long between messages.
     pub pace: Duration,
     pub next_slot: Option<Instant>,
+    pub needs_text: bool,
+    /// It takes only items with this text.
+    pub takes_only: Option<&'static str>,
+    /// How many of the attempts had to leave the item's file in place.
+    pub copies: usize,
 }
 
 pub struct FakeDestination {
@@ -149,7 +174,11 @@ impl FakeDestination {
     }
 
     pub fn handling(handling: Handling) -> Arc<Self> {
-        let profile = DestinationProfile { handling, ..DestinationProfile::new(OnDoubt::Resend, POLL) };
+        Self::handling_with(OnDoubt::Resend, handling)
+    }
+
+    pub fn handling_with(on_doubt: OnDoubt, handling: Handling) -> Arc<Self> {
+        let profile = DestinationProfile { handling, ..DestinationProfile::new(on_doubt, POLL) };
         Arc::new(Self { service: Mutex::default(), profile })
     }
 
@@ -185,6 +214,19 @@ impl Destination for FakeDestination {
 
     fn split(&self, text: &str) -> Vec<String> {
         text.split('|').map(str::to_owned).collect()
+    }
+
+    fn needs_text(&self) -> bool {
+        self.service.lock().needs_text
+    }
+
+    fn takes(&self, item: &Item) -> bool {
+        self.service.lock().takes_only.is_none_or(|text| item.content.text.as_deref() == Some(text))
+    }
+
+    async fn send_copy(&self, delivery: &Delivery) -> Outcome {
+        self.service.lock().copies += 1;
+        self.send(delivery).await
     }
 
     fn rest(&self) -> Duration {
@@ -231,6 +273,10 @@ impl Destination for FakeDestination {
 
 pub fn no_network() -> Fault {
     Fault::new(FaultKind::Network, "The host was not found", "Check the address.")
+}
+
+pub fn no_way_to(host: &str) -> Fault {
+    Fault::new(FaultKind::Network, format!("No connection to {host}"), "Check the address.")
 }
 
 #[derive(Default)]

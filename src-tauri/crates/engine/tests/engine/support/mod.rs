@@ -3,8 +3,9 @@
 pub mod disk;
 mod fakes;
 
+use std::cell::Cell;
 use std::ops::Deref;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 pub use std::time::Duration;
 
@@ -48,6 +49,8 @@ pub struct Rig {
     process: Option<Process>,
     stopped_at: Timestamp,
     folder: tempfile::TempDir,
+    /// All the time that the engine was left to run.
+    pub passed: Cell<Duration>,
     pub spec: PlanSpec,
     pub mail: Arc<FakeSource>,
     pub chat: Arc<FakeDestination>,
@@ -81,8 +84,18 @@ impl Rig {
             ..PlanSpec::default()
         };
         let (folder, stopped_at) = (tempfile::tempdir().unwrap(), "2026-03-02T08:00:00Z".parse().unwrap());
-        let mut rig =
-            Self { process: None, stopped_at, folder, spec, mail, chat, hook, agent, screen: Arc::default() };
+        let mut rig = Self {
+            process: None,
+            stopped_at,
+            folder,
+            passed: Cell::default(),
+            spec,
+            mail,
+            chat,
+            hook,
+            agent,
+            screen: Arc::default(),
+        };
         prepare(&mut rig);
         rig.start();
         rig
@@ -91,6 +104,36 @@ impl Rig {
     pub fn replace_source(&mut self, adjust: impl FnOnce(&mut SourceProfile)) {
         self.mail = FakeSource::new("inbox", adjust);
         self.spec.sources[0].connector = self.mail.clone();
+    }
+
+    /// A remote source that no rule reads. It is polled every 15 minutes.
+    pub fn add_feed(&mut self, name: &str, host: &str) -> Arc<FakeSource> {
+        let feed = FakeSource::new(&format!("https://{host}/{name}"), |profile| {
+            (profile.remote, profile.every) = (true, 15 * MINUTE);
+        });
+        self.spec.sources.push(SourceSpec::new(name, "fake", feed.clone()));
+        feed
+    }
+
+    pub fn add_destination(&mut self, name: &str, destination: &Arc<FakeDestination>) {
+        self.spec.destinations.push(DestinationSpec::new(name, "fake", destination.clone()));
+    }
+
+    /// Edits the place of `mail`.
+    pub fn move_source(&mut self, place: &str, follows_moves: bool) {
+        self.mail = self.mail.moved_to(place, follows_moves);
+        let moved = self.mail.clone();
+        self.reconfigure(|spec| spec.sources[0].connector = moved);
+    }
+
+    /// Puts stores back from a backup while the engine is stopped.
+    pub fn restore(&self, backup: &Path, stores: &[&str]) {
+        for store in stores {
+            // A later power cut must not take back writes to the file that was here.
+            disk::with(|disk| disk.cut_power(store, |unsynced| unsynced));
+            self.remove(store);
+            std::fs::copy(backup.join(store), self.path(store)).unwrap();
+        }
     }
 
     pub fn start(&mut self) {
@@ -144,6 +187,7 @@ impl Rig {
     }
 
     pub fn pass(&self, time: Duration) {
+        self.passed.set(self.passed.get() + time);
         self.wait(async { tokio::time::sleep(time).await });
     }
 

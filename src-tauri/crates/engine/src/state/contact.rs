@@ -1,0 +1,111 @@
+//! What each fetch and each send shows about the network, and which alarms that excuses.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use url::{Host, Url};
+
+use super::Core;
+use crate::clock::Time;
+use crate::error::Reported;
+use crate::store::queue::lanes;
+use crate::view::{ComponentKind, ComponentRef};
+use crate::{Fault, FaultKind};
+
+/// A passing failure that took longer may be a time-out, which is no answer.
+const SLOWEST_ANSWER: Duration = Duration::from_secs(10);
+
+impl Core {
+    /// How long a component's trouble has lasted while Waybill could have done something about it.
+    pub fn age(&self, component: &ComponentRef, since: Time) -> Duration {
+        let works_offline = self.network.offline_since().is_some() && !self.network.cuts_off(component);
+        match self.is_remote(component) && !works_offline {
+            true => self.uptime.time_online(since, self.now()),
+            false => self.uptime.time_awake(since, self.now()),
+        }
+    }
+
+    /// Takes note of an attempt that began at `began`, and that succeeded unless there is a fault.
+    pub fn note_contact(&mut self, component: &ComponentRef, fault: Option<&Fault>, began: Time) {
+        let now = self.now();
+        if !self.is_remote(component) {
+            return;
+        }
+        match fault {
+            Some(fault) if fault.kind == FaultKind::Network => {
+                let (host, ever_worked) = (self.missed_host(component, fault), self.ever_worked(component));
+                self.network.missed(component, host, ever_worked, now);
+            }
+            Some(fault) if fault.kind == FaultKind::Passing && now.since(began) >= SLOWEST_ANSWER => {}
+            _ => {
+                if self.network.answered(component, now) {
+                    self.retry_failed();
+                }
+            }
+        }
+        self.review_network();
+    }
+
+    /// After a change of plan, since a component that is gone or disabled makes no further attempt.
+    pub fn forget_former_contacts(&mut self) {
+        let mut network = std::mem::take(&mut self.network);
+        network.keep_only(|component| self.is_remote(component));
+        self.network = network;
+        self.review_network();
+    }
+
+    pub fn review_network(&mut self) {
+        let now = self.now();
+        self.network.review(now);
+        self.uptime.set_offline(self.network.offline_since().is_some(), now);
+    }
+
+    /// Whether it is enabled, and needs a network to do its work.
+    pub fn is_remote(&self, component: &ComponentRef) -> bool {
+        let name = &component.name;
+        match component.kind {
+            ComponentKind::Source => self.plan.sources.get(name).is_some_and(|source| {
+                source.enabled
+                    && source.profile.remote
+                    && !self.host(component).is_some_and(|host| is_loopback(&host))
+            }),
+            ComponentKind::Destination => {
+                self.plan.destinations.get(name).is_some_and(|known| known.enabled && known.profile.remote)
+            }
+            ComponentKind::System => false,
+        }
+    }
+
+    /// Known only for a source whose place is an address.
+    fn host(&self, component: &ComponentRef) -> Option<String> {
+        let source =
+            self.plan.sources.get(&component.name).filter(|_| component.kind == ComponentKind::Source)?;
+        Url::parse(&source.profile.place).ok()?.host().as_ref().map(Host::to_string)
+    }
+
+    /// A component whose host cannot be told counts as a host of its own.
+    fn missed_host(&self, component: &ComponentRef, fault: &Fault) -> String {
+        let rest =
+            ["The name ", "No connection to "].iter().find_map(|start| fault.cause.strip_prefix(start));
+        let named = rest.and_then(|rest| rest.split(' ').next()).map(str::to_lowercase);
+        named.or_else(|| self.host(component)).unwrap_or_else(|| format!("{component:?}"))
+    }
+
+    fn ever_worked(&mut self, component: &ComponentRef) -> bool {
+        let name = &component.name;
+        match component.kind {
+            ComponentKind::Source => self
+                .sources
+                .by_name
+                .get(name)
+                .is_some_and(|source| source.last_success.is_some() && !source.has_moved),
+            _ => self.queue.read(|db| lanes::last_delivery(db, name)).reported().flatten().is_some(),
+        }
+    }
+}
+
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    address.is_ok_and(|address| address.is_loopback())
+        || host.to_lowercase().rsplit('.').next() == Some("localhost")
+}

@@ -93,12 +93,18 @@ impl Network {
 
     /// Begins or ends a guess as time passes.
     pub fn review(&mut self, now: Time) {
+        // The clock may have been set back.
+        self.down_since = self.down_since.map(|since| since.min(now));
+        for contact in self.contacts.values_mut() {
+            if let Contact::Answered(at) = contact {
+                *at = now.min(*at);
+            }
+        }
         self.guess = match self.guess {
             Guess::Expired => Guess::Expired,
             _ if self.down_since.is_some() || !self.looks_offline(now) => Guess::Online,
             Guess::Online => Guess::OfflineSince(now),
             Guess::OfflineSince(since) if now.since(since) >= LONGEST_GUESS => Guess::Expired,
-            // The clock may have been set back.
             Guess::OfflineSince(since) => Guess::OfflineSince(since.min(now)),
         };
     }

@@ -67,6 +67,17 @@ fn a_guess_excuses_one_hour_and_is_not_made_again() {
 }
 
 #[test]
+fn a_clock_set_back_does_not_make_an_answer_hold_longer() {
+    let (rig, feeds) = with_feeds(&HOSTS);
+    rig.send("chat", "a").unwrap();
+    rig.pass(SECOND);
+    cut(&feeds, &HOSTS);
+    rig.jump(jiff::SignedDuration::from_hours(-3));
+    rig.pass(22 * MINUTE);
+    assert!(is_offline(&rig));
+}
+
+#[test]
 fn two_dead_hosts_or_one_host_behind_many_sources_are_not_offline() {
     for hosts in [&HOSTS[..2], &["a.example"; 4]] {
         let (rig, feeds) = with_feeds(hosts);

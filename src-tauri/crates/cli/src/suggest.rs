@@ -47,7 +47,10 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
         Some(Action::Allow { source }) => vec![with_option("items --state dropped", "source", source)],
         Some(Action::SetAside { store }) => vec![format!("waybill set-aside {}", store.word())],
         Some(Action::Dismiss { id }) => vec![with_arguments("dismiss", [id])],
-        Some(Action::OpenConfig) => vec!["waybill check".to_owned()],
+        Some(Action::OpenConfig) => match problem.affects.first() {
+            Some(component) if component.kind != ComponentKind::System => for_edit(component, status),
+            _ => vec!["waybill check".to_owned()],
+        },
         Some(Action::Resume) => vec!["waybill resume".to_owned()],
     };
     // A control character in a name cannot be printed, so the command would name something else.

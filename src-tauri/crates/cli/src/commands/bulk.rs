@@ -8,12 +8,13 @@ use waybill_hub::engine::view::{ItemQuery, ItemState, JobQuery, JobState};
 use waybill_hub::{Client, Configuration, Request, RequestError};
 
 use super::{Outcome, deliver};
-use crate::output::Output;
+use crate::output::{Output, remark};
 use crate::text::{counted, label};
 use crate::{pages, suggest};
 
 /// Each replayed item is a commit of its own, and the hub does nothing else during a request.
 const REPLAYED_AT_ONCE: usize = 25;
+const SLOW_TO_REPLAY: usize = 1000;
 const DISMISSED_AT_ONCE: usize = 1000;
 /// The built-in source of the messages that `send` saves. It always runs.
 const SENT: &str = "waybill send";
@@ -25,6 +26,9 @@ fn in_review(source: &str) -> ItemQuery {
 pub async fn replay_source(client: &mut Client, source: &str, out: &mut Output) -> Outcome {
     let mut ids = pages::item_ids(client, in_review(source)).await?;
     ids.reverse();
+    if ids.len() >= SLOW_TO_REPLAY {
+        remark(&format!("Replaying {} items, which takes a while.", ids.len()));
+    }
     let mut first_error = None;
     for items in ids.chunks(REPLAYED_AT_ONCE) {
         // An item that cannot be replayed does not stop the others, and is counted below.

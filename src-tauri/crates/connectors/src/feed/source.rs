@@ -110,7 +110,8 @@ impl Source for FeedSource {
 
         let (title, entries, cut_short) = (feed.title.take(), feed.entries.len(), feed.cut_short);
         let history = last.as_ref().and_then(|last| last.history).unwrap_or_default();
-        let sorted = identity::sort(feed, history, fetch)?;
+        let is_upgrade = last.as_ref().is_some_and(|last| last.history.is_none());
+        let sorted = identity::sort(feed, history, is_upgrade, fetch)?;
         let mut batch = Batch::default();
         // A changed address that shares no entry with the old one is another feed.
         let past = last.as_ref().map_or(sorted.old == 0, |last| last.past);

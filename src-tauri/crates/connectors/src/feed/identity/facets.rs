@@ -1,5 +1,6 @@
 //! What an entry can be recognised by.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use url::Url;
@@ -8,6 +9,10 @@ use waybill_engine::{Fault, Known};
 use super::count;
 use crate::feed::entry::{Entry, Feed};
 use crate::saved::digest;
+
+/// Parameters that tell one entry from another, where others carry tokens and sessions.
+const NUMBER_NAMES: [&str; 11] =
+    ["p", "n", "no", "page", "post", "item", "article", "story", "topic", "episode", "build"];
 
 /// Fingerprints are stored, so the names and what each stands for must never change.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,7 +23,7 @@ pub enum Facet {
     Link,
     /// The link as it is written, whoever else has it.
     AnyLink,
-    /// The link without its scheme, host and parameters, which is what tokens and moves leave alone.
+    /// What tokens and moves leave alone of the link and the enclosure.
     Path,
     Title,
     Date,
@@ -38,6 +43,8 @@ pub struct Facets {
     pub exact: String,
     /// Marks which remember that its id or link is not its own, for when it is listed alone.
     pub shared: Vec<String>,
+    /// Many entries can share a date that has none.
+    pub has_time_of_day: bool,
 }
 
 impl Facets {
@@ -68,10 +75,13 @@ impl Facets {
                     link = Some(address);
                 }
             }
-            let (path, date) = (addresses(entry).next().map(path), entry.time.map(|time| time.to_string()));
+            let (path, date) =
+                (addresses(entry).map(path).collect::<String>(), entry.time.map(|it| it.to_string()));
             let (title, text) = (entry.format_1_title(), entry.format_1_text());
-            let values = [id, link, entry.link.as_deref(), path.as_deref(), title, date.as_deref(), text];
-            Ok(Self { values: values.map(|value| Some(digest(&[value?]))), exact: exact.clone(), shared })
+            let values = [id, link, entry.link.as_deref(), Some(&*path), title, date.as_deref(), text];
+            let values = values.map(|value| Some(digest(&[value?])));
+            let has_time_of_day = entry.time.is_some_and(|time| time.as_second() % 86_400 != 0);
+            Ok(Self { values, exact: exact.clone(), shared, has_time_of_day })
         };
         feed.entries.iter().zip(&exact).map(facets).collect()
     }
@@ -111,8 +121,13 @@ fn exact(entry: &Entry) -> String {
     digest(&parts.map(Option::unwrap_or_default).into_iter().chain(addresses(entry)).collect::<Vec<_>>())
 }
 
+/// Leaves out the scheme, the host, and every parameter that does not look like the entry's number.
 fn path(address: &str) -> String {
-    let url = Url::parse(address).ok();
-    let path = url.as_ref().map_or(address, Url::path);
-    path.split(';').next().unwrap_or_default().trim_end_matches('/').to_owned()
+    let Ok(url) = Url::parse(address) else { return address.to_owned() };
+    let is_number = |(name, value): &(Cow<str>, Cow<str>)| {
+        let is_small = value.len() <= 8 && value.parse::<u32>().is_ok();
+        name == "id" || (is_small && NUMBER_NAMES.contains(&name.trim_end_matches("_id")))
+    };
+    let path = url.path().split(';').next().unwrap_or_default().trim_end_matches('/').to_owned();
+    url.query_pairs().filter(is_number).fold(path, |path, (name, value)| format!("{path}?{name}={value}"))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
-use waybill_engine::{Fault, Known};
+use waybill_engine::{Fault, Fetch, Known};
 
 use super::count;
 use super::likeness::Verdict;
@@ -73,14 +73,15 @@ pub struct Reader<'a> {
     /// The looks of the entries that are still listed under a known key.
     listed: HashSet<&'a str>,
     have_all_keys_changed: bool,
+    is_upgrade: bool,
     last_success: Option<Timestamp>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(
         all: &'a [Names],
-        known: &'a dyn Known,
-        last_success: Option<Timestamp>,
+        is_upgrade: bool,
+        Fetch { known, last_success, .. }: Fetch<'a>,
     ) -> Result<Self, Fault> {
         let mut listed = HashSet::new();
         for names in all {
@@ -88,7 +89,13 @@ impl<'a> Reader<'a> {
                 listed.insert(names.look.as_str());
             }
         }
-        Ok(Self { known, have_all_keys_changed: listed.is_empty() && all.len() > 1, listed, last_success })
+        Ok(Self {
+            known,
+            have_all_keys_changed: listed.is_empty() && all.len() > 1,
+            is_upgrade,
+            listed,
+            last_success,
+        })
     }
 
     pub fn verdict(&self, names: &Names) -> Result<Option<Verdict>, Fault> {
@@ -109,7 +116,13 @@ impl<'a> Reader<'a> {
         let is_second = !by_key && self.listed.contains(names.look.as_str());
         let is_retitled = names.place.as_ref().map_or(Ok(false), |place| self.counts(place))?;
         let is_redated = by_key || (by_look && (self.have_all_keys_changed || !names.has_id));
-        Ok((!is_second && (is_retitled || (is_redated && !is_later))).then_some(GUESS))
+        if !is_second && (is_retitled || (is_redated && !is_later)) {
+            return Ok(Some(GUESS));
+        }
+        // Format 1 kept nothing by which to know an entry whose link has changed.
+        let is_readdressed =
+            self.is_upgrade && self.have_all_keys_changed && names.time.is_some() && !is_later;
+        Ok(is_readdressed.then_some(Verdict::Guess("the age")))
     }
 
     /// The marks that end the use of an entry's names.

@@ -21,6 +21,8 @@ pub struct Habits {
     pub keeps_dates: bool,
     /// Every entry is dated with the time of the download.
     pub invents_dates: bool,
+    /// It has several entries, and all have one date.
+    pub has_one_date: bool,
 }
 
 /// What is known of one entry before it is compared.
@@ -28,6 +30,7 @@ pub struct Evidence {
     pub feed: Habits,
     pub has_title: bool,
     pub has_date: bool,
+    pub has_time_of_day: bool,
     pub has_text: bool,
     /// It has an id of its own that was never seen.
     pub has_new_id: bool,
@@ -39,6 +42,10 @@ impl Evidence {
     /// Its address is new in a feed whose other entries have kept theirs.
     fn stands_out(&self) -> bool {
         (self.has_new_id && self.feed.keeps_ids) || (self.has_new_link && self.feed.keeps_links)
+    }
+
+    fn has_own_link(&self) -> bool {
+        self.has_new_link || self.has_known_link
     }
 
     fn has_words(&self) -> bool {
@@ -78,6 +85,7 @@ pub const LIKENESSES: &[Likeness] = &[
     // The link has changed, and perhaps the text.
     like(&[Id, Title, Date, Text], |it| old_if(it.has_words() && (it.is_trusted_id() || it.has_date))),
     like(&[Id, Title, Date], |it| old_if(it.is_trusted_id() && it.has_title)),
+    like(&[Id, Path, Title], |it| old_if(it.is_trusted_id() && it.has_own_link())),
     // The id has changed, and perhaps the link.
     like(&[Path, Title, Date, Text], |it| match it.has_words() && !it.stands_out() {
         true if it.has_date && ((it.has_title && it.has_text) || it.has_known_link) => Some(Verdict::Old),
@@ -85,23 +93,25 @@ pub const LIKENESSES: &[Likeness] = &[
         is_alike => guess_if(is_alike, "all but the address"),
     }),
     like(&[Title, Date, Text], |it| {
-        let has_feed_moved = it.feed.has_several_entries && !it.stands_out();
-        guess_if(it.has_words() && (it.has_date || has_feed_moved), "all but the address")
+        let is_telling =
+            if it.stands_out() { it.has_time_of_day } else { it.has_date || it.feed.has_several_entries };
+        guess_if(it.has_words() && is_telling, "all but the address")
     }),
     // The id has stayed, but too much else has changed to be sure.
-    like(&[Id, Link], |it| guess_if(it.is_trusted_id(), "the id and link")),
+    like(&[Id, Path], |it| guess_if(it.is_trusted_id() && it.has_own_link(), "the id and link")),
     like(&[Id, AnyLink, Title], |it| guess_if(it.is_trusted_id() && it.has_title, "the id and title")),
     like(&[Id, Title, Text], |it| guess_if(it.is_trusted_id() && it.has_text, "the id, title and text")),
-    like(&[Id, Date, Text], |it| {
-        guess_if(it.is_trusted_id() && it.has_date && it.has_text, "the id, date and text")
-    }),
+    like(&[Id, Date], |it| guess_if(it.is_trusted_id() && it.has_time_of_day, "the id and date")),
     // An edit where no id can vouch for it.
+    like(&[Link, Title, Date], |it| {
+        guess_if(it.feed.has_several_entries && !it.stands_out(), "the link and title")
+    }),
     like(&[Title, Date], |it| {
         let is_id_news = it.has_new_id && !it.feed.has_several_entries;
         guess_if(it.has_title && it.has_date && !it.stands_out() && !is_id_news, "the title and date")
     }),
-    like(&[Link, Title, Date], |it| {
-        guess_if(it.feed.has_several_entries && !it.has_new_id, "the link and title")
+    like(&[Link, Title], |it| {
+        guess_if(it.feed.has_several_entries && it.feed.invents_dates && !it.has_new_id, "the link and title")
     }),
     like(&[Link, Date, Text], |it| {
         guess_if(!it.has_new_id || (it.has_date && it.has_text), "all but the title")
@@ -111,10 +121,12 @@ pub const LIKENESSES: &[Likeness] = &[
     }),
     // Only the date says that it is new.
     like(&[Path, Title, Text], |it| {
-        let is_feed_redated = it.feed.has_several_entries
-            && !it.feed.keeps_dates
-            && (it.has_text || it.feed.invents_dates || !it.has_new_id);
-        let is_entry_redated = it.has_known_link && it.has_text && !it.has_new_id;
+        let Habits { has_several_entries, keeps_dates, invents_dates, has_one_date, .. } = it.feed;
+        let is_same_page = it.has_known_link && !it.has_new_id;
+        let is_feed_redated = has_several_entries
+            && !keeps_dates
+            && (invents_dates || is_same_page || (has_one_date && it.has_text));
+        let is_entry_redated = is_same_page && it.has_text && (has_several_entries || invents_dates);
         guess_if(it.has_words() && it.has_date && (is_feed_redated || is_entry_redated), "all but the date")
     }),
 ];

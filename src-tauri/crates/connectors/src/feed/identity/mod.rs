@@ -26,6 +26,8 @@ const JUST_NOW_SECONDS: i64 = 120;
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct History {
     has_distinct_ids: bool,
+    /// An old entry has turned up under another's id, so ids say nothing in this feed.
+    reuses_ids: bool,
     /// Downloads in a row in which most old entries had changed, as with a token in each link.
     changes_in_a_row: u8,
 }
@@ -46,14 +48,16 @@ enum Finding {
     New,
 }
 
-pub fn sort(feed: Feed, history: History, fetch: Fetch) -> Result<Sorted, Fault> {
+/// `is_upgrade` says that the last download was made by a release which stored no fingerprints.
+pub fn sort(feed: Feed, mut history: History, is_upgrade: bool, fetch: Fetch) -> Result<Sorted, Fault> {
     let known = fetch.known;
     let mut entries = Facets::of_all(&feed, known)?;
     let mut findings = Vec::new();
     for entry in &entries {
         findings.push(if known.contains(&entry.exact)? { Finding::Unchanged } else { Finding::New });
     }
-    if have_ids_shifted(&entries, &findings, known)? {
+    history.reuses_ids = history.reuses_ids || have_ids_shifted(&entries, &findings, known)?;
+    if history.reuses_ids {
         entries.iter_mut().for_each(Facets::forget_id);
     }
     let habits = habits(&feed, &entries, &findings, history, fetch)?;
@@ -67,8 +71,9 @@ pub fn sort(feed: Feed, history: History, fetch: Fetch) -> Result<Sorted, Fault>
     compare(&entries, &mut findings, habits, known)?;
 
     let names = format_1::names(&feed);
-    let format_1 = format_1::Reader::new(&names, known, fetch.last_success)?;
-    let mut planner = Planner::new(known, &format_1, history.changes_in_a_row >= RESTLESS_AFTER);
+    let format_1 = format_1::Reader::new(&names, is_upgrade, fetch)?;
+    let is_restless = history.changes_in_a_row >= RESTLESS_AFTER;
+    let mut planner = Planner::new(known, &format_1, is_restless, habits.has_several_entries);
     let (mut savings, mut items) = (Vec::new(), Vec::new());
     for (((entry, facets), names), finding) in
         feed.entries.into_iter().zip(&entries).zip(&names).zip(&mut findings)
@@ -98,7 +103,7 @@ impl History {
         let unchanged = findings.iter().filter(|finding| matches!(finding, Finding::Unchanged)).count();
         let changed = findings.iter().filter(|finding| matches!(finding, Finding::Like(..))).count();
         let changes_in_a_row = if changed > unchanged { self.changes_in_a_row.saturating_add(1) } else { 0 };
-        Self { has_distinct_ids: habits.has_distinct_ids, changes_in_a_row }
+        Self { has_distinct_ids: habits.has_distinct_ids, changes_in_a_row, ..self }
     }
 }
 
@@ -142,6 +147,7 @@ fn habits(
         keeps_dates: findings.iter().any(|it| matches!(it, Finding::Unchanged))
             || keeps(Date, &[Title, Date])?,
         invents_dates: feed.entries.iter().all(is_just_now),
+        has_one_date: entries.len() > 1 && feed.entries.windows(2).all(|pair| pair[0].time == pair[1].time),
     })
 }
 
@@ -161,6 +167,7 @@ fn compare(
             feed,
             has_title: entry.has(Title),
             has_date: entry.has(Date),
+            has_time_of_day: entry.has_time_of_day,
             has_text: entry.has(Text),
             has_new_id: entry.has(Id) && !entry.is_known_by(&[Id], known)?,
             has_new_link: entry.has(Link) && !has_known_link,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use waybill_engine::{Fault, Known};
 
-use super::facets::Facet::{Date, Id, Link, Text, Title};
+use super::facets::Facet::{self, Date, Id, Link, Path, Text, Title};
 use super::facets::Facets;
 use super::likeness::{LIKENESSES, Verdict};
 use super::{Finding, format_1};
@@ -30,13 +30,19 @@ pub struct Planner<'a> {
     format_1: &'a format_1::Reader<'a>,
     /// Most old entries change at every download, so remembering each change would fill the store.
     is_restless: bool,
+    has_several_entries: bool,
     /// What this download has used so far, which the engine does not know yet.
     keys: HashSet<String>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(known: &'a dyn Known, format_1: &'a format_1::Reader<'a>, is_restless: bool) -> Self {
-        Self { known, format_1, is_restless, keys: HashSet::new() }
+    pub fn new(
+        known: &'a dyn Known,
+        format_1: &'a format_1::Reader<'a>,
+        is_restless: bool,
+        has_several_entries: bool,
+    ) -> Self {
+        Self { known, format_1, is_restless, has_several_entries, keys: HashSet::new() }
     }
 
     pub(super) fn saving(
@@ -54,11 +60,7 @@ impl<'a> Planner<'a> {
             Finding::New => (Some(facets.exact.clone()), None),
             Finding::Like(Verdict::Old, _) => (None, None),
             Finding::Like(Verdict::Guess(common), alike) => {
-                // The key leaves out what may change at every download, so that a guess is recorded once.
-                let mut stable = vec![Title];
-                stable.extend((alike.contains(&Text) || !is_restless).then_some(Text));
-                stable.extend(alike.contains(&Date).then_some(Date));
-                let key = digest(&["guess", &facets.fingerprint(&stable).unwrap_or_default()]);
+                let key = self.guess_key(facets, alike)?;
                 (
                     self.take(&key)?.then_some(key),
                     Some(format!("It has {common} of an earlier entry, so it is probably that one again")),
@@ -81,6 +83,25 @@ impl<'a> Planner<'a> {
             Some(key) => Saving::Item { key, aliases, guess, entry: Box::new(entry) },
             None => Saving::Marks(aliases),
         }))
+    }
+
+    /// Entries that may be different ones get a record each. The key leaves out only what is seen to
+    /// change while the entry stays, so that such an entry is recorded once and not at every download.
+    fn guess_key(&self, entry: &Facets, alike: &[Facet]) -> Result<String, Fault> {
+        let has = |facet| alike.contains(&facet);
+        let has_new_id = entry.has(Id) && !entry.is_known_by(&[Id], self.known)?;
+        let is_edited = (has(Id) || has(Link)) && has(Title) && has(Date) && !has_new_id;
+        let told_apart_by = [
+            (Path, !(self.is_restless && self.has_several_entries)),
+            (Title, !(self.is_restless && (has(Path) || has(Link)))),
+            (Text, !self.is_restless && !is_edited),
+        ];
+        let mut facets = alike.to_vec();
+        facets.extend(told_apart_by.iter().filter(|(_, counts)| *counts).map(|(facet, _)| facet));
+        // The same facets in the same order give the same key, whichever likeness found them.
+        facets.sort_by_key(|facet| *facet as u8);
+        facets.dedup();
+        Ok(digest(&["guess", &entry.fingerprint(&facets).unwrap_or_default()]))
     }
 
     /// False if the key is in use.

@@ -109,7 +109,7 @@ async fn another_feeds_past_waits_for_a_replay_across_batches_and_a_restart() {
     let (engine, problem) = (site.rig.memory.engine.clone(), site.rig.problems().remove(0));
     assert_eq!(problem.consequence, "600 items from tested saved without firing");
     assert_eq!(problem.action, Some(Action::ReviewItems { source: Some("tested".into()) }));
-    assert_says(&engine.status().notices[0].text, "you can replay it");
+    assert_says(&engine.status().notices[0].text, "you can replay them");
     let waiting = site.rig.memory.items().into_iter().filter(|item| item.needs_review);
     let ids: Vec<_> = waiting.map(|item| item.item.id).collect();
     engine.replay(&ids[..1]).await.unwrap();
@@ -185,6 +185,60 @@ async fn a_token_in_each_link_does_not_fill_the_store() {
         );
     }
     assert_eq!(counts[3], counts[6]);
+}
+
+/// Shows four pages after the first, in each of which `#` is the page's number.
+/// Gives how many entries fired, and how many were recorded as guesses.
+async fn counts(page: &str) -> (usize, usize) {
+    let mut site = Site::showing(&page.replace('#', "1")).await;
+    let mut counts = (0, 0);
+    for number in 2..6 {
+        let batch = site.show(&page.replace('#', &number.to_string())).await;
+        counts = (counts.0 + fired(&batch).len(), counts.1 + guesses(&batch).len());
+    }
+    counts
+}
+
+fn written(address: &str, title: &str, date: &str, text: &str) -> String {
+    format!(
+        "<item>{address}<title>{title}</title><pubDate>{date}</pubDate><description>{text}</description></item>"
+    )
+}
+
+#[tokio::test]
+async fn entries_with_the_same_words_each_fire_or_are_each_recorded() {
+    let pinned = written("<guid>pin</guid><link>/pin</link>", "Pinned", "", "");
+    let build = |address| written(address, "Build failed", "1 Jan 2026", "See the log");
+    let bulletin = |title: &str, hour| {
+        let address = format!("<guid>{title}#</guid><link>/play?id={hour}#</link>");
+        written(&address, title, &format!("# Jan 2026 {hour}:00"), "The news")
+    };
+    let monitor = |title, hour| written("", title, &format!("# Jan 2026 {hour}:00"), "As it says");
+    for (page, expected) in [
+        (build("<guid>#</guid><link>/b/#</link>") + &pinned, (4, 0)),
+        (build("<guid>#</guid><link>/build?id=#</link>"), (0, 4)),
+        (build("<guid>#</guid><link>/show</link><enclosure url='/#.mp3'/>"), (0, 4)),
+        (bulletin("Evening", 18) + &bulletin("Morning", 10), (8, 0)),
+        (monitor("Up", 11) + &monitor("Down", 10), (8, 0)),
+        (written("<link>/status</link>", "Backup done", "# Jan 2026", "All is well"), (4, 0)),
+    ] {
+        assert_eq!(counts(&page).await, expected, "{page}");
+    }
+}
+
+#[tokio::test]
+async fn an_entry_that_changes_at_every_download_never_fires() {
+    let other = written("<guid>other</guid><link>/other</link>", "Other", "", "");
+    let (threads, date) = ("<guid>1</guid><link>/topic/1?sid=#</link>", "1 Jan 2026 10:00");
+    for (entry, most_guesses) in [
+        (written(threads, "Topic", "# Jan 2026 10:00", "# replies"), 0),
+        (written(threads, "Topic (#)", date, "# replies"), 4),
+        (written("<guid>1</guid><link>/slug-#</link>", "Title #", date, "Text #"), 4),
+        (written("<link>/post</link>", "Post", date, "# comments"), 2),
+    ] {
+        let (fired, guessed) = counts(&(entry.clone() + &other)).await;
+        assert!(fired == 0 && guessed <= most_guesses, "{fired} fired and {guessed} guessed of {entry}");
+    }
 }
 
 /// The keys, aliases and cursor are those that format 1 stored for these three entries.

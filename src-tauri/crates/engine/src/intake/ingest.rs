@@ -14,9 +14,9 @@ use crate::{Error, ItemRef, Offer, Remark, Standing, ids};
 
 /// Deeper fields could be stored, but not read back.
 const MAX_DEPTH: usize = 64;
-const MOVED_DETAIL: &str = "it was already there when its source was pointed at another place";
-const MOVED_NOTICE: &str = "The source now reads another place, which has nothing in common with the last. \
-                            What was there is saved as baseline, and you can replay it.";
+const MOVED_DETAIL: &str = "it was already there when its source was edited";
+const MOVED_NOTICE: &str = "An edit of the source brought items into view that may be old. \
+                            They are saved as baseline, and you can replay them.";
 
 /// Returns the row of the first item that now owes an event.
 pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<Option<i64>, Error> {

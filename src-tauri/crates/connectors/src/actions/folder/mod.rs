@@ -10,8 +10,8 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Attached, Checked, Delivery, Destination, DestinationProfile, Fault, Handling, Item, OnDoubt,
-    Outcome, Payload, Receipt, Scope, Template,
+    Access, Attached, Attachment, Checked, Delivery, Destination, DestinationProfile, Fault, Handling, Item,
+    OnDoubt, Outcome, Payload, Receipt, Scope, Template,
 };
 
 use self::shelf::{Original, Shelf};
@@ -128,10 +128,10 @@ impl Folder {
 
 /// The original is gone, perhaps because an attempt that was cut short has moved it.
 async fn already_saved(shelf: Shelf, item: &Item) -> Outcome {
-    let (folder, files) = (shelf.folder.clone(), item.content.attachments.clone());
-    let find = move || {
-        let [file] = &files[..] else { return Ok(None) };
-        file.size.map_or(Ok(None), |size| shelf.find(file.name.as_ref(), size))
+    let (folder, files, date) = (shelf.folder.clone(), item.content.attachments.clone(), item.content.time);
+    let find = move || match (&files[..], date) {
+        ([Attachment { name, size: Some(size), .. }], Some(date)) => shelf.find(name.as_ref(), *size, date),
+        _ => Ok(None),
     };
     match disk::in_background(find).await {
         Ok(Some(path)) => Outcome::Delivered(Receipt::new(format!("Already moved to {}", path.display()))),

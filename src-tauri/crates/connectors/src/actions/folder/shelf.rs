@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use tempfile::TempPath;
 
 use super::name;
@@ -45,19 +46,25 @@ impl Shelf {
             copy(&real, &staged)?;
         }
         let path = self.publish(staged, name)?;
-        if original == Original::Goes {
-            fs::remove_file(from).map_err(|error| {
-                io::Error::new(error.kind(), format!("{} stays: {error}", from.display()))
-            })?;
+        if original == Original::Goes
+            && let Err(error) = fs::remove_file(from)
+            && error.kind() != ErrorKind::NotFound
+        {
+            return Err(io::Error::new(error.kind(), format!("{} stays: {error}", from.display())));
         }
         Ok(path)
     }
 
-    /// The file of this size that has the name, or a numbered form of it.
-    pub fn find(&self, name: &OsStr, size: u64) -> io::Result<Option<PathBuf>> {
+    /// The file of this size and date that has the name, or a numbered form of it.
+    pub fn find(&self, name: &OsStr, size: u64, date: Timestamp) -> io::Result<Option<PathBuf>> {
+        // FAT keeps dates to two seconds.
+        let is_near = |other| {
+            Timestamp::try_from(other)
+                .is_ok_and(|it: Timestamp| (it.as_second() - date.as_second()).abs() <= 2)
+        };
         for path in (1..).map(|number| self.folder.join(name::numbered(name, number))) {
             match path.metadata() {
-                Ok(file) if file.len() == size => return Ok(Some(path)),
+                Ok(file) if file.len() == size && is_near(file.modified()?) => return Ok(Some(path)),
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::NotFound => break,
                 Err(error) => return Err(error),

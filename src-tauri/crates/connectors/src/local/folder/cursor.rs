@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::scan::Scanner;
+use super::scan::{Scan, Scanner};
 
 /// After an edit it goes on naming the earlier folder until the present one is read to the end.
 #[derive(Serialize, Deserialize)]
@@ -53,13 +53,16 @@ impl Cursor {
     }
 
     /// A folder that was only renamed is the same one. A copy at the same path is not.
-    pub fn is_other_folder(&self, scanner: &Scanner, folder_id: &str) -> bool {
-        self.folder.as_ref().map_or_else(|| self.has_other_path(scanner), |folder| folder.id != folder_id)
+    pub fn is_other_folder(&self, scanner: &Scanner, scan: &Scan, last_success: Option<Timestamp>) -> bool {
+        match &self.folder {
+            Some(folder) => folder.id != scan.folder_id,
+            None => self.has_other_path(scanner) || scan.folder_made > last_success,
+        }
     }
 
-    /// How the folder was looked at before, if its pattern or `recursive` has been edited since.
+    /// How the folder was looked at before, if only its pattern or `recursive` has been edited since.
     pub fn earlier_view(&self, scanner: &Scanner) -> Option<Scanner> {
-        let root = self.folder.as_ref().map_or(&*scanner.root, |folder| Path::new(&folder.path));
+        let root = Some(&scanner.root).filter(|_| !self.has_other_path(scanner))?;
         let glob = Path::new(&self.place).strip_prefix(root).ok()?.to_str()?.replace('\\', "/");
         let earlier =
             Scanner::new(scanner.root.clone(), self.recursive, Some(&*glob).filter(|it| !it.is_empty()));

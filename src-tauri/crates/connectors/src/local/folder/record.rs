@@ -29,6 +29,7 @@ pub struct Version {
     pub size: u64,
     pub modified: Option<Timestamp>,
     pub touched: Option<Timestamp>,
+    pub access: String,
     /// `None` if the file could not be read.
     pub sample: Option<String>,
 }
@@ -60,7 +61,8 @@ enum Name {
 impl Record {
     pub fn of(key: String, file: &Found, sample: Option<String>) -> Self {
         let (id, size, modified) = (file.id.clone(), file.stamp.size, file.stamp.modified);
-        let version = Some(Version { id, size, modified, touched: file.touched, sample });
+        let version =
+            Some(Version { id, size, modified, touched: file.touched, access: file.access.clone(), sample });
         Self { key, path: file.path.clone(), version, whereabouts: Whereabouts::Here }
     }
 
@@ -86,12 +88,15 @@ impl Record {
 
     /// Nothing has touched the file since it was recorded, which needs no look at its content.
     pub fn is_unchanged(&self, file: &Found) -> bool {
+        self.is_untouched(file) && self.version.as_ref().is_some_and(|version| version.id == file.id)
+    }
+
+    /// Leaves out the id, which some drives make up anew each time that they are mounted.
+    pub fn is_untouched(&self, file: &Found) -> bool {
+        let is_same = |version: &Version| version.is_stamp_of(file) && version.touched == file.touched;
         self.whereabouts == Whereabouts::Here
             && self.path == file.path
-            && self
-                .version
-                .as_ref()
-                .is_some_and(|version| version.is_stamp_of(file) && version.touched == file.touched)
+            && self.version.as_ref().is_some_and(is_same)
     }
 }
 

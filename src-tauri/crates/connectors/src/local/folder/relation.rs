@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use jiff::Timestamp;
+
 use super::inventory::Comparison;
 use super::record::{Record, Whereabouts, first_key};
 use super::settling::Candidate;
@@ -11,6 +13,7 @@ use crate::pattern::folded;
 
 /// So many files replaced by their own copies at once were restored, and did not arrive.
 const RESTORED_FROM: usize = 10;
+const MOST_TRIES: usize = 100_000;
 
 pub enum Relation<'a> {
     /// The same file, under another name or in a copy of the folder.
@@ -20,13 +23,15 @@ pub enum Relation<'a> {
     New,
 }
 
+#[derive(Clone, Copy)]
+pub struct LastLook {
+    /// The folder itself is not the one that was read then.
+    pub is_other_folder: bool,
+    pub at: Option<Timestamp>,
+}
+
 /// Gives each file's relation, and takes each record that is found again out of `missing`.
-/// `is_other_folder` says that the folder itself is not the one that was read before.
-pub fn relate<'a>(
-    comparison: &mut Comparison<'a>,
-    files: &[Candidate],
-    is_other_folder: bool,
-) -> Vec<Relation<'a>> {
+pub fn relate<'a>(comparison: &mut Comparison<'a>, files: &[Candidate], last: LastLook) -> Vec<Relation<'a>> {
     let index = Index::new(comparison, files);
     let mut relations: Vec<_> = files.iter().map(|_| Relation::New).collect();
     // A file at its recorded path has the first claim on that record.
@@ -34,7 +39,7 @@ pub fn relate<'a>(
         for (file, relation) in files.iter().zip(&mut relations).filter(|(_, it)| matches!(it, Relation::New))
         {
             let is_it = |record: &&Record| {
-                comparison.missing.contains_key(record.key.as_str()) && is_same(record, file, is_other_folder)
+                comparison.missing.contains_key(record.key.as_str()) && is_same(record, file, last)
             };
             if let Some(record) = index.get(&term(file)).find(is_it) {
                 comparison.missing.remove(record.key.as_str());
@@ -46,31 +51,46 @@ pub fn relate<'a>(
         files.iter().zip(&mut relations).filter(|(_, it)| matches!(it, Relation::New)).collect();
     let replaces_twin = |file| index.get(&Term::of_path(file)).any(|record| is_twin(record, file));
     let is_restored = open.iter().filter(|(file, _)| replaces_twin(file)).count() >= RESTORED_FROM;
+    // A record of format 1 can be found under another name only by trying its key on each file.
+    let mut format_1: Vec<_> =
+        comparison.missing.values().copied().filter(|it| it.version.is_none()).collect();
+    format_1.truncate(MOST_TRIES / open.len().max(1));
     for (file, relation) in open {
         let guess = |record: &Record| {
             let is_missing = comparison.missing.contains_key(record.key.as_str());
-            match record.whereabouts == Whereabouts::Elsewhere || (is_other_folder && is_missing) {
+            match record.whereabouts == Whereabouts::Elsewhere || (last.is_other_folder && is_missing) {
                 true => guess_from_earlier_folder(record, file),
                 false => guess_from_this_folder(record, file, is_restored),
             }
         };
         let terms = [Term::of_path, Term::of_stem, Term::of_content].map(|term| term(file));
-        if let Some(why) = terms.iter().flat_map(|term| index.get(term)).find_map(guess) {
+        if let Some(why) =
+            terms.iter().flat_map(|term| index.get(term)).chain(format_1.iter().copied()).find_map(guess)
+        {
             *relation = Relation::Guess(why);
         }
     }
     relations
 }
 
-fn is_same(record: &Record, candidate: &Candidate, is_other_folder: bool) -> bool {
+fn is_same(record: &Record, candidate: &Candidate, last: LastLook) -> bool {
     let file = &candidate.file;
+    let may_have_returned =
+        record.path == file.path && !last.is_other_folder && candidate.may_have_returned();
     match &record.version {
-        None => [&record.path, &file.path].iter().any(|path| record.key == first_key(path, file)),
+        None if may_have_returned && file.touched > last.at => false,
+        None => has_key(record, candidate),
         Some(version) if !version.is_content_of(file, candidate.sample()) => false,
-        Some(_) if is_other_folder && name(&record.path) == name(&file.path) => true,
+        Some(_) if record.is_untouched(file) => true,
+        Some(_) if last.is_other_folder && name(&record.path) == name(&file.path) => true,
         Some(version) if version.id != file.id || !version.is_stamp_of(file) => false,
-        Some(_) => record.path != file.path || is_other_folder || !candidate.may_have_returned(),
+        Some(version) => !may_have_returned || version.access != file.access,
     }
+}
+
+/// A key tells a file's size and date. Format 1 lost the bytes of a path that is not Unicode, so both are tried.
+fn has_key(record: &Record, candidate: &Candidate) -> bool {
+    [&record.path, &candidate.file.path].iter().any(|path| record.key == first_key(path, &candidate.file))
 }
 
 /// Has the same content and date.
@@ -83,6 +103,7 @@ fn guess_from_earlier_folder(record: &Record, file: &Candidate) -> Option<String
     let has_name = name(&record.path) == name(&file.file.path);
     let common = match &record.version {
         None if record.path == file.file.path => "name",
+        None if has_key(record, file) => "size and date",
         Some(version) if has_name && version.is_content_of(&file.file, file.sample()) => "name and content",
         _ if is_twin(record, file) => "content and date",
         _ => return None,
@@ -91,6 +112,9 @@ fn guess_from_earlier_folder(record: &Record, file: &Candidate) -> Option<String
 }
 
 fn guess_from_this_folder(record: &Record, candidate: &Candidate, is_restored: bool) -> Option<String> {
+    if record.version.is_none() && has_key(record, candidate) {
+        return Some(format!("It has the size and date that {} had", record.path.display()));
+    }
     let (file, version) = (&candidate.file, record.version.as_ref().filter(|_| is_twin(record, candidate))?);
     if record.path != file.path {
         // A folder destination keeps the name, and numbers it if it is taken.

@@ -28,6 +28,7 @@ pub struct Scan {
     /// What could not be read, from the root. Files there have not left.
     pub unread: Vec<PathBuf>,
     pub folder_id: String,
+    pub folder_made: Option<Timestamp>,
     pub is_mount_point: bool,
     pub is_empty: bool,
 }
@@ -41,6 +42,8 @@ pub struct Found {
     pub stamp: Stamp,
     /// When the file was last written or moved.
     pub touched: Option<Timestamp>,
+    /// Its permissions, owner and number of links, a change of which touches it too.
+    pub access: String,
 }
 
 impl Scanner {
@@ -78,8 +81,10 @@ impl Scanner {
         }
         let fault = |error| disk::fault(&self.root, &error);
         let mut entries = self.root.read_dir().map_err(fault)?;
+        let folder = self.root.metadata().map_err(fault)?;
         Ok(Scan {
-            folder_id: disk::identity(&self.root.metadata().map_err(fault)?),
+            folder_id: disk::identity(&folder),
+            folder_made: folder.created().ok().and_then(|time| time.try_into().ok()),
             is_empty: entries.next().is_none(),
             is_mount_point: is_mount_point(&self.root),
             ..Scan::default()
@@ -124,6 +129,7 @@ impl Scanner {
             id: disk::identity(&file),
             stamp: Stamp::of(&file),
             touched: touched(&file),
+            access: access(&file),
         }))
     }
 }
@@ -138,6 +144,17 @@ fn touched(file: &Metadata) -> Option<Timestamp> {
 #[cfg(not(unix))]
 fn touched(file: &Metadata) -> Option<Timestamp> {
     disk::modified(file).max(file.created().ok().and_then(|time| time.try_into().ok()))
+}
+
+#[cfg(unix)]
+fn access(file: &Metadata) -> String {
+    use std::os::unix::fs::MetadataExt;
+    format!("{:o} {} {} {}", file.mode(), file.uid(), file.gid(), file.nlink())
+}
+
+#[cfg(not(unix))]
+fn access(_: &Metadata) -> String {
+    String::new()
 }
 
 #[cfg(unix)]

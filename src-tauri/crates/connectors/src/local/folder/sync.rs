@@ -9,7 +9,7 @@ use super::Folder;
 use super::cursor::Cursor;
 use super::inventory::{Comparison, Inventory};
 use super::record::{Record, Whereabouts, first_key};
-use super::relation::{Relation, relate};
+use super::relation::{LastLook, Relation, relate};
 use super::scan::{Found, Scan, Scanner};
 use super::settling::{self, Candidate};
 use crate::local::disk;
@@ -41,7 +41,7 @@ pub async fn sync(folder: &Folder, fetch: Fetch<'_>, last: Option<Cursor>) -> Re
     let mut pass = Pass {
         folder,
         fetch,
-        is_other_folder: cursor.is_other_folder(&folder.scanner, &scan.folder_id),
+        is_other_folder: cursor.is_other_folder(&folder.scanner, &scan, fetch.last_success),
         earlier_view: cursor.earlier_view(&folder.scanner),
         cursor,
         batch: Batch { warnings: scan.warnings.clone(), ..Batch::default() },
@@ -67,7 +67,8 @@ impl Pass<'_> {
             (self.batch.more, self.batch.progress) = (true, Some("Reading the files".to_owned()));
             return Ok(());
         };
-        let relations = relate(&mut comparison, &candidates, self.is_other_folder);
+        let last_look = LastLook { is_other_folder: self.is_other_folder, at: self.fetch.last_success };
+        let relations = relate(&mut comparison, &candidates, last_look);
         if self.is_move_undecided() {
             let is_any_known = relations.iter().any(|relation| !matches!(relation, Relation::New));
             self.cursor.overlaps = !self.is_other_folder || !comparison.unchanged.is_empty() || is_any_known;
@@ -124,6 +125,10 @@ impl Pass<'_> {
         self.earlier_view.as_ref().is_some_and(|view| !view.shows(&candidate.file.path))
     }
 
+    fn has_other_pattern(&self) -> bool {
+        self.earlier_view.as_ref().is_some_and(|view| view.place() != self.folder.scanner.place())
+    }
+
     fn settles(&self, candidate: &Candidate) -> Timestamp {
         candidate.since.checked_add(self.folder.settle).unwrap_or(Timestamp::MAX)
     }
@@ -143,8 +148,12 @@ impl Pass<'_> {
         let standing = match guess {
             _ if self.is_past(candidate) => Standing::Past,
             Some(why) => Standing::Quiet(why),
-            None if self.was_out_of_view(candidate) && !self.fetch.backfill => {
-                quiet("It was already there when an edit of the source brought it into view")
+            // The engine offers these for a replay, in case it is a mistyped pattern that was mended.
+            None if self.was_out_of_view(candidate) && (self.fetch.backfill || self.has_other_pattern()) => {
+                Standing::Past
+            }
+            None if self.was_out_of_view(candidate) => {
+                quiet("It was already there when subfolders were included")
             }
             None if self.fetch.known.contains(&sighting(candidate))? => {
                 quiet("It is back unchanged, together with its folder or drive")
@@ -184,6 +193,7 @@ impl Pass<'_> {
     async fn depart(&mut self, mut missing: Vec<&Record>, scan: &Scan) -> Result<(), Fault> {
         missing.retain(|record| {
             record.whereabouts == Whereabouts::Here
+                && (self.is_other_folder || self.folder.scanner.shows(&record.path))
                 && !scan.unread.iter().any(|path| record.path.starts_with(path))
         });
         if missing.is_empty() || self.is_full() {
@@ -193,8 +203,9 @@ impl Pass<'_> {
         let second = self.folder.look(Scanner::scan).await?;
         let mut late: HashSet<_> = second.files.iter().map(|file| &file.id).collect();
         scan.files.iter().for_each(|file| _ = late.remove(&file.id));
-        let whereabouts = if self.is_other_folder { Whereabouts::Elsewhere } else { Whereabouts::Gone };
         for record in missing {
+            let may_turn_up = self.is_other_folder && record.version.is_some();
+            let whereabouts = if may_turn_up { Whereabouts::Elsewhere } else { Whereabouts::Gone };
             if record.version.as_ref().is_some_and(|version| late.contains(&version.id)) {
                 self.check_again(self.fetch.now);
             } else if !self.is_full() {

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
-use waybill_engine::{Batch, Content, Offer, Payload, Presence};
+use waybill_engine::{Batch, Content, ItemRef, Offer, Payload, Presence};
 
 use super::{folder, sorted};
 use crate::rig::{NOTHING, Rig, assert_says, fired, guesses, reference};
@@ -125,10 +125,30 @@ async fn a_renamed_folder_that_was_empty_fires_what_came_meanwhile() {
     assert_eq!(rig.fired().await, ["meanwhile"]);
 }
 
-/// The keys, locators and cursor are those that format 1 stored for these three files.
 #[tokio::test]
-async fn an_upgrade_fires_nothing_old_and_all_that_is_new() {
+async fn an_edit_to_the_folder_above_fires_what_came_meanwhile() {
+    let mut rig = Rig::new("folder", json!({ "path": "in/scans", "settle": "0s" }));
+    write(&rig, "scans/old", "old");
+    rig.sync().await;
+    write(&rig, "scans/new", "new");
+    rig.reconfigure(json!({ "path": "in", "settle": "0s", "recursive": true }));
+    assert_eq!(rig.fired().await, ["new"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_change_of_permissions_beside_an_arrival_leaves_no_record() {
+    let (mut rig, _) = watching(&["old"]).await;
+    fs::set_permissions(rig.home.path("in/old"), std::os::unix::fs::PermissionsExt::from_mode(0o400))
+        .unwrap();
+    write(&rig, "new", "new");
+    assert_eq!(rig.sync().await.offers.len(), 1);
+}
+
+/// The keys, locators and cursor are those that format 1 stored for three files, one of which has left.
+async fn saved_by_format_1() -> Rig {
     let mut rig = Rig::new("folder", json!({ "path": "in", "settle": "0s", "recursive": true }));
+    ["a.pdf", "sub/b.pdf"].iter().for_each(|name| write(&rig, name, "page"));
     let stored = [
         ("a97dca233ca0885b8361ed7e", "a.pdf"),
         ("ae4f6318189a876c7c373e69", "sub/b.pdf"),
@@ -141,14 +161,39 @@ async fn an_upgrade_fires_nothing_old_and_all_that_is_new() {
     let cursor =
         json!({ "place": rig.home.path("in/"), "recursive": true, "first_sync": null, "mounted": false });
     let batch = Batch { offers: stored.map(offer).into(), cursor: cursor.to_string(), ..Batch::default() };
-    let old = reference(&batch.offers[0]);
     rig.memory.commit(&rig.source, batch).await;
-    ["a.pdf", "renamed/b.pdf", "new.pdf"].iter().for_each(|name| write(&rig, name, "page"));
+    // A file's time lags the clock by up to one step.
+    (0..2).for_each(|_| next_file_time(&rig.home.path("in")));
+    rig
+}
 
+#[tokio::test]
+async fn an_upgrade_fires_nothing_old_and_all_that_is_new() {
+    let mut rig = saved_by_format_1().await;
+    rename(&rig, "in/sub", "in/renamed");
+    write(&rig, "new.pdf", "a new page");
     let batch = rig.sync().await;
     assert_eq!((fired(&batch), batch.offers.len()), (vec!["new.pdf".to_owned()], 1));
+    let old = ItemRef { key: "a97dca233ca0885b8361ed7e".into(), locator: Some("a.pdf".into()) };
     assert_eq!(rig.source.payload(&old).await, Ok(Payload::File(rig.home.path("in/a.pdf"))));
     rename(&rig, "in/a.pdf", "in/c.pdf");
     write(&rig, "gone.pdf", "page");
     assert_eq!(sorted(&mut rig).await, ["gone.pdf"]);
+}
+
+#[tokio::test]
+async fn what_format_1_cannot_tell_is_recorded_as_a_guess() {
+    let mut rig = saved_by_format_1().await;
+    rename(&rig, "in/a.pdf", "in/c.pdf");
+    write(&rig, "gone.pdf", "page");
+    let batch = rig.sync().await;
+    assert_eq!((guesses(&batch).len(), batch.offers.len()), (2, 2));
+
+    let mut rig = saved_by_format_1().await;
+    rename(&rig, "in", "on the last computer");
+    fs::create_dir(rig.home.path("in")).unwrap();
+    fs::write(rig.home.path("in/a.pdf"), "page").unwrap();
+    assert_says(guesses(&rig.sync().await)[0], "the name of a.pdf");
+    write(&rig, "gone.pdf", "another page");
+    assert_eq!(rig.fired().await, ["gone.pdf"]);
 }

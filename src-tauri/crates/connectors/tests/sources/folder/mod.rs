@@ -7,7 +7,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 use waybill_engine::{Payload, Presence};
 
-use crate::rig::{NOTHING, Rig, assert_says, fired, guesses, past, reference};
+use crate::rig::{NOTHING, Rig, assert_says, fired, past, reference};
 use crate::support::Home;
 
 /// An empty folder after its first sync.
@@ -106,8 +106,13 @@ async fn a_wider_pattern_does_not_fire_old_files() {
     rig.reconfigure(json!({ "path": "in", "settle": "0s" }));
     let batch = rig.sync().await;
     assert_eq!(fired(&batch), ["new.pdf"]);
-    assert_says(guesses(&batch)[0], "brought it into view");
-    assert_eq!(rig.problems(), []);
+    assert_eq!(rig.problems()[0].consequence, "1 item from tested saved without firing");
+
+    // Files that a mistyped pattern hid for a while have not left.
+    for glob in ["*.pfd", "*"] {
+        rig.reconfigure(json!({ "path": "in", "settle": "0s", "glob": glob }));
+        assert!(rig.sync().await.offers.is_empty());
+    }
 }
 
 #[tokio::test]

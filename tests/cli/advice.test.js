@@ -38,10 +38,10 @@ test('a refusal that no retry can mend suggests dismissing it', async (t) => {
   assert.equal(await follow(home), `waybill dismiss ${(await home.json('jobs'))[0].id}`);
 });
 
-test('a failed command keeps its name, and suggests a retry', async (t) => {
+test('a failed command keeps its name, suggests a retry, and reaches the log', async (t) => {
   const home = createHome(t, destination('script', { type: 'command', run: ['false'] }));
   const { stdout } = await home.run('send', '--to', 'script', 'x');
-  for (const output of [stdout, (await home.run('status')).stdout, (await home.ok('dead')).stdout]) {
+  for (const output of [stdout, (await home.run('status')).stdout, (await home.ok('dead')).stdout, home.read('waybill.log')]) {
     assert.match(output, /false failed/);
   }
   assert.equal((await suggestions(home))[0], 'waybill retry --to script');

@@ -135,7 +135,7 @@ fn pile(survey: &mut Survey, pile: Pile) {
         }
         (ItemState::Baseline, _) => (
             "moved",
-            "The source's new place has nothing in common with the last",
+            "An edit of the source brought items into view that may be old",
             "saved without firing",
             "Replay them if they are news, or dismiss them.",
         ),

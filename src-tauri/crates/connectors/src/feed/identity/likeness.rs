@@ -86,6 +86,7 @@ pub const LIKENESSES: &[Likeness] = &[
     like(&[Id, Title, Date, Text], |it| old_if(it.has_words() && (it.is_trusted_id() || it.has_date))),
     like(&[Id, Title, Date], |it| old_if(it.is_trusted_id() && it.has_title)),
     like(&[Id, Path, Title], |it| old_if(it.is_trusted_id() && it.has_own_link())),
+    like(&[Id, Path, Date], |it| old_if(it.is_trusted_id() && it.has_own_link() && it.has_date)),
     // The id has changed, and perhaps the link.
     like(&[Path, Title, Date, Text], |it| match it.has_words() && !it.stands_out() {
         true if it.has_date && ((it.has_title && it.has_text) || it.has_known_link) => Some(Verdict::Old),
@@ -93,18 +94,21 @@ pub const LIKENESSES: &[Likeness] = &[
         is_alike => guess_if(is_alike, "all but the address"),
     }),
     like(&[Title, Date, Text], |it| {
-        let is_telling =
-            if it.stands_out() { it.has_time_of_day } else { it.has_date || it.feed.has_several_entries };
+        let is_telling = it.has_time_of_day || (it.feed.has_several_entries && !it.stands_out());
         guess_if(it.has_words() && is_telling, "all but the address")
     }),
     // The id has stayed, but too much else has changed to be sure.
     like(&[Id, Path], |it| guess_if(it.is_trusted_id() && it.has_own_link(), "the id and link")),
     like(&[Id, AnyLink, Title], |it| guess_if(it.is_trusted_id() && it.has_title, "the id and title")),
     like(&[Id, Title, Text], |it| guess_if(it.is_trusted_id() && it.has_text, "the id, title and text")),
-    like(&[Id, Date], |it| guess_if(it.is_trusted_id() && it.has_time_of_day, "the id and date")),
+    like(&[Id, Date], |it| guess_if(it.is_trusted_id() && it.has_date, "the id and date")),
     // An edit where no id can vouch for it.
     like(&[Link, Title, Date], |it| {
         guess_if(it.feed.has_several_entries && !it.stands_out(), "the link and title")
+    }),
+    like(&[Path, Title, Date], |it| {
+        let has_tokens = it.feed.has_several_entries && it.has_own_link() && !it.stands_out();
+        guess_if(it.has_title && has_tokens, "the title and most of the link")
     }),
     like(&[Title, Date], |it| {
         let is_id_news = it.has_new_id && !it.feed.has_several_entries;

@@ -73,7 +73,7 @@ pub fn sort(feed: Feed, mut history: History, is_upgrade: bool, fetch: Fetch) ->
     let names = format_1::names(&feed);
     let format_1 = format_1::Reader::new(&names, is_upgrade, fetch)?;
     let is_restless = history.changes_in_a_row >= RESTLESS_AFTER;
-    let mut planner = Planner::new(known, &format_1, is_restless, habits.has_several_entries);
+    let mut planner = Planner::new(known, &format_1, is_restless, habits);
     let (mut savings, mut items) = (Vec::new(), Vec::new());
     for (((entry, facets), names), finding) in
         feed.entries.into_iter().zip(&entries).zip(&names).zip(&mut findings)

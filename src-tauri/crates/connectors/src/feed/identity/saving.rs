@@ -6,7 +6,7 @@ use waybill_engine::{Fault, Known};
 
 use super::facets::Facet::{self, Date, Id, Link, Path, Text, Title};
 use super::facets::Facets;
-use super::likeness::{LIKENESSES, Verdict};
+use super::likeness::{Habits, LIKENESSES, Verdict};
 use super::{Finding, format_1};
 use crate::feed::entry::Entry;
 use crate::saved::digest;
@@ -30,7 +30,7 @@ pub struct Planner<'a> {
     format_1: &'a format_1::Reader<'a>,
     /// Most old entries change at every download, so remembering each change would fill the store.
     is_restless: bool,
-    has_several_entries: bool,
+    feed: Habits,
     /// What this download has used so far, which the engine does not know yet.
     keys: HashSet<String>,
 }
@@ -40,9 +40,9 @@ impl<'a> Planner<'a> {
         known: &'a dyn Known,
         format_1: &'a format_1::Reader<'a>,
         is_restless: bool,
-        has_several_entries: bool,
+        feed: Habits,
     ) -> Self {
-        Self { known, format_1, is_restless, has_several_entries, keys: HashSet::new() }
+        Self { known, format_1, is_restless, feed, keys: HashSet::new() }
     }
 
     pub(super) fn saving(
@@ -92,8 +92,9 @@ impl<'a> Planner<'a> {
         let has_new_id = entry.has(Id) && !entry.is_known_by(&[Id], self.known)?;
         let is_edited = (has(Id) || has(Link)) && has(Title) && has(Date) && !has_new_id;
         let told_apart_by = [
-            (Path, !(self.is_restless && self.has_several_entries)),
+            (Path, !(self.is_restless && self.feed.has_several_entries)),
             (Title, !(self.is_restless && (has(Path) || has(Link)))),
+            (Date, self.feed.keeps_dates && !self.is_restless),
             (Text, !self.is_restless && !is_edited),
         ];
         let mut facets = alike.to_vec();

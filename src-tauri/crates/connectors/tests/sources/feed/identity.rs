@@ -216,8 +216,10 @@ async fn entries_with_the_same_words_each_fire_or_are_each_recorded() {
     let monitor = |title, hour| written("", title, &format!("# Jan 2026 {hour}:00"), "As it says");
     for (page, expected) in [
         (build("<guid>#</guid><link>/b/#</link>") + &pinned, (4, 0)),
-        (build("<guid>#</guid><link>/build?id=#</link>"), (0, 4)),
-        (build("<guid>#</guid><link>/show</link><enclosure url='/#.mp3'/>"), (0, 4)),
+        (build("<guid>#</guid><link>/build?id=#</link>"), (4, 0)),
+        (build("<guid>#</guid><link>/show</link><enclosure url='/#.mp3'/>"), (4, 0)),
+        (written("<guid>#</guid><link>/b/#</link>", "Build failed", "1 Jan 2026 10:00", ""), (0, 4)),
+        (written("<link>/status</link>", "Backup done", "# Jan 2026", "All is well") + &pinned, (0, 4)),
         (bulletin("Evening", 18) + &bulletin("Morning", 10), (8, 0)),
         (monitor("Up", 11) + &monitor("Down", 10), (8, 0)),
         (written("<link>/status</link>", "Backup done", "# Jan 2026", "All is well"), (4, 0)),
@@ -232,7 +234,7 @@ async fn an_entry_that_changes_at_every_download_never_fires() {
     let (threads, date) = ("<guid>1</guid><link>/topic/1?sid=#</link>", "1 Jan 2026 10:00");
     for (entry, most_guesses) in [
         (written(threads, "Topic", "# Jan 2026 10:00", "# replies"), 0),
-        (written(threads, "Topic (#)", date, "# replies"), 4),
+        (written(threads, "Topic (#)", date, "# replies"), 0),
         (written("<guid>1</guid><link>/slug-#</link>", "Title #", date, "Text #"), 4),
         (written("<link>/post</link>", "Post", date, "# comments"), 2),
     ] {

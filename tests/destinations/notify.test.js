@@ -25,7 +25,7 @@ test('a hub sends every notification over one connection, which stays', async (t
   await home.start();
   for (const text of ['one', 'two']) await home.ok('send', '--to', 'screen', text);
   const [first, second] = await sent(2);
-  assert.equal(first.sender, second.sender);
+  assert.deepEqual([first.namesApp, second], [true, first]);
   assert.match(await desktop.call('org.freedesktop.DBus', '/', 'org.freedesktop.DBus.NameHasOwner', first.sender), /true/);
   assert.deepEqual((await desktop.notifications.history()).map(({ body }) => body), ['one', 'two']);
 });

@@ -43,6 +43,29 @@ test('a secret that is still the same after a 401 is not sent again', async (t) 
   assert.deepEqual([(await home.json('jobs'))[0].state, mock.requests.length], ['refused', 1]);
 });
 
+test("ordinary words of an address or a header stay in a step's answer, and secrets do not", async (t) => {
+  const hook = await mockHttp(t);
+  const headers = { 'X-Env': 'prod', 'Content-Type': 'application/json', 'X-Api-Key': 'sesame', Cookie: 'id=oatmeal-raisin', 'X-Team': { env: 'TEAM' } };
+  const words = 'The product has notifications of order-updates in application/json';
+  const step = destination('step', { type: 'command', run: ['echo', `${words}: sesame oatmeal-raisin falcons hT7kPq2LmX9vRw4Z`] });
+  const url = `${hook.url}/notifications/order-updates/hT7kPq2LmX9vRw4Z`;
+  const config = outbox() + destination('hook', { type: 'webhook', url, headers }) + step + rule('relay', 'hook', { via: 'step', text: '{{ result | trim }}' });
+  const home = createHome(t, config, { env: { TEAM: 'falcons' } });
+  await home.start();
+  await home.ok('send', '--to', 'hook', 'so that its secrets are known');
+  home.append('outbox.jsonl', { text: 'x' });
+  await until(() => hook.requests.length === 2);
+  assert.equal(hook.requests[1].json.text, `${words}: [secret] [secret] [secret] [secret]`);
+});
+
+test('a passphrase in an address or a header is blanked where its own service repeats it', async (t) => {
+  const hook = await mockHttp(t, ({ path, headers }) => ({ status: 403, body: `No product at ${path} for ${headers['x-door']}` }));
+  const headers = { 'X-Env': 'prod', 'X-Door': 'open-the-gate-now' };
+  const home = createHome(t, destination('hook', { type: 'webhook', url: `${hook.url}/notifications/correct-horse-battery`, headers }));
+  await home.run('send', '--to', 'hook', 'hello');
+  assert.match((await home.json('jobs'))[0].error, /No product at \/notifications\/\[secret\] for \[secret\]/);
+});
+
 test('a reply that came in time while the process was stopped counts', async (t) => {
   const hook = await mockHttp(t, () => (hub.child.kill('SIGSTOP'), sleep(100, { status: 204 })));
   const home = createHome(t, outbox() + destination('hook', { type: 'webhook', url: hook.url, timeout: '2s', on_doubt: 'ask' }));

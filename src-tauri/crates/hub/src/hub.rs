@@ -35,6 +35,7 @@ impl Hub {
     pub fn start(home: Home, alerter: Option<Arc<dyn Alerter>>) -> Result<Self, StartError> {
         let hub = Self::claim(home, alerter)?;
         let _context = hub.runtime.enter();
+        waybill_connectors::desktop::set_keeps_running();
         hub.service.start(Run::Everything);
         tokio::spawn(hub.service.clone().follow_config());
         tokio::spawn(network::follow(hub.service.engine.clone()));

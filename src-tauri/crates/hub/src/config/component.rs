@@ -103,8 +103,10 @@ impl Workshop {
         timeout: Option<Duration>,
         old: Option<&Component<C>>,
     ) -> Result<Component<C>, SettingError> {
-        schema::each_secret(&schema, &mut own, &mut |_, value| {
-            if let Value::String(plain) = value {
+        schema::each_secret(&schema, &mut own, &mut |key, value| {
+            if let Value::String(plain) = value
+                && waybill_connectors::is_written_secret(key, plain)
+            {
                 self.secrets.conceal(plain);
             }
         });

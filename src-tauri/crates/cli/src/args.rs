@@ -164,7 +164,7 @@ pub enum Command {
     /// Manage the secrets in the system's keyring
     #[command(subcommand)]
     Secret(SecretCommand),
-    /// Sign in to a source or destination that uses OAuth
+    /// Sign in to a source or destination that uses OAuth, or to Matrix with a password
     SignIn {
         name: String,
         /// Only print the address to open

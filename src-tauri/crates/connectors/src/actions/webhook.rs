@@ -149,6 +149,10 @@ impl Destination for Webhook {
         self.caller.profile(OnDoubt::Resend)
     }
 
+    fn host(&self) -> Option<String> {
+        self.caller.last_host()
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
         self.caller.deliver(|| self.post(delivery)).await
     }

@@ -138,6 +138,10 @@ impl Destination for Ntfy {
         self.caller.profile(OnDoubt::Ask)
     }
 
+    fn host(&self) -> Option<String> {
+        self.caller.last_host()
+    }
+
     fn needs_text(&self) -> bool {
         true
     }

@@ -22,6 +22,8 @@ pub struct Caller {
     used: Arc<Mutex<HashMap<Secret, String>>>,
     /// Blanks what is [`Secrecy::Possible`] in this service's own replies.
     echoes: Arc<Redactor>,
+    /// Known only once a request is made, since an address can be a secret.
+    last_host: Arc<Mutex<Option<String>>>,
 }
 
 impl Caller {
@@ -35,6 +37,7 @@ impl Caller {
             timeout: context.timeout.unwrap_or(default),
             used: Arc::default(),
             echoes: Arc::default(),
+            last_host: Arc::default(),
         }
     }
 
@@ -43,7 +46,12 @@ impl Caller {
     }
 
     pub fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Fault> {
+        *self.last_host.lock() = url.host_str().map(str::to_owned);
         super::request(method, url, self.timeout)
+    }
+
+    pub fn last_host(&self) -> Option<String> {
+        self.last_host.lock().clone()
     }
 
     /// For a long poll, whose reply the service holds back by up to `wait`.

@@ -47,8 +47,7 @@ impl Engine {
         let (stored, source) = replayable(&mut self.shared.look(), id)?;
         let refused = |why: String| Error::Refused(format!("{id} cannot be replayed: {why}"));
         let is_unreadable = stored.fate.reason == Some(DropReason::Unreadable);
-        let is_partial =
-            is_unreadable || (stored.fate.state == ItemState::Baseline && source.profile.private);
+        let is_partial = is_unreadable || stored.fate.is_without_text(&source.profile);
         let mut loaded = None;
         if is_partial || !stored.has_content {
             let content = guard::source(source.connector.load(&stored.reference)).await;

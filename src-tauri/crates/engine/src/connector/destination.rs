@@ -19,6 +19,12 @@ pub trait Destination: Access {
         vec![text.to_owned()]
     }
 
+    /// The host of its last attempt, if it knows. An answer from this computer does not show that the
+    /// network works.
+    fn host(&self) -> Option<String> {
+        None
+    }
+
     /// True if a person reads the text and it is all that they get. The engine then refuses a blank message.
     fn needs_text(&self) -> bool {
         false

@@ -30,7 +30,8 @@ pub enum FaultKind {
     Passing,
     /// A rate limit, which says nothing about the message.
     Busy,
-    /// No name lookup or no connection. Several at once mean that the machine is offline.
+    /// No name lookup, no route or no answer to a connection, but not a refused one. Several hosts at once
+    /// suggest that the machine is offline. Begin the cause with "The name HOST" or "No connection to HOST".
     Network,
     /// A password or token was rejected. A source rests, so as not to lock the account.
     Credentials,

@@ -65,7 +65,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
                 now,
             )?;
         }
-        if has_moved && !batch.more && review::has_baseline(db, &row.uid)? {
+        if has_moved && !batch.more && review::has_baseline(db, &row.uid, source.added)? {
             notices::add(db, Some(&row.uid), MOVED_NOTICE, false, now)?;
         }
         saving::put_source(db, &next)?;
@@ -106,7 +106,7 @@ impl Saver<'_> {
         };
         if keeps_content {
             let mut content = std::borrow::Cow::Borrowed(&offer.content);
-            if self.plan.profile.private && fate.state == ItemState::Baseline {
+            if fate.is_without_text(&self.plan.profile) {
                 content.to_mut().text = None;
             }
             if is_too_deep(offer) {

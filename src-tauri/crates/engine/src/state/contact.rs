@@ -63,24 +63,25 @@ impl Core {
     /// Whether it is enabled, and needs a network to do its work.
     pub fn is_remote(&self, component: &ComponentRef) -> bool {
         let name = &component.name;
-        match component.kind {
-            ComponentKind::Source => self.plan.sources.get(name).is_some_and(|source| {
-                source.enabled
-                    && source.profile.remote
-                    && !self.host(component).is_some_and(|host| is_loopback(&host))
-            }),
+        let uses_network = match component.kind {
+            ComponentKind::Source => {
+                self.plan.sources.get(name).is_some_and(|it| it.enabled && it.profile.remote)
+            }
             ComponentKind::Destination => {
-                self.plan.destinations.get(name).is_some_and(|known| known.enabled && known.profile.remote)
+                self.plan.destinations.get(name).is_some_and(|it| it.enabled && it.profile.remote)
             }
             ComponentKind::System => false,
-        }
+        };
+        uses_network && !self.host(component).is_some_and(|host| is_loopback(&host))
     }
 
-    /// Known only for a source whose place is an address.
+    /// A source's is known only if its place is an address.
     fn host(&self, component: &ComponentRef) -> Option<String> {
-        let source =
-            self.plan.sources.get(&component.name).filter(|_| component.kind == ComponentKind::Source)?;
-        Url::parse(&source.profile.place).ok()?.host().as_ref().map(Host::to_string)
+        if component.kind == ComponentKind::Destination {
+            return self.plan.destinations.get(&component.name)?.connector.host();
+        }
+        let place = &self.plan.sources.get(&component.name)?.profile.place;
+        Url::parse(place).ok()?.host().as_ref().map(Host::to_string)
     }
 
     /// A component whose host cannot be told counts as a host of its own.

@@ -46,6 +46,20 @@ fn what_another_source_finds_at_its_new_place_waits_for_a_decision_even_after_a_
 }
 
 #[test]
+fn a_message_that_waits_for_that_decision_keeps_its_text_if_it_cannot_be_read_again() {
+    for (rereadable, text) in [(false, Some("new")), (true, None)] {
+        let mut rig = Rig::with(|rig| {
+            rig.replace_source(|profile| (profile.private, profile.rereadable) = (true, rereadable));
+        });
+        rig.receive(&["old"]);
+        rig.mail.offer(ANN, "new");
+        rig.move_source("elsewhere", false);
+        rig.poll();
+        assert_eq!(rig.all_items()[1].item.content.text.as_deref(), text);
+    }
+}
+
+#[test]
 fn what_waits_for_that_decision_outlasts_retention() {
     let rig = moved(false);
     rig.poll();

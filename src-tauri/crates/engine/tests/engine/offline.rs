@@ -117,6 +117,11 @@ fn an_answer_from_this_computer_says_nothing_about_the_network() {
         cut(&feeds, &HOSTS);
         rig.pass(50 * MINUTE);
         rig.assert_status(Level::Degraded, OFFLINE);
+
+        rig.chat.service.lock().host = Some(local.replace(":8080", ""));
+        rig.send("chat", "a").unwrap();
+        rig.pass(SECOND);
+        assert_eq!((rig.chat.got().len(), is_offline(&rig)), (1, true));
     }
 }
 

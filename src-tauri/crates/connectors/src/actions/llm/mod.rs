@@ -197,6 +197,10 @@ impl Destination for Llm {
         DestinationProfile { answers: true, ..self.caller.profile(OnDoubt::Resend) }
     }
 
+    fn host(&self) -> Option<String> {
+        self.caller.last_host()
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
         self.caller.deliver(|| self.ask(delivery)).await
     }

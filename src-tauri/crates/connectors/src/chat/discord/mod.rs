@@ -177,6 +177,10 @@ impl Destination for Discord {
         self.caller.profile(OnDoubt::Ask)
     }
 
+    fn host(&self) -> Option<String> {
+        self.caller.last_host()
+    }
+
     fn needs_text(&self) -> bool {
         true
     }

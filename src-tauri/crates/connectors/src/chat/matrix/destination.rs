@@ -172,6 +172,10 @@ impl Destination for Matrix {
         self.api.caller.profile(OnDoubt::Resend)
     }
 
+    fn host(&self) -> Option<String> {
+        self.api.caller.last_host()
+    }
+
     fn needs_text(&self) -> bool {
         true
     }

@@ -14,8 +14,14 @@ use super::event::Event;
 use crate::chat::poll;
 use crate::http::{self, Reply};
 
-const TYPES: [&str; 5] =
-    ["m.room.message", "m.room.encrypted", "m.room.encryption", "m.room.member", "m.room.tombstone"];
+const TYPES: [&str; 6] = [
+    "m.room.message",
+    "m.sticker",
+    "m.room.encrypted",
+    "m.room.encryption",
+    "m.room.member",
+    "m.room.tombstone",
+];
 const TIMELINE: usize = 20;
 const PAGES_IN_A_BATCH: usize = 4;
 

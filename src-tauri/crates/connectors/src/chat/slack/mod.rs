@@ -133,6 +133,10 @@ impl Destination for Slack {
         self.caller.profile(OnDoubt::Ask)
     }
 
+    fn host(&self) -> Option<String> {
+        self.caller.last_host()
+    }
+
     fn needs_text(&self) -> bool {
         true
     }

@@ -100,6 +100,10 @@ impl Destination for Telegram {
         self.api.caller.profile(OnDoubt::Ask)
     }
 
+    fn host(&self) -> Option<String> {
+        self.api.caller.last_host()
+    }
+
     fn needs_text(&self) -> bool {
         true
     }

@@ -113,6 +113,10 @@ impl Destination for Smtp {
         DestinationProfile { remote: true, ..DestinationProfile::new(OnDoubt::Ask, self.timeout) }
     }
 
+    fn host(&self) -> Option<String> {
+        Some(self.server.host.clone())
+    }
+
     fn needs_text(&self) -> bool {
         true
     }

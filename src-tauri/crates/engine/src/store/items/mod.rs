@@ -13,7 +13,7 @@ use super::file::Format;
 use super::sql::{Result, Sql, json};
 use crate::clock::Time;
 use crate::view::{DropReason, ItemState};
-use crate::{Content, Item, ItemRef};
+use crate::{Content, Item, ItemRef, SourceProfile};
 
 pub(super) const FORMAT: Format = Format {
     application_id: 0x5742_6931,
@@ -58,6 +58,12 @@ impl Fate {
 
     pub fn for_review(state: ItemState, detail: impl Into<String>) -> Self {
         Self { needs_review: true, ..Self::plain(state).because(detail) }
+    }
+
+    /// A baseline of mail or messages keeps no text, unless it was held back for a reason and its source
+    /// could not give the text again for a replay.
+    pub fn is_without_text(&self, source: &SourceProfile) -> bool {
+        self.state == ItemState::Baseline && source.private && (source.rereadable || self.detail.is_none())
     }
 
     pub fn because(self, detail: impl Into<String>) -> Self {

@@ -37,13 +37,13 @@ pub(crate) fn piles(db: &Connection) -> Result<Vec<Pile>> {
     )
 }
 
-/// Whether baseline items of this source wait for a decision.
-pub(crate) fn has_baseline(db: &Connection, uid: &str) -> Result<bool> {
+/// Whether baseline items of this source have begun to wait for a decision since then.
+pub(crate) fn has_baseline(db: &Connection, uid: &str, since: Time) -> Result<bool> {
     db.value(
         "SELECT EXISTS (
-             SELECT 1 FROM items INDEXED BY items_to_review WHERE source = ? AND state = 'baseline' AND review IS NOT NULL
+             SELECT 1 FROM items INDEXED BY items_to_review WHERE source = ? AND state = 'baseline' AND review >= ?
          )",
-        [uid],
+        params![uid, since],
     )
 }
 

@@ -156,6 +156,7 @@ pub struct Service {
     pub pace: Duration,
     pub next_slot: Option<Instant>,
     pub needs_text: bool,
+    pub host: Option<String>,
     /// It takes only items with this text.
     pub takes_only: Option<&'static str>,
     /// How many of the attempts had to leave the item's file in place.
@@ -214,6 +215,10 @@ impl Destination for FakeDestination {
 
     fn split(&self, text: &str) -> Vec<String> {
         text.split('|').map(str::to_owned).collect()
+    }
+
+    fn host(&self) -> Option<String> {
+        self.service.lock().host.clone()
     }
 
     fn needs_text(&self) -> bool {

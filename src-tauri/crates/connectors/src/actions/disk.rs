@@ -12,13 +12,6 @@ use waybill_engine::{Checked, Fault, FaultKind};
 /// Long enough to copy a large file to a slow disk.
 pub const TIMEOUT: Duration = Duration::from_secs(300);
 
-/// Keeps a slow disk from delaying the other destinations.
-pub async fn in_background<T: Send + 'static>(
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> io::Result<T> {
-    tokio::task::spawn_blocking(work).await?
-}
-
 /// Like `create_dir_all`, but the new folders survive a power cut.
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     let missing = folder.ancestors().take_while(|each| !each.exists()).count();

@@ -77,11 +77,3 @@ impl Stamp {
         Self { size: file.len(), modified: modified(file) }
     }
 }
-
-/// Runs work that may block, so that it delays no other source.
-pub async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
-) -> Result<T, Fault> {
-    let finished = tokio::task::spawn_blocking(work).await;
-    finished.map_err(|error| Fault::passing("Reading stopped unexpectedly").with_detail(error))?
-}

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::task::yield_now;
+
 use super::{unknown_id, unknown_source};
 use crate::plan::SourcePlan;
 use crate::state::Core;
@@ -11,13 +13,21 @@ use crate::store::{Commit, lineage};
 use crate::view::{DropReason, ItemState};
 use crate::{Content, Engine, Error, guard};
 
+const ITEMS_PER_COMMIT: usize = 100;
+
 impl Engine {
     /// One item that cannot be replayed does not stop the others. The error is the first one's.
     pub async fn replay(&self, ids: &[String]) -> Result<(), Error> {
         self.shared.change(Core::revive);
         let mut result = Ok(());
-        for id in ids {
-            result = result.and(self.replay_one(id).await);
+        for chunk in ids.chunks(ITEMS_PER_COMMIT) {
+            yield_now().await;
+            let mut ready = Vec::new();
+            for id in chunk {
+                result =
+                    result.and(self.content_for_replay(id).await.map(|content| ready.push((&**id, content))));
+            }
+            result = result.and(self.shared.change(|core| owe(core, &ready)));
         }
         result
     }
@@ -43,7 +53,8 @@ impl Engine {
         self.replay(&ids).await.map(|()| ids)
     }
 
-    async fn replay_one(&self, id: &str) -> Result<(), Error> {
+    /// Checks that the item can be replayed. `None` if what is stored of it will do.
+    async fn content_for_replay(&self, id: &str) -> Result<Option<Content>, Error> {
         let (stored, source) = replayable(&mut self.shared.look(), id)?;
         let refused = |why: String| Error::Refused(format!("{id} cannot be replayed: {why}"));
         let is_unreadable = stored.fate.reason == Some(DropReason::Unreadable);
@@ -65,7 +76,7 @@ impl Engine {
         if !source.allowlist.allows(sender) {
             return Err(refused(format!("{} is not allowed", sender.unwrap_or("an item with no sender"))));
         }
-        self.shared.change(|core| owe(core, id, loaded.as_ref()))
+        Ok(loaded)
     }
 }
 
@@ -97,22 +108,33 @@ fn replayable(core: &mut Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Er
     Ok((stored, source))
 }
 
-fn owe(core: &mut Core, id: &str, content: Option<&Content>) -> Result<(), Error> {
-    // Looked up again, as the store may have changed while the source was asked.
-    let ((stored, source), now) = (replayable(core, id)?, core.now());
-    // The stored row of a source that was moved keeps the old place, by which a restart knows of the move.
-    let row = core
-        .sources
-        .of(&stored.item.source)
-        .filter(|source| !source.has_moved)
-        .and_then(|source| source.row.clone());
+/// Gives each item a debt, and the content that was read again for it.
+fn owe(core: &mut Core, items: &[(&str, Option<Content>)]) -> Result<(), Error> {
+    let (mut owing, mut result, now) = (Vec::new(), Ok(()), core.now());
+    for (id, content) in items {
+        // Looked up again, as the store may have changed while the source was asked.
+        result =
+            result.and(replayable(core, id).map(|(stored, source)| owing.push((stored, source, content))));
+    }
+    if owing.is_empty() {
+        return result;
+    }
     core.items.write(Commit::Synced, |db| {
-        row.map(|row| saving::put_source(db, &row)).transpose()?;
-        content.map(|content| saving::replace_content(db, stored.seq, content)).transpose()?;
-        items::set_fate(db, stored.seq, &Fate::plain(ItemState::Held), now)?;
-        debts::add(db, &stored.item.source, stored.seq, true, now)?;
+        for (stored, _, content) in &owing {
+            // The stored row of a source that was moved keeps the old place, by which a restart knows of the move.
+            let source = core.sources.of(&stored.item.source).filter(|source| !source.has_moved);
+            source
+                .and_then(|source| source.row.as_ref())
+                .map(|row| saving::put_source(db, row))
+                .transpose()?;
+            content.as_ref().map(|content| saving::replace_content(db, stored.seq, content)).transpose()?;
+            items::set_fate(db, stored.seq, &Fate::plain(ItemState::Held), now)?;
+            debts::add(db, &stored.item.source, stored.seq, true, now)?;
+        }
         lineage::advance(db)
     })?;
-    core.sources.by_name.entry(source.name.clone()).and_modify(|source| source.drain_soon());
-    Ok(())
+    for (_, source, _) in owing {
+        core.sources.by_name.entry(source.name.clone()).and_modify(|source| source.drain_soon());
+    }
+    result
 }

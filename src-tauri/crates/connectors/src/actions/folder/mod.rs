@@ -17,7 +17,7 @@ use waybill_engine::{
 use self::shelf::{Original, Shelf};
 use super::disk;
 use crate::pattern::Pattern;
-use crate::{Context, SettingError, Settings};
+use crate::{Context, PathWorker, SettingError, Settings};
 
 /// Saves a mail's attachments, or moves the file that set off the rule. It never overwrites.
 #[derive(Deserialize, JsonSchema)]
@@ -46,6 +46,7 @@ impl Settings for FolderSettings {
         let (base, rest) = self.path.split_at(fixed);
         Ok(Arc::new(Folder {
             base: context.path(base),
+            worker: PathWorker::new(&context.path(base)),
             rest: Template::compile(rest).map_err(|error| SettingError::new("path", error))?,
             written: context.path(&self.path),
             glob: Pattern::new(self.glob.as_deref().unwrap_or("*"))?,
@@ -60,6 +61,7 @@ struct Folder {
     rest: Template,
     written: PathBuf,
     glob: Pattern,
+    worker: PathWorker,
     timeout: Duration,
 }
 
@@ -86,7 +88,7 @@ impl Folder {
         match origin.source.payload(&origin.item).await {
             Ok(Payload::Attachments(files)) => self.save(shelf, files).await,
             Ok(Payload::File(path)) => self.take(shelf, path, original).await,
-            Ok(Payload::Gone) if delivery.repeat => already_saved(shelf, &delivery.item).await,
+            Ok(Payload::Gone) if delivery.repeat => self.already_saved(shelf, &delivery.item).await,
             Ok(Payload::Gone) => gone(),
             Ok(Payload::Nothing) => refused(
                 "The item's source gives no files",
@@ -102,8 +104,10 @@ impl Folder {
         if wanted.is_empty() {
             return self.nothing_to_save();
         }
-        put(shelf, "Saved", move |shelf| wanted.iter().map(|(name, bytes)| shelf.save(name, bytes)).collect())
-            .await
+        self.put(shelf, "Saved", move |shelf| {
+            wanted.iter().map(|(name, bytes)| shelf.save(name, bytes)).collect()
+        })
+        .await
     }
 
     async fn take(&self, shelf: Shelf, path: PathBuf, original: Original) -> Outcome {
@@ -112,7 +116,7 @@ impl Folder {
             return self.nothing_to_save();
         }
         let verb = if original == Original::Stays { "Copied to" } else { "Moved to" };
-        put(shelf, verb, move |shelf| Ok(vec![shelf.take(&path, &name, original)?])).await
+        self.put(shelf, verb, move |shelf| Ok(vec![shelf.take(&path, &name, original)?])).await
     }
 
     fn nothing_to_save(&self) -> Outcome {
@@ -124,34 +128,46 @@ impl Folder {
             ),
         )
     }
-}
 
-/// The original is gone, perhaps because an attempt that was cut short has moved it.
-async fn already_saved(shelf: Shelf, item: &Item) -> Outcome {
-    let (folder, files, date) = (shelf.folder.clone(), item.content.attachments.clone(), item.content.time);
-    let find = move || match (&files[..], date) {
-        ([Attachment { name, size: Some(size), .. }], Some(date)) => shelf.find(name.as_ref(), *size, date),
-        _ => Ok(None),
-    };
-    match disk::in_background(find).await {
-        Ok(Some(path)) => Outcome::Delivered(Receipt::new(format!("Already moved to {}", path.display()))),
-        Ok(None) => gone(),
-        Err(error) => Outcome::not_done(disk::fault(&folder, &error)),
-    }
-}
-
-async fn put(
-    shelf: Shelf,
-    verb: &str,
-    work: impl FnOnce(&Shelf) -> io::Result<Vec<PathBuf>> + Send + 'static,
-) -> Outcome {
-    let folder = shelf.folder.clone();
-    match disk::in_background(move || work(&shelf)).await {
-        Ok(paths) => {
-            let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
-            Outcome::Delivered(Receipt::new(format!("{verb} {}", paths.join(", "))))
+    /// The original is gone, perhaps because an attempt that was cut short has moved it.
+    async fn already_saved(&self, shelf: Shelf, item: &Item) -> Outcome {
+        let ([Attachment { name, size: Some(size), .. }], Some(date)) =
+            (&item.content.attachments[..], item.content.time)
+        else {
+            return gone();
+        };
+        let (name, size, folder) = (name.clone(), *size, shelf.folder.clone());
+        match self.on_disk(&folder, move || shelf.find(name.as_ref(), size, date)).await {
+            Ok(Some(path)) => {
+                Outcome::Delivered(Receipt::new(format!("Already moved to {}", path.display())))
+            }
+            Ok(None) => gone(),
+            Err(fault) => Outcome::not_done(fault),
         }
-        Err(error) => Outcome::not_done(disk::fault(&folder, &error)),
+    }
+
+    async fn put(
+        &self,
+        shelf: Shelf,
+        verb: &str,
+        work: impl FnOnce(&Shelf) -> io::Result<Vec<PathBuf>> + Send + 'static,
+    ) -> Outcome {
+        let folder = shelf.folder.clone();
+        match self.on_disk(&folder, move || work(&shelf)).await {
+            Ok(paths) => {
+                let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
+                Outcome::Delivered(Receipt::new(format!("{verb} {}", paths.join(", "))))
+            }
+            Err(fault) => Outcome::not_done(fault),
+        }
+    }
+
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        folder: &Path,
+        work: impl FnOnce() -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        self.worker.run(work).await?.map_err(|error| disk::fault(folder, &error))
     }
 }
 
@@ -170,9 +186,7 @@ fn gone() -> Outcome {
 impl Access for Folder {
     async fn check(&self) -> Result<Checked, Fault> {
         let base = self.base.clone();
-        disk::in_background(move || disk::check_folder(&base))
-            .await
-            .map_err(|error| disk::fault(&self.base, &error))
+        self.on_disk(&self.base, move || disk::check_folder(&base)).await
     }
 }
 

@@ -118,7 +118,7 @@ pub const LIKENESSES: &[Likeness] = &[
         guess_if(it.feed.has_several_entries && it.feed.invents_dates && !it.has_new_id, "the link and title")
     }),
     like(&[Link, Date, Text], |it| {
-        guess_if(!it.has_new_id || (it.has_date && it.has_text), "all but the title")
+        guess_if(!it.has_new_id || (it.has_time_of_day && it.has_text), "all but the title")
     }),
     like(&[Link, Date], |it| {
         guess_if(it.has_date && it.feed.has_several_entries && !it.has_new_id, "the link and date")

@@ -36,7 +36,7 @@ use self::settling::Settling;
 use super::disk;
 use super::watch::{Target, Watch};
 use crate::saved::read_cursor;
-use crate::{Context, Interval, SettingError, Settings};
+use crate::{Context, Interval, PathWorker, SettingError, Settings};
 
 const SETTLE: Duration = Duration::from_secs(5);
 /// A file that is being written raises an event for every block. So the wait before the next scan is this
@@ -76,6 +76,7 @@ impl Settings for FolderSettings {
         let filter = Arc::new(move |path: &_, change| watched.is_affected_by(path, change));
         Ok(Arc::new(Folder {
             scanner,
+            worker: PathWorker::new(&path),
             watch: Watch::new(Target::Folder { path, recursive: self.recursive, filter }),
             settle: self.settle.map_or(SETTLE, |settle| settle.0),
             settling: Mutex::default(),
@@ -88,6 +89,7 @@ impl Settings for FolderSettings {
 
 struct Folder {
     scanner: Scanner,
+    worker: PathWorker,
     watch: Watch,
     settle: Duration,
     settling: Mutex<Settling>,
@@ -162,10 +164,9 @@ impl Source for Folder {
 }
 
 impl Folder {
-    /// Reads on a thread of its own, since a network drive can hang.
     async fn look(&self, read: fn(&Scanner) -> Result<Scan, Fault>) -> Result<Scan, Fault> {
         let (scanner, began) = (self.scanner.clone(), Instant::now());
-        let scan = disk::off_thread(move || read(&scanner)).await?;
+        let scan = self.worker.run(move || read(&scanner)).await??;
         if !scan.files.is_empty() {
             *self.last_scan_took.lock() = began.elapsed();
         }
@@ -182,7 +183,7 @@ impl Folder {
         self.look(Scanner::probe).await?;
         let (scanner, records): (_, Vec<_>) =
             (self.scanner.clone(), items.iter().cloned().map(Record::read).collect());
-        disk::off_thread(move || Ok(locate(&scanner, &records))).await
+        self.worker.run(move || locate(&scanner, &records)).await
     }
 
     async fn locate_one(&self, item: &ItemRef) -> Result<Located, Fault> {

@@ -12,7 +12,6 @@ use super::record::{Record, Whereabouts, first_key};
 use super::relation::{LastLook, Relation, relate};
 use super::scan::{Found, Scan, Scanner};
 use super::settling::{self, Candidate};
-use crate::local::disk;
 use crate::saved::{digest, write_cursor};
 
 /// Each batch costs a scan, and a file's item is small.
@@ -104,8 +103,8 @@ impl Pass<'_> {
             (candidates.iter().map(is_wanted).collect(), self.folder.scanner.root.clone());
         let mut is_whole = true;
         if wanted.contains(&true) {
-            let read = move || Ok((settling::read(&root, &mut candidates, &wanted), candidates));
-            (is_whole, candidates) = disk::off_thread(read).await?;
+            let read = move || (settling::read(&root, &mut candidates, &wanted), candidates);
+            (is_whole, candidates) = self.folder.worker.run(read).await?;
         }
         self.folder.settling.lock().remember(&candidates);
         Ok(is_whole.then_some(candidates))

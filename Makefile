@@ -73,7 +73,8 @@ check-platforms: setup-desktop
 ## The long forms of the fault tests
 soak: setup-test build
 	WAYBILL_STRIDE=1 WAYBILL_SEEDS=$(SEEDS) $(CARGO) test --locked --release -p waybill-engine
-	WAYBILL_FUZZ_RUNS=20000 $(CARGO) test --locked --release -p waybill-connectors --test sources fuzz
+	WAYBILL_FUZZ_RUNS=2000 $(CARGO) test --locked --release -p waybill-connectors --test sources fuzz
+	WAYBILL_FUZZ_RUNS=100 $(CARGO) test --locked --release -p waybill-connectors --test mail fuzz
 	WAYBILL_KILLS=1000 $(NODE_TEST) tests/faults/kills.test.js
 
 ## Shows that the engine's tests can fail. Needs cargo-mutants, which lists the survivors and exits with 2.

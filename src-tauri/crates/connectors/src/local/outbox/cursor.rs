@@ -19,6 +19,9 @@ pub struct Cursor {
     pub former_name: Option<String>,
     /// The `path` key, as written, at which a file was last read. Moving the home does not change it.
     pub path_key: Option<String>,
+    /// In the files that edits of `path` left before the former one, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<Position>,
 }
 
 impl Cursor {

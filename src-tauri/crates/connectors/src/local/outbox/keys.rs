@@ -6,8 +6,10 @@ use waybill_engine::{Batch, Fault, Known, Offer, Standing};
 
 use super::reader::Line;
 
-/// One equal line is chance, as when two scripts both write "done".
-const LINES_THAT_SHOW_A_COPY: usize = 2;
+/// A copy begins with old lines. One equal line is chance, as when two scripts both write "done".
+const FIRST_LINES_THAT_SHOW_A_COPY: usize = 2;
+/// Fewer equal lines may be what a script writes at each run.
+pub const LINES_THAT_SHOW_A_COPY: usize = 10;
 const RESEMBLES: &str =
     "It equals a line of the file that the outbox read before, and this file looks like a copy of that one.";
 
@@ -20,8 +22,9 @@ pub struct Keyed {
 pub fn assign(lines: Vec<Line>, known: &dyn Known) -> Result<Keyed, Fault> {
     let mut keys = Keys { known, numbers: HashMap::new() };
     let found = lines.iter().map(|line| keys.next(line)).collect::<Result<Vec<_>, _>>()?;
-    let repeated = found.iter().filter(|key| key.was_taken).count();
-    let is_copy = repeated >= LINES_THAT_SHOW_A_COPY;
+    let candidates = || lines.iter().zip(&found).filter(|(line, _)| line.in_possible_copy);
+    let is_copy = candidates().take_while(|(_, key)| key.was_taken).count() >= FIRST_LINES_THAT_SHOW_A_COPY
+        || candidates().filter(|(_, key)| key.was_taken).count() >= LINES_THAT_SHOW_A_COPY;
     let mut keyed = Keyed { batch: Batch::default(), repeats: is_copy };
     for (line, Key { key, was_taken }) in lines.into_iter().zip(found) {
         keyed.repeats |= was_taken && !line.in_possible_copy;

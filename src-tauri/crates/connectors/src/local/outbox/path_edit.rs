@@ -8,6 +8,9 @@ use super::file::Opened;
 use super::position::Position;
 use super::rotation::Upheaval;
 
+/// How many files before the former one are known again when `path` returns to them.
+const REMEMBERED_FILES: usize = 16;
+
 /// The path that the source had before.
 pub struct OldPath {
     pub path: PathBuf,
@@ -46,17 +49,23 @@ impl Cursor {
             None => None,
         };
         self.former_name = left.map(|_| old_path.path.to_string_lossy().into_owned());
-        self.former = Some(old);
+        self.left.extend(self.former.replace(old));
+        self.left.drain(..self.left.len().saturating_sub(REMEMBERED_FILES));
         Ok(Some(Upheaval::PathEdited { from: old_path.path.clone(), was_finished: left.is_some() }))
     }
 
-    /// The position in a file that does not go on from the live one. It may be the former one again.
+    /// The position in a file that does not go on from the live one. It may be an earlier one again.
     fn enter(&mut self, opened: &Opened, last: Option<Position>) -> io::Result<Position> {
         if let Some(former) = self.former.clone()
             && holds(opened, &former)?
         {
             (self.former, self.former_name) = (None, None);
             return Ok(Position { file: opened.identity(), ..former });
+        }
+        for index in (0..self.left.len()).rev() {
+            if self.left[index].file == opened.identity() && holds(opened, &self.left[index])? {
+                return Ok(self.left.remove(index));
+            }
         }
         Ok(match last {
             Some(last) => last.start_possible_copy(opened.identity(), opened.metadata.len()),

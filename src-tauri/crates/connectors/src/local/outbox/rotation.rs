@@ -3,16 +3,21 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use waybill_engine::Remark;
 
 use super::cursor::Cursor;
 use super::file::Opened;
+use super::keys::LINES_THAT_SHOW_A_COPY;
+use super::path_edit::OldPath;
 use super::position::Position;
 use crate::local::disk;
 
 /// Editors leave the version before a save under such a name.
 const BACKUP_ENDINGS: [&str; 4] = ["~", ".bak", ".orig", ".tmp"];
+/// FAT rounds a file's date to this.
+const COARSEST_DATE: Duration = Duration::from_secs(2);
 
 pub enum Upheaval {
     Rotated { to: String, unread: Vec<String> },
@@ -43,6 +48,16 @@ impl Cursor {
             !intact || disk::identity(&found.metadata) == old.file || !self.has_former_in_place(path)
         };
         let found = if same_file && intact { None } else { find(path, &old, &neighbours).filter(is_current) };
+        // A cursor of the first release does not say at which path it was read.
+        if let Some(original) = found.filter(|found| !is_named_after(found, path))
+            && intact
+            && self.path_key.is_none()
+        {
+            let old_path = path.with_file_name(&original.name);
+            let old_path = OldPath { opened: Opened::at(&old_path).ok().flatten(), path: old_path };
+            self.live = Some(old);
+            return self.follow_edit(&old_path, path, opened);
+        }
         let rotated = found.filter(|found| !BACKUP_ENDINGS.iter().any(|ending| found.name.ends_with(ending)));
 
         if let (Some(file), true, None) = (&identity, intact, rotated) {
@@ -76,7 +91,7 @@ impl Cursor {
                 (self.former, self.former_name) = (None, None);
                 Ok(former)
             }
-            Some(removed) if self.former_name.is_none() && removed.all_matches(&opened.file)? => {
+            Some(removed) if self.former_name.is_none() && is_restored(&removed, opened)? => {
                 Ok(removed.start_possible_copy(identity, opened.metadata.len()))
             }
             former => Ok(Position::start(identity, former.as_ref())),
@@ -127,6 +142,14 @@ impl Upheaval {
     }
 }
 
+/// A script may write the same few lines again, so those show a restore only in a copy that kept its date.
+fn is_restored(removed: &Position, opened: &Opened) -> io::Result<bool> {
+    let times = opened.metadata.modified().ok().zip(opened.metadata.created().ok());
+    let kept_its_date = times.is_some_and(|(modified, created)| modified + COARSEST_DATE < created);
+    Ok((kept_its_date || removed.line >= LINES_THAT_SHOW_A_COPY as u64)
+        && removed.all_matches(&opened.file)?)
+}
+
 /// The other files of the folder. One that vanishes meanwhile is left out.
 fn neighbours(path: &Path) -> io::Result<Vec<Neighbour>> {
     let own = disk::name_of(path);
@@ -162,6 +185,12 @@ fn rotated_after(found: &Neighbour, path: &Path, neighbours: &[Neighbour]) -> Ve
         .filter(|other| disk::modified(&other.metadata) > disk::modified(&found.metadata))
         .map(|other| other.name.clone())
         .collect()
+}
+
+/// Named like `outbox.jsonl.1`, `outbox.old` or `outbox-monday.jsonl`.
+fn is_named_after(neighbour: &Neighbour, path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    neighbour.name.strip_prefix(&*stem).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
 /// Named like `outbox.jsonl.1` or `outbox.jsonl-20260131`.

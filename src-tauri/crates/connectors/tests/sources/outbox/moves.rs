@@ -1,6 +1,7 @@
 //! An edited `path`, and a home that is moved or restored.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use waybill_engine::{Batch, Standing};
@@ -90,12 +91,50 @@ async fn an_old_path_that_cannot_be_read_is_a_gap() {
 
 #[tokio::test(start_paused = true)]
 async fn a_removed_file_that_is_restored_fires_only_its_news() {
-    let mut rig = having_read(&["a", "b"]).await;
+    let old = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
+    let mut rig = having_read(&old).await;
     fs::remove_file(rig.home.path(FILE)).unwrap();
     rig.sync().await;
-    overwrite(&rig, lines(&["a", "b", "c"]));
+    overwrite(&rig, lines(&old) + &lines(&["new"]));
     let batch = rig.sync().await;
-    assert_eq!((fired(&batch), held_back(&batch)), (vec!["c".to_owned()], 2));
+    assert_eq!((fired(&batch), held_back(&batch)), (vec!["new".to_owned()], old.len()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_few_lines_that_come_again_after_a_removal_fire_unless_their_file_kept_its_date() {
+    let run = ["start", "done"];
+    let mut rig = having_read(&run).await;
+    for keeps_date in [false, false, true] {
+        fs::remove_file(rig.home.path(FILE)).unwrap();
+        rig.sync().await;
+        overwrite(&rig, lines(&run));
+        let file = fs::File::options().write(true).open(rig.home.path(FILE)).unwrap();
+        let is_restored = keeps_date && file.metadata().unwrap().created().is_ok();
+        if is_restored {
+            file.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+        }
+        let batch = rig.sync().await;
+        assert_eq!((fired(&batch).len(), held_back(&batch)), if is_restored { (0, 2) } else { (2, 0) });
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_file_fires_the_lines_that_a_script_writes_at_each_run() {
+    let mut rig = having_read(&["start", "monday", "done"]).await;
+    append(&rig, OTHER, lines(&["start", "tuesday", "done"]));
+    point_at(&mut rig, OTHER);
+    assert_eq!(rig.fired().await, ["start", "tuesday", "done"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_path_that_returns_after_several_edits_repeats_nothing() {
+    let mut rig = having_read(&["a", "b"]).await;
+    for (round, name) in ["x", "y", "z", FILE, "y", "x", "z", FILE].into_iter().enumerate() {
+        let text = format!("line {round}");
+        append(&rig, name, lines(&[&text]));
+        point_at(&mut rig, name);
+        assert_eq!(rig.fired().await, [text]);
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -113,8 +152,7 @@ async fn a_copied_home_takes_nothing_from_the_original_or_from_old_rotations() {
     assert_eq!(rig.fired().await, ["late"]);
 }
 
-#[tokio::test(start_paused = true)]
-async fn a_cursor_of_the_first_release_goes_on() {
+async fn having_read_in_the_first_release() -> Rig {
     let mut rig = outbox();
     append(&rig, FILE, lines(&["a"]));
     let batch = rig.peek().await.unwrap();
@@ -122,6 +160,21 @@ async fn a_cursor_of_the_first_release_goes_on() {
     cursor.as_object_mut().unwrap().remove("path_key").unwrap();
     cursor["live"].as_object_mut().unwrap().remove("is_possible_copy").unwrap();
     rig.memory.commit(&rig.source, Batch { cursor: cursor.to_string(), ..batch }).await;
+    rig
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cursor_of_the_first_release_follows_an_edit_to_a_copy() {
+    let mut rig = having_read_in_the_first_release().await;
+    copy(&rig, FILE, OTHER);
+    append(&rig, OTHER, lines(&["b"]));
+    point_at(&mut rig, OTHER);
+    assert_eq!(rig.fired().await, ["b"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cursor_of_the_first_release_goes_on() {
+    let mut rig = having_read_in_the_first_release().await;
     append(&rig, FILE, lines(&["a"]));
     assert_eq!(rig.fired().await, ["a"]);
     assert_eq!(rig.memory.items().len(), 2);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { copyFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { test } from 'node:test';
 
@@ -99,4 +100,58 @@ test('a digest that is not due fails no pass', async (t) => {
   home.append('outbox.jsonl', { text: 'one' }, { text: 'two' });
   assert.match((await home.ok('run', '--once')).stdout, /2 messages gathered for a digest.*-02-29/);
   assert.deepEqual((await home.json('audit')).jobs, { waiting: 2 });
+});
+
+test('a digest does not hide the undelivered messages of its items', async (t) => {
+  const hook = await mockHttp(t, { status: 503, body: '' });
+  const home = createHome(t, outbox() + log + destination('hook', { type: 'webhook', url: hook.url }) + rule('relay', 'log', { digest: '0 0 29 2 *' }) + rule('relay', 'hook'));
+  home.append('outbox.jsonl', { text: 'one' }, { text: 'two' });
+  assert.match((await home.run('run', '--once')).stdout, /left 2 messages undelivered\.\n2 messages gathered/);
+});
+
+test("the command for one of a source's problems leaves the items of another alone", async (t) => {
+  const config = (when) => outbox() + log + rule('relay', 'log', { when });
+  const home = createHome(t, config('text + 1 > 2'));
+  home.append('outbox.jsonl', 'broken', { text: 'wanted' });
+  await home.run('run', '--once');
+  const commands = (await suggestions(home)).filter((each) => each.includes('dismiss')).sort();
+  assert.deepEqual(commands, ['waybill dismiss --source relay --only held', 'waybill dismiss --source relay --only unreadable']);
+  await paste(home, commands[1]);
+  home.configure(config('true'));
+  await home.ok('run', '--once');
+  assert.deepEqual(home.lines('log.txt'), ['wanted']);
+  assert.equal((await home.run('dismiss', '--to', 'log', '--only', 'held')).code, 2);
+});
+
+test('one command dismisses all refusals of one cause, and no other job', async (t) => {
+  for (const count of [3, 12]) {
+    const server = await mockHttp(t, { status: 503, body: '' });
+    const home = createHome(t, outbox() + destination('phone', { type: 'ntfy', url: `${server.url}/topic` }) + rule('relay', 'phone', { text: '{{ title }}' }));
+    home.append('outbox.jsonl', Array.from({ length: count }, () => ({ text: 'untitled' })), { text: 'titled', title: 'Wanted' });
+    await home.run('run', '--once');
+    await paste(home, (await suggestions(home)).find((each) => each.includes('dismiss')));
+    assert.deepEqual((await home.json('audit')).jobs, { dismissed: count, retrying: 1 });
+  }
+});
+
+test('a retry that gives the go-ahead after a restore says what became of the messages', async (t) => {
+  for (const [program, code, state] of [['true', 0, 'delivered'], ['false', 1, 'refused']]) {
+    const config = outbox() + destination('script', { type: 'command', run: [program], on_doubt: 'ask' }) + rule('relay', 'script');
+    const [original, home] = [createHome(t, config), createHome(t, config)];
+    await original.ok('run', '--once');
+    await original.ok('backup', original.path('copy'));
+    for (const store of ['items.db', 'queue.db']) copyFileSync(original.path(`copy/${store}`), home.path(store));
+    home.append('outbox.jsonl', { text: 'one' });
+    await home.run('run', '--once');
+    assert.deepEqual(await suggestions(home), ['waybill retry --to script']);
+    const retried = await home.run('retry', '--to', 'script', '--json');
+    assert.deepEqual([retried.code, JSON.parse(retried.stdout).map((fate) => fate.state)], [code, [state]]);
+  }
+});
+
+test('a rejected Matrix token suggests signing in first', async (t) => {
+  const server = await mockHttp(t, { status: 401, body: '{"errcode":"M_UNKNOWN_TOKEN"}' });
+  const home = createHome(t, destination('room', { type: 'matrix', homeserver: server.url, token: 'an-expired-token', room: '!a:example.org' }));
+  await home.run('send', '--to', 'room', 'x');
+  assert.deepEqual(await suggestions(home), ['waybill sign-in room', 'waybill retry --to room']);
 });

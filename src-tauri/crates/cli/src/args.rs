@@ -8,6 +8,8 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use waybill_hub::connectors::Interval;
 use waybill_hub::engine::view::{ItemState, JobState, StoreName};
 
+use crate::pile::Pile;
+
 /// Runs your mail, feed and message automations, and shows what became of every item
 #[derive(Parser)]
 #[command(name = "waybill", version, after_help = NOTES)]
@@ -104,6 +106,12 @@ pub enum Command {
         /// Every unsent job of this destination
         #[arg(long, group = "which", value_name = "DESTINATION")]
         to: Option<String>,
+        /// With --source, only the items in this state or dropped for this reason
+        #[arg(long, value_name = "KIND", conflicts_with_all = ["ids", "to"])]
+        only: Option<Pile>,
+        /// With --to, only the refused jobs
+        #[arg(long, conflicts_with_all = ["ids", "source"])]
+        refused: bool,
     },
     /// Close a job in doubt as delivered, because you saw it arrive
     Arrived { job: String },
@@ -115,6 +123,9 @@ pub enum Command {
         /// Every item of this source that waits for a decision, oldest first
         #[arg(long, group = "which")]
         source: Option<String>,
+        /// With --source, only the items in this state or dropped for this reason
+        #[arg(long, value_name = "KIND", conflicts_with = "items")]
+        only: Option<Pile>,
     },
     /// Add a sender to a source's allowlist
     Allow {

@@ -6,6 +6,7 @@ mod fate;
 mod message;
 mod output;
 mod pages;
+mod pile;
 mod suggest;
 mod text;
 

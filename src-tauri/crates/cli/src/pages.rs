@@ -5,6 +5,8 @@ use std::ops::ControlFlow;
 use waybill_hub::engine::view::{ItemQuery, ItemView, JobQuery, JobView};
 use waybill_hub::{Client, Request, RequestError};
 
+use crate::pile::Pile;
+
 const PAGE: u32 = 500;
 
 pub async fn each_item(
@@ -22,10 +24,16 @@ pub async fn each_item(
     }
 }
 
-pub async fn item_ids(client: &mut Client, query: ItemQuery) -> Result<Vec<String>, RequestError> {
+pub async fn item_ids(
+    client: &mut Client,
+    query: ItemQuery,
+    only: Option<Pile>,
+) -> Result<Vec<String>, RequestError> {
     let mut ids = Vec::new();
     let keep = |view: ItemView| {
-        ids.push(view.item.id);
+        if only.is_none_or(|pile| pile == Pile::of_item(&view)) {
+            ids.push(view.item.id);
+        }
         ControlFlow::Continue(())
     };
     each_item(client, query, keep).await?;

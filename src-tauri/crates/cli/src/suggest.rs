@@ -1,10 +1,14 @@
 //! The commands that end a problem, written so that they work as they are printed.
 
+use std::collections::BTreeSet;
+
+use waybill_hub::Client;
 use waybill_hub::engine::view::{
     Action, ComponentKind, ComponentRef, ComponentState, JobQuery, JobState, JobView, Problem, Status,
 };
-use waybill_hub::{Client, Request};
 
+use crate::pages;
+use crate::pile::Pile;
 use crate::text::is_unsafe;
 
 /// Past this many jobs, they are listed by `dead` and not named in a command.
@@ -13,19 +17,28 @@ const MOST_NAMED: usize = 10;
 /// The refused jobs, which tell where a retry is of no use. A queue that cannot be read is a problem
 /// of the status itself, so none are given then.
 pub async fn refusals(client: &mut Client, status: &Status) -> Vec<JobView> {
+    let destinations: BTreeSet<_> = status
+        .problems
+        .iter()
+        .filter(|problem| mentions(&problem.remedy, "dismiss"))
+        .filter_map(destination_of)
+        .collect();
     let mut jobs = Vec::new();
-    for problem in &status.problems {
-        if let Some(Action::Retry { destination, .. }) = &problem.action {
-            let query = JobQuery {
-                destination: Some(destination.clone()),
-                states: Some(vec![JobState::Refused]),
-                limit: Some(MOST_NAMED as u32 + 1),
-                ..JobQuery::default()
-            };
-            jobs.extend(client.request::<Vec<JobView>>(Request::Jobs { query }).await.unwrap_or_default());
-        }
+    for destination in destinations {
+        let (destination, states) = (Some(destination.to_owned()), Some(vec![JobState::Refused]));
+        let query = JobQuery { destination, states, ..JobQuery::default() };
+        jobs.extend(pages::jobs(client, query).await.unwrap_or_default());
     }
     jobs
+}
+
+fn destination_of(problem: &Problem) -> Option<&str> {
+    let component = problem.affects.first().filter(|first| first.kind == ComponentKind::Destination)?;
+    Some(&component.name)
+}
+
+fn mentions(remedy: &str, word: &str) -> bool {
+    remedy.to_lowercase().contains(word)
 }
 
 /// The likeliest first.
@@ -34,7 +47,7 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
         None => vec![],
         Some(Action::Retry { destination, .. }) => for_failure(problem, destination, refusals),
         Some(Action::ReviewDoubts { destination }) => vec![with_option("dead", "to", destination)],
-        Some(Action::ReviewItems { source: Some(source) }) => for_review(problem, source),
+        Some(Action::ReviewItems { source: Some(source) }) => for_review(problem, source, status),
         Some(Action::ReviewItems { source: None }) => vec!["waybill items --review".to_owned()],
         Some(Action::SignIn { component }) => vec![with_arguments("sign-in", [&component.name])],
         // A silent component passes its test.
@@ -46,7 +59,10 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
         Some(Action::GrantPermission { .. } | Action::Recheck) => vec!["waybill run --once".to_owned()],
         Some(Action::Allow { source }) => vec![with_option("items --state dropped", "source", source)],
         Some(Action::SetAside { store }) => vec![format!("waybill set-aside {}", store.word())],
-        Some(Action::Dismiss { id }) => vec![with_arguments("dismiss", [id])],
+        Some(Action::Dismiss { id }) => match destination_of(problem) {
+            Some(destination) => for_failure(problem, destination, refusals),
+            None => vec![with_arguments("dismiss", [id])],
+        },
         Some(Action::OpenConfig) => match problem.affects.first() {
             Some(component) if component.kind != ComponentKind::System => for_edit(component, status),
             _ => vec!["waybill check".to_owned()],
@@ -74,8 +90,7 @@ pub fn for_dead_letter(job: &JobView) -> Vec<String> {
 
 /// A fault does not say whether a retry can help, but its remedy does.
 fn is_only_to_dismiss(remedy: &str) -> bool {
-    let remedy = remedy.to_lowercase();
-    remedy.contains("dismiss") && !remedy.contains("retry") && !remedy.contains("resend")
+    mentions(remedy, "dismiss") && !mentions(remedy, "retry") && !mentions(remedy, "resend")
 }
 
 fn for_failure(problem: &Problem, destination: &str, refusals: &[JobView]) -> Vec<String> {
@@ -83,50 +98,70 @@ fn for_failure(problem: &Problem, destination: &str, refusals: &[JobView]) -> Ve
     let mut alike: Vec<_> =
         refused.iter().filter(|job| job.cause.as_ref() == Some(&problem.cause)).map(|job| &job.id).collect();
     alike.sort();
-    alike.dedup();
     let dismiss = match alike.len() {
         1..=MOST_NAMED => with_arguments("dismiss", alike),
+        count if count > 0 && count == refused.len() => {
+            with_option("dismiss", "to", destination) + " --refused"
+        }
         _ => with_option("dead", "to", destination),
     };
     let retry = with_option("retry", "to", destination);
     match &problem.remedy {
         remedy if is_only_to_dismiss(remedy) => vec![dismiss],
-        remedy if remedy.to_lowercase().contains("dismiss") && !refused.is_empty() => vec![retry, dismiss],
+        remedy if mentions(remedy, "waybill sign-in") => {
+            vec![with_arguments("sign-in", [&destination.to_owned()]), retry]
+        }
+        remedy if mentions(remedy, "dismiss") && !refused.is_empty() => vec![retry, dismiss],
         _ => vec![retry],
     }
 }
 
-fn for_review(problem: &Problem, source: &str) -> Vec<String> {
-    // Only items that wait for a decision have such an id. Others are held for a source that is gone.
-    if !problem.id.starts_with("review:") {
-        return vec![
-            with_option("dismiss", "source", source),
-            with_option("items --state held", "source", source),
-        ];
-    }
-    let can_replay = problem.remedy.to_lowercase().contains("replay");
-    let verbs = can_replay.then_some("replay").into_iter().chain(["dismiss", "items --review"]);
-    verbs.map(|verb| with_option(verb, "source", source)).collect()
+fn for_review(problem: &Problem, source: &str, status: &Status) -> Vec<String> {
+    // Items that are in no pile are held for a source that is gone.
+    let Some((pile, _)) = Pile::of_problem(problem) else { return for_stopped_source(source, status) };
+    let component = ComponentRef { kind: ComponentKind::Source, name: source.to_owned() };
+    // Without `--only`, the held items of a source that does not run would be closed too.
+    let only = (has_other_pile(source, pile, status) || !is_running(&component, status)).then_some(pile);
+    let verbs = mentions(&problem.remedy, "replay").then_some("replay").into_iter().chain(["dismiss"]);
+    verbs
+        .map(|verb| for_items(verb, source, only))
+        .chain([with_option("items --review", "source", source)])
+        .collect()
+}
+
+fn for_stopped_source(source: &str, status: &Status) -> Vec<String> {
+    let only = has_other_pile(source, Pile::Held, status).then_some(Pile::Held);
+    vec![for_items("dismiss", source, only), with_option("items --state held", "source", source)]
+}
+
+fn has_other_pile(source: &str, pile: Pile, status: &Status) -> bool {
+    status.problems.iter().filter_map(Pile::of_problem).any(|(other, name)| name == source && other != pile)
+}
+
+fn is_running(ComponentRef { kind, name }: &ComponentRef, status: &Status) -> bool {
+    let component = status.components.iter().find(|each| (each.kind, &each.name) == (*kind, name));
+    component.is_some_and(|each| each.type_name.is_some() && each.state != ComponentState::Disabled)
+}
+
+pub fn for_items(verb: &str, source: &str, only: Option<Pile>) -> String {
+    let only = only.map(|pile| format!(" --only {}", pile.word())).unwrap_or_default();
+    with_option(verb, "source", source) + &only
 }
 
 /// No command edits a component. One that runs can be tested afterwards, and one that does not can be emptied.
-fn for_edit(ComponentRef { kind, name }: &ComponentRef, status: &Status) -> Vec<String> {
-    let component = status.components.iter().find(|each| (each.kind, &each.name) == (*kind, name));
-    let is_running =
-        component.is_some_and(|each| each.type_name.is_some() && each.state != ComponentState::Disabled);
-    match kind {
+fn for_edit(component: &ComponentRef, status: &Status) -> Vec<String> {
+    let name = &component.name;
+    match component.kind {
         ComponentKind::System => vec![],
-        _ if is_running => vec![with_arguments("test", [name])],
+        _ if is_running(component, status) => vec![with_arguments("test", [name])],
         ComponentKind::Destination => {
             vec![with_option("dismiss", "to", name), with_option("jobs", "to", name)]
         }
-        ComponentKind::Source => {
-            vec![with_option("dismiss", "source", name), with_option("items --state held", "source", name)]
-        }
+        ComponentKind::Source => for_stopped_source(name, status),
     }
 }
 
-pub fn with_option(command: &str, option: &str, value: &str) -> String {
+fn with_option(command: &str, option: &str, value: &str) -> String {
     let joint = if value.starts_with('-') { '=' } else { ' ' };
     format!("waybill {command} --{option}{joint}{}", quoted(value))
 }

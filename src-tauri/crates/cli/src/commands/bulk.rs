@@ -9,6 +9,7 @@ use waybill_hub::{Client, Configuration, Request, RequestError};
 
 use super::{Outcome, deliver};
 use crate::output::{Output, remark};
+use crate::pile::Pile;
 use crate::text::{counted, label};
 use crate::{pages, suggest};
 
@@ -23,8 +24,13 @@ fn in_review(source: &str) -> ItemQuery {
     ItemQuery { source: Some(source.to_owned()), needs_review: Some(true), ..ItemQuery::default() }
 }
 
-pub async fn replay_source(client: &mut Client, source: &str, out: &mut Output) -> Outcome {
-    let mut ids = pages::item_ids(client, in_review(source)).await?;
+pub async fn replay_source(
+    client: &mut Client,
+    source: &str,
+    only: Option<Pile>,
+    out: &mut Output,
+) -> Outcome {
+    let mut ids = pages::item_ids(client, in_review(source), only).await?;
     ids.reverse();
     if ids.len() >= SLOW_TO_REPLAY {
         remark(&format!("Replaying {} items, which takes a while.", ids.len()));
@@ -49,7 +55,7 @@ pub async fn replay_source(client: &mut Client, source: &str, out: &mut Output) 
             out.line(format!("  {}: {count}", state.replace('_', " ")));
         }
         if tally.left > 0 {
-            let dismiss = suggest::with_option("dismiss", "source", source);
+            let dismiss = suggest::for_items("dismiss", source, only);
             out.line(format!(
                 "{} could not be replayed. `{dismiss}` closes them.",
                 counted(tally.left, "item")
@@ -97,12 +103,17 @@ impl Tally {
     }
 }
 
-pub async fn dismiss_source(client: &mut Client, source: &str, out: &mut Output) -> Outcome {
-    let ids = pages::item_ids(client, in_review(source)).await?;
+pub async fn dismiss_source(
+    client: &mut Client,
+    source: &str,
+    only: Option<Pile>,
+    out: &mut Output,
+) -> Outcome {
+    let ids = pages::item_ids(client, in_review(source), only).await?;
     let mut count = dismiss(client, &ids).await?;
     if is_stopped(client, source).await? {
         let held = ItemQuery { state: Some(ItemState::Held), needs_review: None, ..in_review(source) };
-        let ids = pages::item_ids(client, held).await?;
+        let ids = pages::item_ids(client, held, only).await?;
         count += dismiss(client, &ids).await?;
     }
     report_dismissed(count, "item", out)
@@ -117,14 +128,21 @@ async fn is_stopped(client: &mut Client, name: &str) -> Result<bool, RequestErro
     })
 }
 
-pub async fn dismiss_destination(client: &mut Client, name: &str, out: &mut Output) -> Outcome {
+pub async fn dismiss_destination(
+    client: &mut Client,
+    name: &str,
+    only_refused: bool,
+    out: &mut Output,
+) -> Outcome {
     use JobState::{Blocked, InDoubt, Refused, Retrying, Waiting};
     let all = JobQuery { destination: Some(name.to_owned()), ..JobQuery::default() };
     // Only a query for every state reports a mistyped name.
     client
         .request::<serde_json::Value>(Request::Jobs { query: JobQuery { limit: Some(1), ..all.clone() } })
         .await?;
-    let unsent = JobQuery { states: Some(vec![Waiting, Blocked, Retrying, Refused, InDoubt]), ..all };
+    let states =
+        if only_refused { vec![Refused] } else { vec![Waiting, Blocked, Retrying, Refused, InDoubt] };
+    let unsent = JobQuery { states: Some(states), ..all };
     // Newest first, so that closing a refusal releases none of the jobs behind it. A digest closes its members.
     let jobs = pages::jobs(client, unsent).await?;
     let ids: Vec<_> = jobs.into_iter().filter(|job| job.digest.is_none()).map(|job| job.id).collect();

@@ -1,14 +1,16 @@
 //! The commands that put messages on their way, and say what became of them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
-use waybill_hub::engine::view::{RetryTarget, Sent};
+use waybill_hub::engine::view::{Action, JobQuery, JobState, JobView, RetryTarget, Sent, Status};
 use waybill_hub::{Client, Request, RequestError};
 
 use super::{Outcome, stop_requested};
 use crate::fate::{self, Fate, Standing};
 use crate::output::Output;
+use crate::pages;
 use crate::text::counted;
 
 /// How long `retry` and `replay` watch a running hub, which carries on after they have gone.
@@ -43,12 +45,51 @@ pub async fn send(
 }
 
 pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -> Outcome {
-    let jobs: Vec<String> = client.request(Request::Retry { target }).await?;
+    let released = waiting_for_retry(client, &target).await?;
+    let mut jobs: Vec<String> = client.request(Request::Retry { target }).await?;
+    jobs.extend(released.iter().flatten().cloned());
     let fates = see_through(client, &jobs).await?;
-    out.show(&fates, |out| {
-        print_all(&fates, "Nothing to retry. A job in doubt goes only when you name it.", out)
-    });
+    let if_none = match released {
+        Some(_) => "No message was waiting. New ones go as they come.",
+        None => "Nothing to retry. A job in doubt goes only when you name it.",
+    };
+    out.show(&fates, |out| print_all(&fates, if_none, out));
     Ok(all_well(&fates))
+}
+
+/// A retry also ends a rest and gives the go-ahead after a restore, where no dead letter stands for the
+/// jobs that it sends. These are those jobs, oldest first, or `None` if no destination waits in that way.
+async fn waiting_for_retry(
+    client: &mut Client,
+    target: &RetryTarget,
+) -> Result<Option<Vec<String>>, RequestError> {
+    use JobState::{Blocked, Refused, Retrying, Waiting};
+    let named = match target {
+        RetryTarget::Jobs { .. } => return Ok(None),
+        RetryTarget::Destination { name } => Some(name),
+        RetryTarget::All => None,
+    };
+    let status: Status = client.request(Request::Status).await?;
+    let destinations = status.problems.into_iter().filter_map(|problem| match problem.action {
+        Some(Action::Retry { destination, .. }) => Some(destination),
+        _ => None,
+    });
+    let mut waiting = None::<Vec<String>>;
+    for name in destinations.filter(|each| named.is_none_or(|name| name == each)).collect::<BTreeSet<_>>() {
+        let query = |states| JobQuery {
+            destination: Some(name.clone()),
+            states: Some(states),
+            ..JobQuery::default()
+        };
+        let dead = JobQuery { limit: Some(1), ..query(vec![Refused, Retrying]) };
+        if client.request::<Vec<JobView>>(Request::Jobs { query: dead }).await?.is_empty() {
+            let jobs = pages::jobs(client, query(vec![Waiting, Blocked])).await?;
+            let ungathered =
+                jobs.into_iter().rev().filter(|job| job.next_attempt.is_none() && job.digest.is_none());
+            waiting.get_or_insert_default().extend(ungathered.map(|job| job.id));
+        }
+    }
+    Ok(waiting)
 }
 
 pub async fn replay(client: &mut Client, items: Vec<String>, out: &mut Output) -> Outcome {

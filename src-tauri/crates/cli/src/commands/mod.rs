@@ -63,10 +63,16 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
             let named = if all { RetryTarget::All } else { RetryTarget::Jobs { ids: jobs } };
             deliver::retry(client, to.map_or(named, |name| RetryTarget::Destination { name }), out).await
         }
-        Command::Replay { source: Some(source), .. } => bulk::replay_source(client, &source, out).await,
+        Command::Replay { source: Some(source), only, .. } => {
+            bulk::replay_source(client, &source, only, out).await
+        }
         Command::Replay { items, .. } => deliver::replay(client, items, out).await,
-        Command::Dismiss { source: Some(source), .. } => bulk::dismiss_source(client, &source, out).await,
-        Command::Dismiss { to: Some(to), .. } => bulk::dismiss_destination(client, &to, out).await,
+        Command::Dismiss { source: Some(source), only, .. } => {
+            bulk::dismiss_source(client, &source, only, out).await
+        }
+        Command::Dismiss { to: Some(to), refused, .. } => {
+            bulk::dismiss_destination(client, &to, refused, out).await
+        }
         Command::Dismiss { ids, .. } => {
             let done = format!("Dismissed {}.", ids.join(", "));
             order(client, Request::Dismiss { ids }, &done, out).await

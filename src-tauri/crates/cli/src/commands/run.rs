@@ -1,6 +1,5 @@
 //! The hub without a desktop.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use waybill_hub::engine::view::{JobQuery, JobState, JobView};
@@ -100,13 +99,11 @@ pub async fn once(home: Home, out: &mut Output) -> Outcome {
     Ok(fine)
 }
 
-/// The jobs that wait for a digest's time, with the others of their items, which may have to follow them.
+/// The jobs that wait for a digest's time.
 /// None when the queue cannot be read, which the status reports.
 async fn gathered_for_later(client: &mut Client) -> Vec<JobView> {
     let query = JobQuery { states: Some(vec![JobState::Waiting]), ..JobQuery::default() };
     let mut jobs = pages::jobs(client, query).await.unwrap_or_default();
-    let is_gathered = |job: &&JobView| job.next_attempt.is_some() && job.digest.is_none();
-    let items: HashSet<_> = jobs.iter().filter(is_gathered).map(|job| job.item.clone()).collect();
-    jobs.retain(|job| items.contains(&job.item));
+    jobs.retain(|job| job.next_attempt.is_some() && job.digest.is_none());
     jobs
 }

@@ -101,7 +101,9 @@ pub async fn test(client: &mut Client, name: &str, out: &mut Output) -> Outcome 
     out.show(&reports.collect::<Value>(), |out| {
         for (kind, result) in &results {
             let (verdict, lines) = match result {
-                Ok(checked) => ("passed", [checked.proves.clone(), checked.does_not_prove.clone()]),
+                Ok(checked) => {
+                    ("passed", [checked.proves.clone(), format!("Not checked: {}", checked.does_not_prove)])
+                }
                 Err(error) => {
                     ("failed", [sentence(&error.message), error.remedy.clone().unwrap_or_default()])
                 }

@@ -54,6 +54,9 @@ fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
             Some(digits) if digits >= SHORTEST_NUMBER && !address.contains('+') && !has_region => {
                 nobody("it has no country code, so add one, or set `region`")
             }
+            Some(digits) if digits < SHORTEST_NUMBER && address.starts_with('+') => {
+                nobody("it is only the start of a phone number")
+            }
             // Businesses write from names such as "BANK" or "urn:biz:…".
             None if address.chars().any(char::is_lowercase) && !address.starts_with("urn:") => Some(
                 "is no phone number, address or @domain, and names from Contacts match nobody".to_owned(),
@@ -72,7 +75,8 @@ fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
 fn bare(entry: &str) -> &str {
     let address =
         entry.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).map_or(entry, |(_, bare)| bare);
-    address.trim_start_matches("mailto:").trim_start_matches("tel:")
+    let is_scheme = |start: &str| ["mailto", "tel"].iter().any(|scheme| start.eq_ignore_ascii_case(scheme));
+    address.split_once(':').filter(|(start, _)| is_scheme(start)).map_or(address, |(_, rest)| rest)
 }
 
 fn is_list(entry: &str) -> bool {
@@ -126,6 +130,7 @@ mod tests {
                     "@x.test",
                     "Doe, Pat <a@x.test>",
                     "mailto:a@x.test",
+                    "MAILTO:a@x.test",
                     "root@localhost",
                     "@bücher.test",
                 ],
@@ -145,7 +150,7 @@ mod tests {
             (
                 "imessage",
                 &["+1 202 555 0100", "(202) 555-0100", "72345", "a@x.test", "BANK"],
-                &["Mom", "x.test", "+1202555010, +1202555011"],
+                &["Mom", "+1202", "x.test", "+1202555010, +1202555011"],
             ),
             (
                 "matrix",

@@ -155,3 +155,12 @@ test('a rejected Matrix token suggests signing in first', async (t) => {
   await home.run('send', '--to', 'room', 'x');
   assert.deepEqual(await suggestions(home), ['waybill sign-in room', 'waybill retry --to room']);
 });
+
+test('a retry that ends a rest after doubts reports the messages that it sent', async (t) => {
+  const home = createHome(t, outbox() + destination('script', { type: 'command', run: ['sh', '-c', 'kill -9 $$'], on_doubt: 'ask' }) + rule('relay', 'script'));
+  home.append('outbox.jsonl', Array.from({ length: 4 }, (_, index) => ({ text: `${index}` })));
+  await home.run('run', '--once');
+  const { code, stdout } = await home.run('retry', '--to', 'script', '--json');
+  assert.deepEqual([code, JSON.parse(stdout).map((fate) => fate.state)], [1, ['in_doubt']]);
+  assert.match((await home.ok('retry', '--all')).stdout, /^Nothing to retry/);
+});

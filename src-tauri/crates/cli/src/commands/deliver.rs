@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
-use waybill_hub::engine::view::{Action, JobQuery, JobState, JobView, RetryTarget, Sent, Status};
+use waybill_hub::engine::view::{
+    Action, ComponentKind, ComponentState, JobQuery, JobState, JobView, RetryTarget, Sent, Status,
+};
 use waybill_hub::{Client, Request, RequestError};
 
 use super::{Outcome, stop_requested};
@@ -70,12 +72,22 @@ async fn waiting_for_retry(
         RetryTarget::All => None,
     };
     let status: Status = client.request(Request::Status).await?;
-    let destinations = status.problems.into_iter().filter_map(|problem| match problem.action {
+    let held = status.problems.iter().filter_map(|problem| match &problem.action {
         Some(Action::Retry { destination, .. }) => Some(destination),
         _ => None,
     });
+    let held: BTreeSet<_> = held.collect();
+    // With no hub, this command also sends what an earlier one left waiting.
+    let sends_all = !status.running && !status.paused;
+    let destinations = status.components.iter().filter(|each| {
+        let is_left = sends_all
+            && each.unfinished > 0
+            && each.state != ComponentState::Disabled
+            && each.type_name.is_some();
+        each.kind == ComponentKind::Destination && (is_left || held.contains(&each.name))
+    });
     let mut waiting = None::<Vec<String>>;
-    for name in destinations.filter(|each| named.is_none_or(|name| name == each)).collect::<BTreeSet<_>>() {
+    for name in destinations.map(|each| &each.name).filter(|each| named.is_none_or(|name| name == *each)) {
         let query = |states| JobQuery {
             destination: Some(name.clone()),
             states: Some(states),
@@ -86,7 +98,10 @@ async fn waiting_for_retry(
             let jobs = pages::jobs(client, query(vec![Waiting, Blocked])).await?;
             let ungathered =
                 jobs.into_iter().rev().filter(|job| job.next_attempt.is_none() && job.digest.is_none());
-            waiting.get_or_insert_default().extend(ungathered.map(|job| job.id));
+            let ids: Vec<_> = ungathered.map(|job| job.id).collect();
+            if !ids.is_empty() || held.contains(name) {
+                waiting.get_or_insert_default().extend(ids);
+            }
         }
     }
     Ok(waiting)

@@ -121,6 +121,10 @@ class Dovecot:
             ok(client.uid("MOVE", str(uid), f'"{to}"'))
             return int(client.response("COPYUID")[1][0].split()[-1])
 
+    def rename(self, mailbox: str, to: str):
+        with self._client() as client:
+            ok(client.rename(mailbox, to))
+
     def fill(self, count: int, size: int = 2000):
         """Puts many mails in the inbox, much faster than `deliver`."""
         self.messages()

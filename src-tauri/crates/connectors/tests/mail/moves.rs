@@ -5,7 +5,7 @@ use serde_json::json;
 use waybill_engine::Standing;
 
 use crate::proxy::Proxy;
-use crate::servers::{Reader, Servers, changed, dated_letter, fired, hours_ago, item, migrated};
+use crate::servers::{Reader, Servers, changed, dated_letter, fired, hours_ago, item, letter, migrated};
 
 fn mail(subject: &str, hours: i64) -> (String, Timestamp) {
     (dated_letter(subject), hours_ago(hours))
@@ -114,4 +114,51 @@ async fn an_edit_that_is_taken_back_half_way_loses_nothing() {
     assert!(reader.memory.pull(&servers.source(json!({ "mailbox": "Other" }))).await.unwrap().more);
     servers.deliver("Meanwhile");
     assert_eq!(fired(&reader.sync().await), ["Meanwhile"]);
+}
+
+#[tokio::test]
+async fn all_that_came_to_a_renamed_mailbox_fires_however_many_or_old() {
+    let servers = Servers::start();
+    servers.replace("Work", &[mail("Seen", 9)]);
+    let mut reader = servers.reader(json!({ "mailbox": "Work" })).await;
+    let deliver = |(raw, arrived): (String, Timestamp)| {
+        servers
+            .call("imap.deliver", json!({ "raw": raw, "mailbox": "Work", "arrived": arrived.as_second() }));
+    };
+    deliver(mail("Dragged in", 900));
+    (0..51).for_each(|number| deliver(mail(&format!("New {number}"), 0)));
+    servers.call("imap.rename", json!({ "mailbox": "Work", "to": "Office" }));
+    reader.source = servers.source(json!({ "mailbox": "Office" }));
+    assert_eq!((reader.fired().await.len(), offered_for_replay(&reader)), (52, 0));
+}
+
+#[tokio::test]
+async fn older_mail_that_was_put_into_an_emptied_mailbox_fires_under_another_host_name() {
+    let servers = Servers::start();
+    let uid = servers.deliver("Filed");
+    let mut reader = servers.reader(json!({})).await;
+    servers.call("imap.remove", json!({ "uid": uid }));
+    servers.deliver_at(&dated_letter("Not spam"), hours_ago(30));
+    reader.source = servers.source(json!({ "host": "localhost" }));
+    assert_eq!(reader.fired().await, ["Not spam"]);
+}
+
+#[tokio::test]
+async fn dates_tell_news_from_an_archive_that_was_imported_with_new_arrival_times() {
+    let written = |subject: &str, hours| {
+        let date = hours_ago(hours).strftime("%a, %d %b %Y %T +0000");
+        (format!("Date: {date}\r\n{}", letter(subject)), hours_ago(0))
+    };
+    for (old, new) in [(2, 60), (60, 2)] {
+        let (servers, seen) = (Servers::start(), written("Seen", 5).0);
+        servers.deliver_at(&seen, hours_ago(5));
+        let mut reader = servers.reader(json!({})).await;
+        let archive = (0..old).map(|number| written(&format!("Old {number}"), 900));
+        let news = (0..new).map(|number| written(&format!("New {number}"), 0));
+        servers.replace("New", &archive.chain([(seen, hours_ago(0))]).chain(news).collect::<Vec<_>>());
+        reader.source = servers.source(json!({ "mailbox": "New" }));
+        let fired = reader.fired().await;
+        assert!(fired.iter().all(|subject| subject.starts_with("New")));
+        assert_eq!((fired.len(), offered_for_replay(&reader)), (new, old));
+    }
 }

@@ -156,3 +156,17 @@ async fn what_the_first_release_stored_is_recognised() {
     assert_eq!(reset.fired().await, ["First"]);
     assert_eq!(reset.memory.items().len(), 2);
 }
+
+#[tokio::test]
+async fn mail_that_is_saved_again_without_its_attachment_is_held_back() {
+    let servers = Servers::start();
+    let mut reader = servers.reader(json!({})).await;
+    let (raw, arrived) =
+        (format!("Received: by mx.example.test id 4Fq\r\n{}", dated_letter("Bill")), hours_ago(2));
+    let uid = servers.deliver_at(&format!("{raw}The attachment\r\n"), arrived);
+    assert_eq!(reader.fired().await, ["Bill"]);
+    servers.deliver_at(&raw, arrived);
+    remove(&servers, uid);
+    let standings: Vec<_> = reader.sync().await.offers.into_iter().map(|offer| offer.standing).collect();
+    assert!(matches!(&standings[..], [Standing::Quiet(why)] if why.contains("saved again")));
+}

@@ -10,8 +10,11 @@ use waybill_engine::{Fault, Fetch, Remark};
 use super::commands::Opened;
 use super::head::Head;
 use super::recognition::Occasion;
-use super::survey::Survey;
+use super::survey::{News, Survey};
 use super::{Imap, unusual_port};
+
+/// A lower UIDVALIDITY is a count, which many mailboxes share. A higher one is a time or a random number.
+const LOWEST_DISTINCT_VALIDITY: u32 = 1 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cursor {
@@ -46,8 +49,8 @@ struct Start {
     renumbered: Option<Timestamp>,
     #[serde(default)]
     moved: bool,
-    /// After a move, the arrival time in seconds from which unseen mail fires. Without one, none does.
-    news_from: Option<i64>,
+    /// After a move, which unseen mail fires. Without it, none does.
+    news: Option<News>,
 }
 
 impl Cursor {
@@ -144,8 +147,10 @@ impl Cursor {
             *self = left.clone().continued_at(imap);
             return Vec::new();
         }
-        if survey.seen > 0 || has_same_uids {
-            self.start.news_from = self.start.renumbered.and_then(|last| survey.news_from(last.as_second()));
+        if has_same_uids && left.next > 1 && left.validity >= LOWEST_DISTINCT_VALIDITY {
+            self.start.news = Some(News::All);
+        } else if survey.seen > 0 || has_same_uids {
+            self.start.news = self.start.renumbered.map(|last| survey.news(last.as_second()));
         }
         let note = Remark::Note(format!(
             "The source was pointed at {} on {}. Of the mails there, {} were seen before and {} were not.",
@@ -187,7 +192,7 @@ impl Cursor {
         let (arrived, start) = (head.arrived_second(), &self.start);
         match self.occasion(uid) {
             Occasion::Added => false,
-            Occasion::Moved => start.news_from.is_none_or(|from| arrived.is_some_and(|at| at < from)),
+            Occasion::Moved => start.news.is_none_or(|news| !news.includes(head)),
             Occasion::Renumbered => {
                 let times = arrived.zip(start.renumbered);
                 start.first_sync && times.is_none_or(|(at, last_fetch)| at < last_fetch.as_second())

@@ -62,6 +62,11 @@ impl Head {
         !(self.has_id || self.has_date || self.has_received)
     }
 
+    /// By its Date header.
+    pub fn written_second(&self) -> Option<i64> {
+        message::summary(&self.headers, None).time.map(Timestamp::as_second)
+    }
+
     pub fn arrived_second(&self) -> Option<i64> {
         self.arrived.map(Timestamp::as_second)
     }

@@ -59,11 +59,11 @@ impl<'a> Evidence<'a> {
 
     /// Says which saved mail this one probably is. `None` when it counts as a mail of its own.
     pub fn resemblance(&self, body: Option<&str>) -> Option<String> {
-        let has_other_body = |mail: &SavedMail| {
-            body.zip(mail.locator.body.as_deref()).is_some_and(|(this, saved)| this != saved)
-        };
+        if let Some(original) = self.saved.iter().find(|mail| self.is_edit_of(mail, body)) {
+            return Some(format!("This looks like {}, saved again with changes", described(original)));
+        }
         let (others, mut alike): (Vec<_>, Vec<_>) =
-            self.saved.iter().copied().partition(|mail| has_other_body(mail));
+            self.saved.iter().copied().partition(|mail| mail.has_other_body(body));
         alike.retain(|mail| self.could_be(mail, !others.is_empty()));
         if let Some(original) = alike.iter().find(|mail| self.is_copy_of(mail)) {
             return Some(format!("This looks like a copy of {}, which is still there", described(original)));
@@ -99,6 +99,17 @@ impl<'a> Evidence<'a> {
             Occasion::Added if are_headers_reused => false,
             Occasion::Added => has_its_size || self.has_arrival_of(mail) || self.has_id_and_date(),
         }
+    }
+
+    /// A mail program that removes an attachment saves the mail again, with its headers and its arrival time.
+    fn is_edit_of(&self, mail: &SavedMail, body: Option<&str>) -> bool {
+        let is_same_delivery =
+            self.head.has_id && self.head.has_received && mail.fingerprint == self.head.fingerprint();
+        is_same_delivery
+            && mail.size != self.head.size
+            && mail.has_other_body(body)
+            && self.has_arrival_of(mail)
+            && self.arrived_before_last_fetch()
     }
 
     fn is_copy_of(&self, mail: &SavedMail) -> bool {

@@ -29,6 +29,11 @@ impl SavedMail {
         Some(Self { key: item.key, fingerprint, size, locator, is_present: false })
     }
 
+    /// False unless both digests are known.
+    pub fn has_other_body(&self, digest: Option<&str>) -> bool {
+        digest.zip(self.locator.body.as_deref()).is_some_and(|(this, saved)| this != saved)
+    }
+
     pub fn was_held_back(&self) -> bool {
         self.key.contains(HELD_BACK)
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use html5gum::{StartTag, State, Token, Tokenizer};
 use url::Url;
 
-use super::one_line;
+use super::{one_line, stray};
 
 /// Elements that start a new line.
 const BLOCKS: &str = "address article aside blockquote br caption center dd details div dl dt fieldset figcaption \
@@ -47,12 +47,16 @@ struct Writer {
 
 impl Writer {
     fn write(mut self, html: &str) -> String {
-        let mut tokens = Tokenizer::new(html);
+        let html = stray::escaped(html);
+        // A title that never ends would hide the whole page.
+        let has_title = html.as_bytes().windows(7).any(|tag| tag.eq_ignore_ascii_case(b"</title"));
+        let mut tokens = Tokenizer::new(&*html);
         while let Some(Ok(token)) = tokens.next() {
             match token {
                 Token::StartTag(tag) => {
                     let name = local_name(&tag.name);
-                    if !tag.self_closing && matches!(name, "script" | "style" | "title") {
+                    let hides = matches!(name, "script" | "style") || name == "title" && has_title;
+                    if hides && !tag.self_closing {
                         // What these hold is no markup, and ends only at their own end tag.
                         tokens.set_state(State::RawText);
                         self.is_hidden = true;

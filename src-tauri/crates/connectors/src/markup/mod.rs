@@ -2,6 +2,7 @@
 //! which an XML parser would give up on the whole feed, costs nothing.
 
 pub mod html;
+mod stray;
 
 use std::borrow::Cow;
 use std::ops::Range;

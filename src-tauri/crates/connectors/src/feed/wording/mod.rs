@@ -81,7 +81,9 @@ fn is_html(text: &str) -> bool {
             let starts_text = span.start == 0 && tag.is(&["b", "div", "em", "i", "span", "strong"]);
             starts_text || (tag.is(&["p", "li"]) && !is_a_word)
         }
-        _ => false,
+        // One that is left after the XML was read was escaped by the feed's generator.
+        Token::CData(_) => span.start == 0,
+        Token::Text(_) => false,
     });
     has_proof || (text.contains("<!--") && text.contains("-->"))
 }

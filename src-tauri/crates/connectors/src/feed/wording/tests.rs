@@ -53,6 +53,8 @@ fn a_description_without_html_is_text_and_its_key_stays() {
         ("description", "a&lt;br&gt;b", "a\nb", "a\nb"),
         ("description", "&lt;img src=x&gt;a", "a", "a"),
         ("description", "<![CDATA[<table>a</table>b <a href='http://x.test'>c</a>]]>", "a\nb c", "ab c"),
+        ("description", "&lt;![CDATA[&lt;p&gt;a&lt;/p&gt;b]]&gt;", "a\nb", "<p>a</p>b"),
+        ("content type='html'", "&lt;![CDATA[some words]]&gt;", "some words", "some words"),
         ("summary", "a&lt;br/&gt;b", "a\nb", "a<br/>b"),
         ("summary", "&lt;id&gt;1&lt;/id&gt;", "<id>1</id>", "1"),
         ("content type='xhtml'", "<x:p>a<script/></x:p><![CDATA[1 <b> 2]]>", "a\n1 <b> 2", "a\n1 <b> 2"),

@@ -1,11 +1,14 @@
 //! The text and the files of one mail, with the files that hold others still closed.
 
-use mail_parser::decoders::charsets::map::charset_decoder;
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use mail_parser::{Message, MessagePart, MimeHeaders, PartType};
+use regex::Regex;
 
 use super::file::Part;
-use super::{flowed, header, mime};
-use crate::markup::html;
+use super::{charset, flowed, header, mime};
+use crate::markup::{filled, html, pattern};
 
 /// What a mail, a signed text or a winmail.dat holds.
 #[derive(Default)]
@@ -16,10 +19,12 @@ pub struct Body {
 
 pub fn read(message: &Message) -> Body {
     let charset = header::charset(message);
+    let shown = shown_ids(message);
     let file = |part: &MessagePart| {
         let (name, media_type) = (header::file_name(message, part, charset), media_type(part));
         let is_attachment = is_attachment(part);
-        (name.is_some() || is_unnamed_file(media_type.as_deref(), is_attachment)).then(|| Part {
+        let is_file = is_unnamed_file(media_type.as_deref(), is_attachment) && !is_decoration(part, &shown);
+        (name.is_some() || is_file).then(|| Part {
             name,
             media_type,
             is_attachment,
@@ -27,10 +32,33 @@ pub fn read(message: &Message) -> Body {
         })
     };
     let parts = message.parts.iter().filter(|part| !part.is_multipart()).filter_map(file);
-    Body {
-        text: text(message),
-        parts: parts.filter(|it| it.name.is_some() || !it.bytes.is_empty()).collect(),
-    }
+    let parts: Vec<_> = parts.filter(|it| it.name.is_some() || !it.bytes.is_empty()).collect();
+    let text = text(message).or_else(|| parts.is_empty().then(|| whole_as_text(message))?);
+    Body { text, parts }
+}
+
+/// The Content-IDs of the pictures that the mail's HTML shows.
+fn shown_ids(message: &Message) -> HashSet<String> {
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)cid:([^\s"'<>)]+)"#));
+
+    let pages = message.parts.iter().filter(|part| part.is_content_type("text", "html"));
+    let ids =
+        |page: String| REFERENCE.captures_iter(&page).map(|found| found[1].to_owned()).collect::<Vec<_>>();
+    pages.map(|page| decoded(message, page)).flat_map(ids).collect()
+}
+
+/// Such as a newsletter's logo, which nobody would call an attachment.
+fn is_decoration(part: &MessagePart, shown: &HashSet<String>) -> bool {
+    let is_image = part.content_type().is_some_and(|kind| kind.ctype().eq_ignore_ascii_case("image"));
+    is_image && !is_attachment(part) && part.content_id().is_some_and(|id| shown.contains(id))
+}
+
+/// The one part of a mail that is text of an unusual type, or that announces parts and has none.
+fn whole_as_text(message: &Message) -> Option<String> {
+    let [root] = &message.parts[..] else { return None };
+    let kind = root.content_type()?.ctype().to_ascii_lowercase();
+    let text = matches!(kind.as_str(), "text" | "multipart").then(|| decoded(message, root))?;
+    filled(&text.replace("\r\n", "\n"))
 }
 
 fn is_attachment(part: &MessagePart) -> bool {
@@ -78,11 +106,7 @@ fn part_text(message: &Message, part: &MessagePart) -> Option<String> {
         return None;
     }
     let parameter = |name| part.content_type().and_then(|kind| kind.attribute(name)).unwrap_or_default();
-    let bytes = mime::bytes(message, part);
-    let text = match charset_decoder(parameter("charset").as_bytes()) {
-        Some(decode) => decode(&bytes),
-        None => String::from_utf8_lossy(&bytes).into_owned(),
-    };
+    let text = decoded(message, part);
     Some(if part.is_content_type("text", "html") {
         html::text_with_links(&text)
     } else if parameter("format").eq_ignore_ascii_case("flowed") {
@@ -90,4 +114,9 @@ fn part_text(message: &Message, part: &MessagePart) -> Option<String> {
     } else {
         text
     })
+}
+
+fn decoded(message: &Message, part: &MessagePart) -> String {
+    let label = part.content_type().and_then(|kind| kind.attribute("charset"));
+    charset::text(&mime::bytes(message, part), label.unwrap_or_default())
 }

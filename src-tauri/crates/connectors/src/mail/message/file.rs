@@ -1,6 +1,8 @@
 //! Gives each file both a name with an extension and a type, since rules and folders go by either.
 
 const PDF: &str = "application/pdf";
+/// Illustrator's drawings are PDF inside.
+const PDF_EXTENSIONS: [&str; 3] = ["pdf", "ai", "ait"];
 /// For the types that have several extensions, none of them their own name.
 const USUAL_EXTENSIONS: [(&str, &str); 13] = [
     ("application/gzip", "gz"),
@@ -40,16 +42,18 @@ impl Part {
         let missing =
             media_type.as_deref().filter(|known| self.lacks_extension(known)).and_then(extension_of);
         let name = self.name.unwrap_or_else(|| "attachment".to_owned());
+        let stem = name.trim_end_matches('.');
         let name = match missing {
-            Some(extension) => format!("{}.{extension}", name.trim_end_matches('.')),
-            None => name,
+            Some(extension) => format!("{stem}.{extension}"),
+            None if stem.is_empty() => name,
+            None => stem.to_owned(),
         };
         File { name, media_type, bytes: self.bytes }
     }
 
     /// In lower case. The "2026" of "Invoice 1.2.2026" is none.
     pub fn extension(&self) -> Option<String> {
-        let (_, last) = self.name.as_ref()?.rsplit_once('.')?;
+        let (_, last) = self.name.as_ref()?.trim_end_matches('.').rsplit_once('.')?;
         let is_word = last.bytes().all(|byte| byte.is_ascii_alphanumeric());
         (is_word && last.bytes().any(|byte| byte.is_ascii_alphabetic())).then(|| last.to_ascii_lowercase())
     }
@@ -76,11 +80,20 @@ impl Part {
         match (&self.name, self.extension()) {
             (None, _) => true,
             // Mailers call any text plain, a Makefile too.
-            (Some(_), None) => media_type != "text/plain",
+            (Some(_), None) if media_type == "text/plain" => false,
+            (Some(name), None) => !is_archive_volume(name),
             // Many formats are ZIP or XML inside, so only a PDF is sure enough to overrule "Bill from Shop.com".
-            (Some(_), Some(extension)) => extension != "pdf" && media_type == PDF && self.holds_pdf(),
+            (Some(_), Some(extension)) => {
+                !PDF_EXTENSIONS.contains(&extension.as_str()) && media_type == PDF && self.holds_pdf()
+            }
         }
     }
+}
+
+/// Such as "backup.7z.001", which opens only under that name.
+fn is_archive_volume(name: &str) -> bool {
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_ascii_lowercase();
+    [".7z.", ".gz.", ".rar.", ".tar.", ".zip."].iter().any(|ending| stem.ends_with(ending))
 }
 
 fn usual_spelling(media_type: &str) -> &str {

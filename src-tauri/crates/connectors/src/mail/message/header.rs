@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, WINDOWS_1252};
-use mail_parser::decoders::charsets::map::charset_decoder;
 use mail_parser::parsers::MessageStream;
 use mail_parser::{Header, HeaderName, Message, MessagePart, MimeHeaders};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
+use super::charset::{self, usual_label};
 use crate::markup::pattern;
 
 /// RFC 2047: the charset and the encoding, and then the data.
@@ -28,7 +28,7 @@ pub fn raw<'a>(mail: &'a [u8], header: &Header) -> &'a [u8] {
 /// The charset of headers that are not UTF-8. Mailers write them in that of the mail's text.
 pub fn charset(message: &Message) -> &'static Encoding {
     let label = message.parts.iter().find_map(|part| part.content_type()?.attribute("charset"));
-    let declared = label.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let declared = label.and_then(|label| Encoding::for_label_no_replacement(usual_label(label).as_bytes()));
     declared.map(Encoding::output_encoding).filter(|declared| *declared != UTF_8).unwrap_or(WINDOWS_1252)
 }
 
@@ -94,7 +94,7 @@ fn extended(header: &str, name: &str, mail_charset: &'static Encoding) -> Option
         match value.splitn(3, '\'').collect::<Vec<_>>()[..] {
             _ if !is_encoded => bytes.extend(value.bytes()),
             [label, _language, value] if index == 0 => {
-                decoder = charset_decoder(label.as_bytes());
+                decoder = charset::decoder(label);
                 bytes.extend(percent_decode_str(value));
             }
             _ => bytes.extend(percent_decode_str(value)),
@@ -110,9 +110,17 @@ fn readable<'a>(written: &'a [u8], charset: &'static Encoding) -> Cow<'a, str> {
         // The one charset in use whose bytes are all ASCII.
         Ok(value) if value.contains("\x1b$") => ISO_2022_JP.decode_without_bom_handling(written).0,
         Ok(value) => value.into(),
+        Err(error) if is_cut_utf8(written, error.valid_up_to()) => String::from_utf8_lossy(written),
         Err(_) => charset.decode_without_bom_handling(written).0,
     };
     if value.contains("?=") { joined_words(&value).into() } else { value }
+}
+
+/// A program that shortens a subject by bytes can cut its last letter in two.
+fn is_cut_utf8(written: &[u8], valid: usize) -> bool {
+    let (whole, rest) = written.split_at(valid);
+    let is_cut = str::from_utf8(rest.trim_ascii_end()).is_err_and(|error| error.error_len().is_none());
+    is_cut && !whole.is_ascii()
 }
 
 /// Makes one encoded word of neighbours in the same charset, so that a letter that they share is whole.
@@ -126,10 +134,20 @@ fn joined_words(value: &str) -> String {
             joined.truncate(joined.len() - "?=".len());
             joined.extend([data, "?="]);
         } else {
-            joined.extend([if is_neighbour { "" } else { between }, &word[0]]);
+            let (label, encoding) = word[1].split_at(word[1].len() - "?b".len());
+            joined.extend([
+                if is_neighbour { "" } else { between },
+                "=?",
+                usual_label(label),
+                encoding,
+                "?",
+                data,
+                "?=",
+            ]);
         }
-        // Each word in ISO-2022 switches its own state, and base64 without padding cannot be continued.
-        let can_go_on = !form.contains("2022") && (form.ends_with('q') || data.len().is_multiple_of(4));
+        // Each word in these charsets starts its own state, and base64 without padding cannot be continued.
+        let has_state = ["2022", "utf-7", "utf-16"].iter().any(|name| form.contains(name));
+        let can_go_on = !has_state && (form.ends_with('q') || data.len().is_multiple_of(4));
         (read, open_form) = (span.end, can_go_on.then_some(form));
     }
     joined + &value[read..]

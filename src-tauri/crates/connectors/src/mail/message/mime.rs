@@ -1,11 +1,13 @@
 //! Cuts a mail into its parts.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use mail_parser::parsers::MessageStream;
 use mail_parser::{HeaderName, Message, MessageParser, MessagePart};
-use regex::bytes::Regex;
+use regex::bytes::{Match, Regex};
 
 use super::header;
 
@@ -28,15 +30,24 @@ static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// An attached mail that has no blank line before the next boundary.
 static UNENDED_HEAD: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u) message/(?:rfc822|global) [^\n]* \n (?: [^\r\n] [^\n]* \n )*
-        \r?\n (?: [^-\r\n] [^\n]* \n )+ --";
+    let pattern = r"(?imx-u) ^content-type: \s* message/(?:rfc822|global) [^\n]* \n (?: [^\r\n] [^\n]* \n )*
+        \r?\n (?: [^-\r\n] [^\n]* \n )+ (--[^\r\n]*)";
     Regex::new(pattern).expect("a valid pattern")
 });
+static BOUNDARY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i-u)boundary\s*=\s*"?([^";\r\n]+)"#).expect("a valid pattern"));
 
 /// Ends the headers of each attached mail, or the parser would take the parts that follow for its body.
 pub fn repaired(raw: &[u8]) -> Cow<'_, [u8]> {
     let (mut repaired, mut read) = (Vec::new(), 0);
-    for boundary in UNENDED_HEAD.find_iter(raw).take(MOST_CONTAINERS).map(|found| found.end() - "--".len()) {
+    // A text that only quotes such headers must keep its bytes.
+    let declared = LazyCell::new(|| declared_boundaries(raw));
+    let is_boundary = |line: &Match| {
+        let name = line.as_bytes()["--".len()..].trim_ascii_end();
+        declared.contains(name) || name.strip_suffix(b"--").is_some_and(|name| declared.contains(name))
+    };
+    let lines = UNENDED_HEAD.captures_iter(raw).take(MOST_CONTAINERS).filter_map(|found| found.get(1));
+    for boundary in lines.filter(is_boundary).map(|line| line.start()) {
         repaired.extend_from_slice(&raw[read..boundary]);
         repaired.extend_from_slice(b"\r\n");
         read = boundary;
@@ -46,6 +57,11 @@ pub fn repaired(raw: &[u8]) -> Cow<'_, [u8]> {
     }
     repaired.extend_from_slice(&raw[read..]);
     repaired.into()
+}
+
+fn declared_boundaries(raw: &[u8]) -> HashSet<&[u8]> {
+    let names = BOUNDARY.captures_iter(raw).take(MOST_CONTAINERS).filter_map(|found| found.get(1));
+    names.map(|name| name.as_bytes().trim_ascii()).collect()
 }
 
 pub fn parse(raw: &[u8]) -> Result<Message<'_>, String> {

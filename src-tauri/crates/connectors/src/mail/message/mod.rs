@@ -1,6 +1,7 @@
 //! What a mail's bytes say.
 
 mod body;
+mod charset;
 mod dmarc;
 mod file;
 mod flowed;

@@ -78,3 +78,33 @@ fn a_missing_last_boundary_costs_neither_file_nor_text() {
     assert_eq!(files(unclosed(&encoded("Content-Type: application/pdf", PDF)))[0].bytes, PDF);
     assert_eq!(mail(&unclosed("Content-Type: text/html\r\n\r\n<p>Last</p>")).content.text.unwrap(), "Last");
 }
+
+#[test]
+fn a_name_that_a_program_needs_is_kept() {
+    for (kind, bytes, name) in [
+        ("application/pdf; name=logo.ai", PDF, "logo.ai"),
+        ("application/x-7z-compressed; name=backup.7z.001", b"7z\xbc\xaf\x27\x1c", "backup.7z.001"),
+        ("application/octet-stream; name=bill.pdf.", PDF, "bill.pdf"),
+    ] {
+        assert_eq!(names(encoded(&format!("Content-Type: {kind}"), bytes)), [name]);
+    }
+}
+
+#[test]
+fn a_nameless_picture_that_the_html_shows_is_no_attachment() {
+    let page = "Content-Type: text/html\r\n\r\n<img src='cid:logo@a.test'>Hello";
+    let picture =
+        |id: &str| encoded(&format!("Content-Type: image/png\r\nContent-ID: <{id}@a.test>"), id.as_bytes());
+    let files = files(mixed("b", &[page, &picture("logo"), &picture("photo")]));
+    assert_eq!(Vec::from_iter(files.iter().map(|file| &file.bytes[..])), [b"photo"]);
+}
+
+#[test]
+fn a_file_that_speaks_of_attached_mail_keeps_its_bytes() {
+    for words in
+        ["message/rfc822 eml\r\n\r\nAnn\r\n-- \r\nx", "Content-Type: message/rfc822\r\n\r\nTo: a\r\n--other"]
+    {
+        let raw = mixed("b", &[&format!("Content-Type: text/plain; name=notes.txt\r\n\r\n{words}")]);
+        assert_eq!(files(raw)[0].bytes, words.as_bytes());
+    }
+}

@@ -55,3 +55,40 @@ fn encoded_words_of_two_charsets_make_one_name() {
     let content = mail("From: =?iso-8859-1?q?J=F6?=\n =?utf-8?b?cmc=?= <a@example.org>\n\nx").content;
     assert_eq!(json!([content.fields["from_name"], content.sender]), json!(["Jörg", "a@example.org"]));
 }
+
+#[test]
+fn a_charset_is_known_by_the_names_that_mailers_give_it() {
+    for (label, bytes, word) in [
+        ("CP932", &b"\x90\xbf"[..], "請"),
+        ("cp949", b"\xbe\xc8", "안"),
+        ("unicode-1-1-utf-7", b"+AOk-", "é"),
+    ] {
+        let written = |mark| bytes.iter().map(|byte| format!("{mark}{byte:02X}")).collect::<String>();
+        let head =
+            format!("Subject: =?{label}?Q?{}?=\nContent-Type: text/plain; charset={label}\n\n", written('='));
+        let content = read(&[head.as_bytes(), bytes].concat(), None).unwrap().content;
+        assert_eq!(json!([content.title, content.text]), json!([word, word]));
+        let file = format!("Content-Type: text/plain; name*={label}''{}\n\nx", written('%'));
+        assert_eq!(names(file), [word]);
+    }
+}
+
+#[test]
+fn text_that_is_called_ascii_keeps_its_other_letters() {
+    for bytes in [&b"Gr\xc3\xbcn"[..], b"Gr\xfcn"] {
+        let raw = [b"Content-Type: text/plain; charset=ANSI_X3.4-1968\n\n", bytes].concat();
+        assert_eq!(read(&raw, None).unwrap().content.text.unwrap(), "Grün");
+    }
+}
+
+#[test]
+fn a_subject_survives_a_cut_letter_and_words_with_a_state() {
+    for (written, subject) in [
+        (&b"Gr\xc3\xbcn \xc3"[..], "Grün \u{fffd}"),
+        (b"Caf\xe9", "Café"),
+        (b"=?utf-16?B?//5hAGIA?= =?utf-16?B?//5jAGQA?=", "abcd"),
+    ] {
+        let raw = [b"Subject: ", written, b"\r\n\r\nx"].concat();
+        assert_eq!(read(&raw, None).unwrap().content.title.unwrap(), subject);
+    }
+}

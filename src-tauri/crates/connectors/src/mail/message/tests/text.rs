@@ -48,3 +48,28 @@ fn links_follow_their_block_and_cut_no_phrase() {
         assert_eq!(html(page), expected);
     }
 }
+
+#[test]
+fn words_that_were_not_escaped_stay() {
+    for (page, expected) in [
+        ("<p>Ask <ann@a.test> or <https://a.test/b></p>", "Ask <ann@a.test> or <https://a.test/b>"),
+        (
+            "<p>http://a.test/?a=1&reg=2&section=3&amp;b=4 &copy 1</p>",
+            "http://a.test/?a=1&reg=2&section=3&b=4 © 1",
+        ),
+        ("<p>if a<b and c<d then</p>next", "if a<b and c<d then\nnext"),
+        ("a <![CDATA[b]]> <![if x[1]]>c", "a b c"),
+        ("<style>/*<![CDATA[*/ p {} /*]]>*/</style><a title='a<b' href=#>x</a>", "x"),
+        ("<head><title><style>p {}</style></head><body>Hello", "Hello"),
+    ] {
+        assert_eq!(html(page), expected);
+    }
+}
+
+#[test]
+fn a_mail_of_one_unusual_part_keeps_its_words() {
+    for kind in ["text", "text/markdown", "multipart/mixed; boundary=absent"] {
+        let content = mail(&format!("Content-Type: {kind}\r\n\r\nDisk\r\nfull\r\n")).content;
+        assert_eq!((content.text.as_deref(), content.attachments.len()), (Some("Disk\nfull"), 0), "{kind}");
+    }
+}

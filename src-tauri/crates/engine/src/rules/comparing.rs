@@ -58,6 +58,10 @@ fn rewritten(env: &Environment, source: &str, spelling: Spelling) -> String {
     let (mut rewritten, mut read, mut conditions) = (String::new(), 0, Conditions::default());
     for (at, span) in spans.iter().enumerate() {
         let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+        // A field can be called "if".
+        if matches!(before, [.., Token::Dot]) {
+            continue;
+        }
         let is_compared = conditions.step(&tokens[at]);
         let replacement = match (&tokens[at], literal(&tokens[at])) {
             (_, Some(text)) if is_compared => quoted(text, &spelling.text(text)),
@@ -86,13 +90,13 @@ fn quoted(written: &str, respelled: &str) -> Option<String> {
 }
 
 fn is_variable(before: &[Token], name: &str, after: &[Token]) -> bool {
-    let is_attribute_filter_or_test = matches!(
+    let is_filter_or_test = matches!(
         before,
-        [.., Token::Dot | Token::Pipe | Token::Ident("is")] | [.., Token::Ident("is"), Token::Ident("not")]
+        [.., Token::Pipe | Token::Ident("is")] | [.., Token::Ident("is"), Token::Ident("not")]
     );
     let is_function_or_parameter = matches!(after, [Token::ParenOpen | Token::Assign, ..]);
     let ends_loop_head = name == "recursive" && matches!(after, [Token::BlockEnd, ..]);
-    !(KEYWORDS.contains(&name) || is_attribute_filter_or_test || is_function_or_parameter || ends_loop_head)
+    !(KEYWORDS.contains(&name) || is_filter_or_test || is_function_or_parameter || ends_loop_head)
 }
 
 /// Such as `| replace('é'`, which can only find its text in one spelling.

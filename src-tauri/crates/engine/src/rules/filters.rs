@@ -71,12 +71,21 @@ fn string(value: &Value) -> String {
 
 fn contains(within: &Value, part: &str) -> Result<bool, Error> {
     let part = folded(part);
-    let has = |value: &Value| folded(&string(value)).contains(&part);
+    let is_phrase = part.contains(' ');
+    let has = |value: &Value| {
+        let text = folded(&string(value));
+        text.contains(&part) || is_phrase && unwrapped(&text).contains(&part)
+    };
     Ok(if within.kind() == ValueKind::Seq {
         within.try_iter()?.any(|value| has(&value))
     } else {
         has(within)
     })
+}
+
+/// A phrase can be broken wherever its writer's program ended a line.
+fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Of a mail address, a Matrix id or a URL.

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use icu_normalizer::ComposingNormalizerBorrowed;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
 /// Starts the ASCII form of an international name in a domain.
 const PUNYCODE: &str = "xn--";
@@ -34,16 +34,22 @@ pub(super) fn folded(text: &str) -> String {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Spelling {
     UnicodeDomains,
-    /// For a rule that looks for `xn--` itself, as one against forged names does.
+    /// For a rule that names no international domain, or that looks for a piece of the ASCII form, as one
+    /// against forged names does. A pattern such as `[a-z.-]+` must find the domain as it was written.
     WrittenDomains,
 }
 
 impl Spelling {
     pub fn of_rule(source: &str) -> Self {
-        match Self::UnicodeDomains.text(source).to_ascii_lowercase().contains(PUNYCODE) {
-            true => Self::WrittenDomains,
-            false => Self::UnicodeDomains,
-        }
+        let respelled = Self::UnicodeDomains.text(source);
+        let may_name_one = !respelled.is_ascii() || source.contains("\\u");
+        let is_in_domain = |label: Match| {
+            source[..label.start()].ends_with('.')
+                || source[label.end()..].trim_start_matches('\\').starts_with('.')
+        };
+        let has_pieces = respelled.to_ascii_lowercase().contains(PUNYCODE)
+            || !PUNYCODE_LABEL.find_iter(source).all(is_in_domain);
+        if may_name_one && !has_pieces { Self::UnicodeDomains } else { Self::WrittenDomains }
     }
 
     pub fn text(self, text: &str) -> Cow<'_, str> {

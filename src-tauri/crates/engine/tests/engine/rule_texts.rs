@@ -24,13 +24,13 @@ fn sample() -> Value {
     json!({
         "sender": "ann@xn--bcher-kva.example",
         "title": "Cafe\u{301}",
-        "text": "Straße ΟΔΟΣ İzmir 9\u{a0}€ für",
+        "text": "Straße ΟΔΟΣ İzmir 9\u{a0}€ für\n  alle",
         "attachments": [
             { "name": "Ma\u{308}rz Gruß.PDF", "type": "application/octet-stream" },
             { "name": "photo", "type": "image/jpeg" },
             { "name": "essay.pages", "type": "application/zip" },
         ],
-        "fields": { "to": ["bob@müll.example"], "e\u{301}": { "tags": ["the\u{301}"] }, "forged": "a@xn--bank-.example" },
+        "fields": { "to": ["bob@müll.example"], "e\u{301}": { "tags": ["the\u{301}"] }, "if": 1, "forged": "a@xn--bank-.example" },
     })
 }
 
@@ -54,6 +54,7 @@ fn conditions_see_through_unicode_forms_and_letter_case() {
             "'thé' in fields['é'].tags and 'é' in fields and fields['é'].tags[-1] == 'thé'",
             "fields.absent is undefined and not fields.absent and (true if title else false)",
             "text | contains('STRASSE οδοσ izmir 9 €') and text | contains('ς')",
+            "text | contains('für alle') and not text | contains('füralle')",
             "title | matches('^Caf[éè]$') and text | matches('(?i)FU\u{308}R')",
             "attachments | attachment('MÄRZ GRUSS.pdf') and attachments | attachment('m?rz gru?.*')",
             "attachments | selectattr('name', 'startingwith', 'Mä') | list",
@@ -76,6 +77,9 @@ fn an_international_domain_matches_in_both_spellings() {
             "sender | domain == 'xn--bcher-kva.example'",
             "'bob@xn--mll-hoa.example' in fields.to and fields.to == ['bob@müll.example']",
             "sender | contains('xn--')",
+            "'xn--bcher' in sender",
+            "'bcher-kva' in sender and sender | matches('^[a-z@.-]+$')",
+            "fields.to[0] | matches('@xn--mll-hoa\\\\.example')",
             "fields.forged | domain != 'bank.example'",
         ],
         true,
@@ -134,4 +138,11 @@ fn every_item_of_a_digest_has_a_line() {
         rig_with(vec![digest], &[json!({ "attachments": [{ "name": "photo" }] }), json!({ "text": "" })]);
     rig.pass(HOUR);
     assert_eq!(rig.chat.got(), ["day: 2 items\nAttached: photo\n\nAn item with no text from mail"]);
+}
+
+#[test]
+fn a_field_called_if_starts_no_condition() {
+    let text = "{{ fields.if ~ title }}";
+    let rig = rig_with(vec![RuleSpec { text: Some(text.into()), ..rule("one", "chat") }], &[sample()]);
+    assert_eq!(rig.chat.got(), ["1Cafe\u{301}"]);
 }

@@ -43,6 +43,17 @@ for (const listed of [true, false]) {
     assert.deepEqual(home.lines('log.txt'), ['before joining', 'after joining']);
   });
 
+  test(`${name}: all that is said in the new room before the account joins it fires once, in order`, async (t) => {
+    const { bot, owner, room, home, causes } = await setUp(t, listed);
+    const second = await owner.upgrade(room);
+    const texts = Array.from({ length: 30 }, (_, index) => `early ${index}`);
+    for (const text of texts.slice(0, 25)) await owner.say(second, text);
+    await causes();
+    for (const text of texts.slice(25)) await owner.say(second, text);
+    await bot.join(second);
+    assert.deepEqual([await causes(), await causes(), home.lines('log.txt')], ['', '', texts]);
+  });
+
   test(`${name}: being removed, banned or leaving lasts as a reason, and has an action that ends it`, async (t) => {
     for (const [act, says] of [['kick', /was removed from/], ['ban', /was banned from/], ['leave', /has left|is not in/]]) {
       const { bot, owner, room, home, pass, causes } = await setUp(t, listed);
@@ -92,6 +103,50 @@ test('matrix: the cursor of release 0.1.0 fires nothing old, and an upgrade that
   home.sql('items.db', "UPDATE sources SET cursor = json_remove(cursor, '$.began', '$.rooms', '$.scope') WHERE name = 'chat'", { write: true });
   assert.match(await causes(), /was upgraded/);
   assert.deepEqual(home.lines('log.txt'), []);
+});
+
+test('matrix: what is said while a room is missing from the list fires if it was read before, and is otherwise offered', async (t) => {
+  const { bot, owner, room, home, causes } = await setUp(t, true);
+  const other = await owner.createRoom([bot]);
+  home.configure(reading({ token: bot.token, rooms: [room.slice(0, -1)] }));
+  await owner.say(room, 'meanwhile');
+  await owner.say(other, 'never read');
+  assert.match(await causes(), /is not in the room/);
+  await owner.say(other, 'news');
+  home.configure(reading({ token: bot.token, rooms: [room, other] }));
+  assert.equal(await causes(), `What was said in the Matrix room ${other} before it was read is saved as baseline, and you can replay it`);
+  const [{ id }] = home.sql('items.db', `SELECT id FROM items WHERE locator = '${other}' AND state = 'baseline'`);
+  await home.ok('replay', id);
+  assert.deepEqual(home.lines('log.txt'), ['meanwhile', 'news', 'never read']);
+});
+
+test('matrix: what release 0.1.0 passed over in the new room is offered, and does not fire', async (t) => {
+  const { bot, owner, room, home, causes } = await setUp(t, true);
+  const second = await owner.upgrade(room);
+  await owner.say(second, 'passed over');
+  await causes();
+  home.sql('items.db', "UPDATE sources SET cursor = json_remove(cursor, '$.began', '$.rooms', '$.scope') WHERE name = 'chat'", { write: true });
+  await bot.join(second);
+  assert.match(await causes(), /is saved as baseline/);
+  const saved = home.sql('items.db', `SELECT state FROM items WHERE locator = '${second}'`);
+  assert.deepEqual([saved.map(({ state }) => state), home.lines('log.txt')], [['baseline'], []]);
+});
+
+test('matrix: another account goes on in the room that replaced a listed one', async (t) => {
+  const { bot, owner, room, home, causes } = await setUp(t, true);
+  const [second, heir] = [await owner.upgrade(room), await synapse.user('heir')];
+  for (const account of [bot, heir]) await account.join(second);
+  await causes();
+  await owner.say(second, 'meanwhile');
+  home.configure(reading({ token: heir.token, rooms: [room] }));
+  assert.doesNotMatch(await causes(), /is not in/);
+  assert.deepEqual(home.lines('log.txt'), ['meanwhile']);
+});
+
+test('matrix: a sticker is an item', async (t) => {
+  const { owner, room, home, causes } = await setUp(t, true);
+  await owner.call('PUT', `rooms/${room}/send/m.sticker/1`, { body: 'A cat', url: 'mxc://localhost/cat', info: {} });
+  assert.deepEqual([await causes(), (await home.json('items'))[0].text], ['', 'A cat']);
 });
 
 test('matrix: what arrives while the homeserver or the account is changed fires once', async (t) => {

@@ -42,6 +42,14 @@ impl Cursor {
         Self { user, began: Some(now), ..Self::default() }
     }
 
+    /// Whether the requests up to this position covered the room. Release 0.1.0 asked for the `listed` rooms.
+    pub fn asked_for(&self, room: &str, listed: &[String]) -> bool {
+        match &self.scope {
+            Some(scope) => scope.rooms.is_empty() || scope.rooms.contains(room),
+            None => listed.is_empty() || listed.iter().any(|each| each == room),
+        }
+    }
+
     /// Asks what follows, and brings `rooms` up to date. `None` when this server does not know the position.
     pub async fn ask(&mut self, api: &Api, listed: &[String]) -> Result<Option<Reply>, Fault> {
         loop {

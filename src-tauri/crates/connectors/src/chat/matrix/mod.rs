@@ -1,4 +1,5 @@
 mod api;
+mod catch_up;
 mod cursor;
 mod destination;
 mod event;

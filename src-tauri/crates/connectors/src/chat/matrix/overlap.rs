@@ -5,9 +5,7 @@ use waybill_engine::{Fault, Fetch, Offer, Standing};
 
 use super::api::Api;
 use super::cursor::Cursor;
-use super::sync::{Events, Page};
-
-const MOST_PAGES: usize = 10;
+use super::sync::{Events, MOST_PAGES_BACK, Page};
 
 pub struct Overlap<'a> {
     pub api: &'a Api,
@@ -24,7 +22,7 @@ impl Overlap<'_> {
         let mut offers: Vec<_> =
             timeline.events.iter().filter_map(|event| event.offer(room, self.user, true)).collect();
         let mut from = timeline.prev_batch.clone().filter(|_| timeline.limited && was_read);
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MOST_PAGES_BACK {
             let reaches_back = offers.first().is_some_and(|oldest| !self.is_recent(oldest))
                 || self.last_seen(&offers)?.is_some();
             let Some(start) = from.filter(|_| !reaches_back) else { break };

@@ -9,6 +9,7 @@ use waybill_engine::{
 };
 
 use super::api::{self, Api};
+use super::catch_up::CatchUp;
 use super::cursor::Cursor;
 use super::event::{self, Event};
 use super::overlap::Overlap;
@@ -76,6 +77,7 @@ impl Account {
         let joined = saved.rooms.joined();
         let mut pass = Pass::new(&self.api, cursor, &joined);
         let whole = pass.read(&api::parse(&reply)?, fetch.backfill).await?;
+        CatchUp { api: &self.api, earlier: saved, listed: &self.listed, fetch }.add_to(&mut pass).await?;
         if whole && saved.since.is_some() && self.listed.is_empty() {
             let losses =
                 pass.cursor.rooms.losses(&api::parse(&reply)?, &saved.user, &joined, &saved.encrypted);
@@ -97,6 +99,8 @@ impl Account {
         fetch: Fetch<'_>,
     ) -> Result<Batch, Fault> {
         let mut cursor = Cursor::new(user.clone(), fetch.now);
+        // An account that is only in the new room cannot see that a listed one was upgraded.
+        cursor.rooms = saved.map(|saved| saved.rooms.clone()).unwrap_or_default();
         let reply = cursor.ask(&self.api, &self.listed).await?;
         let update =
             api::parse(&reply.ok_or_else(|| Fault::passing("The Matrix homeserver gave no position"))?)?;

@@ -24,6 +24,8 @@ const TYPES: [&str; 6] = [
 ];
 const TIMELINE: usize = 20;
 const PAGES_IN_A_BATCH: usize = 4;
+/// Bounds a search backwards through one room.
+pub const MOST_PAGES_BACK: usize = 10;
 
 #[derive(Deserialize)]
 pub struct Update {
@@ -56,7 +58,7 @@ pub struct Events {
     pub prev_batch: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Page {
     pub chunk: Vec<Event>,
     pub end: Option<String>,

@@ -45,7 +45,7 @@ test('a secret that is still the same after a 401 is not sent again', async (t) 
 
 test("ordinary words of an address or a header stay in a step's answer, and secrets do not", async (t) => {
   const hook = await mockHttp(t);
-  const headers = { 'X-Env': 'prod', 'Content-Type': 'application/json', 'X-Api-Key': 'sesame', Cookie: 'id=oatmeal-raisin', 'X-Team': { env: 'TEAM' } };
+  const headers = { 'X-Env': 'prod', 'X-Routing-Key': 'product', 'Content-Type': 'application/json', 'X-Api-Key': 'sesame', Cookie: 'id=oatmeal-raisin', 'X-Team': { env: 'TEAM' } };
   const words = 'The product has notifications of order-updates in application/json';
   const step = destination('step', { type: 'command', run: ['echo', `${words}: sesame oatmeal-raisin falcons hT7kPq2LmX9vRw4Z`] });
   const url = `${hook.url}/notifications/order-updates/hT7kPq2LmX9vRw4Z`;
@@ -115,6 +115,29 @@ test('an access test through an HTTP proxy claims only what it reached, and fail
   assert.deepEqual(proxy.requests, []);
 });
 
+test('a proxy that is down is named, by an access test and by a post', async (t) => {
+  const home = createHome(t, destination('hook', { type: 'webhook', url: 'https://hook.test/' }));
+  for (const scheme of ['http', 'socks5h', 'socks']) {
+    const env = { HTTPS_PROXY: `${scheme}://me:proxy-password@127.0.0.1:${await freePort()}` };
+    const { stdout } = await home.run('test', 'hook', { env });
+    assert.match(stdout, /No connection to hook.test through the proxy.*Check the proxy's address/s);
+    assert.doesNotMatch(stdout, /proxy-password/);
+  }
+  await home.run('send', '--to', 'hook', 'hello', '--wait', '1s', { env: { HTTPS_PROXY: `http://127.0.0.1:${await freePort()}` } });
+  const [{ state, error }] = await home.json('jobs');
+  assert.deepEqual([state, /through the proxy/.test(error)], ['retrying', true]);
+});
+
+test('a secret is not stored when a service repeats it decoded, encoded, or across the end of the quotation', async (t) => {
+  const key = 'hT7kPq2LmX9vRw4ZhT7kPq2LmX9vRw4Z';
+  const echo = ({ path, headers }) => `${decodeURIComponent(path)} ${headers.authorization} ${'word '.repeat(86)}${key}`;
+  const hook = await mockHttp(t, (request) => ({ status: 400, body: echo(request) }));
+  const url = `${hook.url.replace('//', '//me:hunter2pw@')}/h/aB3x9Kq?token=ab%2Bcd%2Fef12%3D`;
+  const home = createHome(t, destination('hook', { type: 'webhook', url, headers: { 'X-Api-Key': key } }));
+  await home.run('send', '--to', 'hook', 'hello');
+  assert.match((await home.json('jobs'))[0].error, /: \/h\/\[secret\]\?token=\[secret\] Basic \[secret\] (word ){86}\)$/);
+});
+
 test('webhook: the access test says when a signing secret is not in the form that libraries expect', async (t) => {
   const hook = await mockHttp(t);
   const signed = (name, secret) => destination(name, { type: 'webhook', url: hook.url, secret });
@@ -132,4 +155,13 @@ test('llm: thoughts are not delivered, and an answer to a cut message is refused
   const [{ state, scope, error }] = await home.json('dead');
   assert.deepEqual([home.lines('log.txt'), state, scope], [['Short'], 'refused', 'message']);
   assert.match(error, /too long for the model.*2050 tokens/);
+});
+
+test('llm: of an answer in parts, only the text is delivered', async (t) => {
+  const content = [{ type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] }, { type: 'text', text: 'Ye' }, { type: 'text', text: 's' }];
+  const model = await mockHttp(t, { json: { choices: [{ message: { content } }] } });
+  const home = createHome(t, outbox() + destination('model', services.llm.keys(model.url)) + log + rule('relay', 'log', { via: 'model', text: '{{ result }}' }));
+  home.append('outbox.jsonl', { text: 'Is it?' });
+  await home.ok('run', '--once');
+  assert.deepEqual(home.lines('log.txt'), ['Yes']);
 });

@@ -157,11 +157,11 @@ impl Caller {
         Ok(value)
     }
 
-    fn conceal(&self, pieces: Vec<(&str, Secrecy)>) {
+    fn conceal(&self, pieces: Vec<(impl AsRef<str>, Secrecy)>) {
         for (piece, secrecy) in pieces {
             match secrecy {
-                Secrecy::Certain => self.secrets.conceal(piece),
-                Secrecy::Possible => self.echoes.add(piece),
+                Secrecy::Certain => self.secrets.conceal(piece.as_ref()),
+                Secrecy::Possible => self.echoes.add(piece.as_ref()),
                 Secrecy::Ordinary => {}
             }
         }

@@ -89,7 +89,7 @@ pub async fn exchange(request: RequestBuilder, limit: usize) -> Result<Reply, Fa
 
     let (mut head, mut body) = (None, Vec::new());
     let whole = timeout(time_limit, async {
-        let response = head.insert(client.execute(request).await?);
+        let response = head.insert(client.execute(request).await.map_err(proxy::failure)?);
         Ok::<_, Failure>(read(response, &mut body, limit).await.err())
     });
     let incomplete = whole.await.unwrap_or_else(|_| Ok(Some(late())))?;
@@ -118,7 +118,7 @@ async fn read(response: &mut Response, body: &mut Vec<u8>, limit: usize) -> Resu
     Ok(())
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub(super) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback(),

@@ -9,8 +9,8 @@ use tower::util::MapResultLayer;
 use url::Url;
 use waybill_engine::Fault;
 
-use super::Failure;
 use super::client::Route;
+use super::proxy;
 
 /// Takes the place of a connection that was made, so that the client cannot write to it.
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +31,7 @@ pub(super) async fn connect(url: &Url, limit: Duration) -> Result<String, Fault>
     if let Err(error) = client.head(url.clone()).send().await {
         let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
         let Some(hung_up) = causes.find_map(|cause| cause.downcast_ref::<HungUp>()) else {
-            return Err(Failure::from(error).into());
+            return Err(proxy::failure(error).into());
         };
         if hung_up.reached_only_proxy {
             return Ok(format!("The proxy for {host} accepts connections, unencrypted."));

@@ -59,7 +59,7 @@ impl Reply {
         let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
         if !body.is_empty() && !self.status.is_redirection() {
             words += ": ";
-            words.extend(body.chars().take(QUOTED_CHARACTERS));
+            words += beginning(&body);
         }
         if let Some(fault) = &self.incomplete {
             words += &format!(" [{fault}]");
@@ -109,6 +109,13 @@ impl Reply {
         let fault = Fault::new(kind, format!("{service} {what}"), remedy);
         Failure::Later(self.explain(fault.with_wait(wait.and_then(seconds))))
     }
+}
+
+/// Never ends inside what may be a secret, since a part of one would not be recognised and blanked.
+fn beginning(text: &str) -> &str {
+    let Some((end, next)) = text.char_indices().nth(QUOTED_CHARACTERS) else { return text };
+    let is_in_key = |each: char| each.is_ascii_graphic() && !"\"<>{},".contains(each);
+    if is_in_key(next) { text[..end].trim_end_matches(is_in_key) } else { &text[..end] }
 }
 
 /// A wait that a service named. `None` for one that makes no sense.

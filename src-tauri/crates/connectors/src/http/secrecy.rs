@@ -3,6 +3,9 @@
 
 use std::sync::LazyLock;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use percent_encoding::percent_decode_str;
 use regex::Regex;
 use url::Url;
 
@@ -10,6 +13,8 @@ use super::parse_url;
 
 /// A shorter piece is an ordinary word, such as `hooks` or `Bearer`.
 const SHORTEST_KEY: usize = 12;
+/// A shorter piece is a label even if it is no word, such as `v2` or `eu1`.
+const SHORTEST_CODE: usize = 6;
 /// More letters in a row may be a random key.
 const LONGEST_COMMON_WORD: usize = 15;
 const LONGEST_WORD: usize = 24;
@@ -43,7 +48,14 @@ pub(super) fn names_a_credential(name: &str) -> bool {
                        |secret|session|signature|token";
         Regex::new(&format!("({endings}|(^|[-_])(pass|pin|pwd|sig))($|[-_])")).expect("a valid pattern")
     });
-    NAME.is_match(&name.to_ascii_lowercase())
+    // Such as `X-Auth-User`, `token_type` and `X-Routing-Key`.
+    static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
+        let about = "email|method|mode|name|provider|realm|scheme|scope|type|user|username|version";
+        let sorting = "cache|dedup|group|idempotency|issue|partition|project|routing|sort|space|thread";
+        Regex::new(&format!("[-_]({about})$|({sorting})[-_]?key$")).expect("a valid pattern")
+    });
+    let name = name.to_ascii_lowercase();
+    NAME.is_match(&name) && !LOOKALIKE.is_match(&name)
 }
 
 /// The pieces of a value that is a secret as a whole, such as `Bearer …` or a list of cookies.
@@ -60,7 +72,19 @@ pub(super) fn of_header<'a>(name: &str, value: &'a str) -> Vec<(&'a str, Secrecy
     value.split_whitespace().map(|piece| (piece, by_appearance(piece))).collect()
 }
 
-pub(super) fn of_url(url: &Url) -> Vec<(&str, Secrecy)> {
+/// Each piece as it is written and as a server decodes it, and the user's part as it is sent.
+pub(super) fn of_url(url: &Url) -> Vec<(String, Secrecy)> {
+    let decoded = |piece: &str| percent_decode_str(piece).decode_utf8_lossy().into_owned();
+    let spellings = |(piece, secrecy): (&str, _)| [(piece.to_owned(), secrecy), (decoded(piece), secrecy)];
+    let mut pieces: Vec<_> = as_written(url).into_iter().flat_map(spellings).collect();
+    if !url.username().is_empty() || url.password().is_some() {
+        let basic = decoded(&format!("{}:{}", url.username(), url.password().unwrap_or_default()));
+        pieces.push((STANDARD_NO_PAD.encode(basic), Secrecy::Certain));
+    }
+    pieces
+}
+
+fn as_written(url: &Url) -> Vec<(&str, Secrecy)> {
     let mut pieces: Vec<_> = url.path().split('/').map(|piece| (piece, by_appearance(piece))).collect();
     for parameter in url.query().unwrap_or_default().split('&') {
         let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
@@ -78,9 +102,14 @@ fn is_only_a_host(url: &Url) -> bool {
 
 fn by_appearance(piece: &str) -> Secrecy {
     let mut runs = piece.split(|each: char| !each.is_alphanumeric());
-    if piece.len() < SHORTEST_KEY || (piece.chars().count() <= LONGEST_COMMON_WORD && is_word(piece)) {
+    let is_worded = runs.all(|run| run.len() <= LONGEST_LABEL || is_word(run));
+    if piece.len() < SHORTEST_KEY {
+        let is_capitals = piece.chars().all(char::is_uppercase);
+        let is_code = piece.len() >= SHORTEST_CODE && !is_worded && !is_capitals;
+        if is_code { Secrecy::Possible } else { Secrecy::Ordinary }
+    } else if piece.chars().count() <= LONGEST_COMMON_WORD && is_word(piece) {
         Secrecy::Ordinary
-    } else if runs.all(|run| run.len() <= LONGEST_LABEL || is_word(run)) {
+    } else if is_worded {
         Secrecy::Possible
     } else {
         Secrecy::Certain
@@ -108,6 +137,9 @@ mod tests {
             ("order-updates-v2", Possible),
             ("sendNotification", Possible),
             ("correct-horse-battery", Possible),
+            ("STAGING", Ordinary),
+            ("eu-west-1", Ordinary),
+            ("aB3x9Kq", Possible),
             ("hT7kPq2LmX9vRw4Z", Certain),
             ("XkQjWpFhZmVbTrLd", Certain),
             ("3f2b8c1e-77aa-4c0d-9e51-0b6d2f8a4c19", Certain),
@@ -123,7 +155,18 @@ mod tests {
         {
             assert!(names_a_credential(name), "{name}");
         }
-        for name in ["X-Env", "Content-Type", "X-Author", "keywords", "X-Bypass", "design"] {
+        for name in [
+            "X-Env",
+            "Content-Type",
+            "X-Author",
+            "keywords",
+            "X-Bypass",
+            "design",
+            "X-Routing-Key",
+            "X-Auth-User",
+            "auth_type",
+            "projectKey",
+        ] {
             assert!(!names_a_credential(name), "{name}");
         }
     }
@@ -146,7 +189,7 @@ mod tests {
     #[test]
     fn a_short_value_in_an_address_is_a_secret_only_by_its_place() {
         let url = Url::parse("https://me:hunter2@example.org/notifications?env=prod&token=ab12cd").unwrap();
-        let secrets = of_url(&url).into_iter().filter(|(_, secrecy)| *secrecy != Ordinary);
+        let secrets = as_written(&url).into_iter().filter(|(_, secrecy)| *secrecy != Ordinary);
         assert_eq!(Vec::from_iter(secrets), [("ab12cd", Certain), ("hunter2", Certain)]);
     }
 }

@@ -1,5 +1,7 @@
 //! What a server leaves unsaid about a completion.
 
+use serde_json::Value;
+
 /// Reasoning models put their thoughts between these, and some servers pass them on as content.
 const THOUGHT_TAGS: [(&str, &str); 3] =
     [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")];
@@ -8,6 +10,18 @@ const THOUGHT_TAGS: [(&str, &str); 3] =
 const SMALLEST_CONTEXT: u64 = 512;
 /// Ollama's contexts are powers of two from this one up.
 const SMALLEST_DEFAULT_CONTEXT: u64 = 2048;
+
+/// Some servers give a list of parts, in which thoughts have a type of their own.
+pub fn text(content: &Value) -> String {
+    match content.as_array() {
+        Some(parts) => parts
+            .iter()
+            .filter(|part| part["type"] == "text")
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
+        None => content.as_str().unwrap_or_default().to_owned(),
+    }
+}
 
 /// The answer that follows the thoughts. Empty if the model never finished thinking.
 pub fn without_thoughts<'a>(content: &'a str, input: &str) -> &'a str {

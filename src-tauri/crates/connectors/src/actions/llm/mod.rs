@@ -119,8 +119,8 @@ impl Llm {
             return Err(Failure::Refused(Scope::Message, Fault::setup(TOO_LONG, remedy).with_detail(detail)));
         }
 
-        let content = choice["message"]["content"].as_str().unwrap_or_default();
-        let answer = completion::without_thoughts(content, &input);
+        let content = completion::text(&choice["message"]["content"]);
+        let answer = completion::without_thoughts(&content, &input);
         if answer.is_empty() {
             let remedy = "Change the prompt or the model and retry, or dismiss the message.";
             return Err(reply.refuses_message("The model gave no text", remedy));

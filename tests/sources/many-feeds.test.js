@@ -43,5 +43,7 @@ test('a healthy feed is read again and again before any of 400 that hang has tim
     titles.unshift(title);
     await until(() => home.lines('log.txt').includes(title));
   }
-  assert.deepEqual((await home.json('status')).problems, []);
+  const sources = (await home.json('status')).components.filter(({ kind }) => kind === 'source');
+  const answered = sources.filter(({ last_check }) => last_check).map(({ name, state }) => [name, state]);
+  assert.deepEqual(answered, [['healthy', 'running']]);
 });

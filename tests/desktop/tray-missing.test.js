@@ -75,10 +75,14 @@ describe('a desktop with', { concurrency: 3 }, () => {
     const desktop = await createDesktop(t, { bus: false });
     const { home, relay, delivered } = await discordRelay(t, desktop, accepted);
     const app = await desktop.startApp(home);
+    // The window is on screen a moment before the app has set it up, which no person's click can catch.
+    await until(() => desktop.run('pgrep', '-P', `${app.pid}`, 'WebKitWeb').then(() => true), 'the page');
+    relay('window open');
+    await until(() => delivered().length === 1);
     await desktop.closeWindow();
 
     relay('no bus');
-    await until(() => delivered().length === 1);
+    await until(() => delivered().length === 2);
     assert.equal(await desktop.windowCount(), 1);
     assert.equal((await app.stop()).code, 0);
   });

@@ -9,6 +9,11 @@ pub(crate) fn item(source: &str, key: &str) -> String {
     format!("i{}", hash(&[source, key], ITEM_HASH))
 }
 
+/// Begins with a few letters for the source, so that its aliases share pages and a batch rewrites few.
+pub(crate) fn alias(source: &str, name: &str) -> String {
+    hash(&[source], 4) + &item(source, name)
+}
+
 /// 24 characters, which fits Discord's nonce. It holds its item's id, so jobs need no index by id.
 pub(crate) fn job(item: &str, rule: Option<&str>, destination: &str) -> String {
     format!("j{}{}", item.get(1..).unwrap_or_default(), hash(&[rule.unwrap_or_default(), destination], 7))

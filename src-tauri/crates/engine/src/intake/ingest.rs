@@ -53,7 +53,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
             }
         }
         for mark in &batch.marks {
-            saving::add_alias(db, &ids::item(&row.uid, mark))?;
+            saving::add_alias(db, &ids::alias(&row.uid, mark))?;
         }
         for remark in &batch.remarks {
             let (Remark::Note(text) | Remark::Gap(text)) = remark;
@@ -89,7 +89,7 @@ impl Saver<'_> {
     fn save(&self, db: &Connection, offer: &Offer) -> SqlResult<Option<(i64, ItemState)>> {
         let id = ids::item(self.uid, &offer.key);
         for alias in &offer.aliases {
-            saving::add_alias(db, &ids::item(self.uid, alias))?;
+            saving::add_alias(db, &ids::alias(self.uid, alias))?;
         }
         let (fate, keeps_content) = self.fate(offer);
         let new = NewItem {

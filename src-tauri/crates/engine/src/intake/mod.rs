@@ -183,7 +183,11 @@ struct Committed<'a> {
 
 impl Known for Committed<'_> {
     fn contains(&self, key: &str) -> Result<bool, Fault> {
-        let known = self.shared.look().items.read(|db| saving::is_known(db, &ids::item(self.uid, key)));
+        let known = self
+            .shared
+            .look()
+            .items
+            .read(|db| saving::is_known(db, &ids::item(self.uid, key), &ids::alias(self.uid, key)));
         known.map_err(unread)
     }
 

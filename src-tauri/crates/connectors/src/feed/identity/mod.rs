@@ -50,6 +50,8 @@ enum Finding {
 
 /// `is_upgrade` says that the last download was made by a release which stored no fingerprints.
 pub fn sort(feed: Feed, mut history: History, is_upgrade: bool, fetch: Fetch) -> Result<Sorted, Fault> {
+    // At the first sync there is nothing to compare with, and dozens of look-ups for each entry are saved.
+    let fetch = Fetch { known: if fetch.cursor.is_some() { fetch.known } else { &Nothing }, ..fetch };
     let known = fetch.known;
     let mut entries = Facets::of_all(&feed, known)?;
     let mut findings = Vec::new();
@@ -96,6 +98,14 @@ pub fn sort(feed: Feed, mut history: History, is_upgrade: bool, fetch: Fetch) ->
     savings.extend(items.into_iter().map(|(_, item)| item));
     let old = findings.iter().filter(|finding| !matches!(finding, Finding::New)).count();
     Ok(Sorted { savings, old, history: history.after(habits, &findings) })
+}
+
+struct Nothing;
+
+impl Known for Nothing {
+    fn contains(&self, _key: &str) -> Result<bool, Fault> {
+        Ok(false)
+    }
 }
 
 impl History {

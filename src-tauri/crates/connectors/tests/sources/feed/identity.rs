@@ -267,6 +267,8 @@ async fn an_upgrade_fires_nothing_old_and_all_that_is_new() {
     let cursor = json!({ "place": format!("{}/feed", server.url), "version": version, "entries": 3, "left": 0, "past": false });
     let batch = Batch { offers: stored.map(offer).into(), cursor: cursor.to_string(), ..Batch::default() };
     rig.memory.commit(&rig.source, batch).await;
+    // The first release put no letters for the source before an alias.
+    rig.memory.store().execute("UPDATE aliases SET id = substr(id, 5)", []).unwrap();
 
     let batch = rig.sync().await;
     assert_eq!((fired(&batch), batch.offers.len()), (vec!["7".to_owned()], 1));

@@ -122,9 +122,11 @@ pub(crate) fn each_located(db: &Connection, uid: &str, each: &mut dyn FnMut(Item
     Ok(())
 }
 
-pub(crate) fn is_known(db: &Connection, id: &str) -> Result<bool> {
+/// The first release stored an alias under the id that an item of that name would have.
+pub(crate) fn is_known(db: &Connection, item: &str, alias: &str) -> Result<bool> {
     db.value(
-        "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1 AND NOT adopted) OR EXISTS (SELECT 1 FROM aliases WHERE id = ?1)",
-        [id],
+        "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1 AND NOT adopted)
+             OR EXISTS (SELECT 1 FROM aliases WHERE id = ?2) OR EXISTS (SELECT 1 FROM aliases WHERE id = ?1)",
+        [item, alias],
     )
 }

@@ -60,7 +60,9 @@ impl<'a> Planner<'a> {
             Finding::New => (Some(facets.exact.clone()), None),
             Finding::Like(Verdict::Old, _) => (None, None),
             Finding::Like(Verdict::Guess(common), alike) => {
-                let key = self.guess_key(facets, alike)?;
+                // A record that was made before the feed turned restless still counts.
+                let earlier = self.guess_key(facets, alike, false)?;
+                let key = self.guess_key(facets, alike, is_restless && !self.known.contains(&earlier)?)?;
                 (
                     self.take(&key)?.then_some(key),
                     Some(format!("It has {common} of an earlier entry, so it is probably that one again")),
@@ -87,15 +89,15 @@ impl<'a> Planner<'a> {
 
     /// Entries that may be different ones get a record each. The key leaves out only what is seen to
     /// change while the entry stays, so that such an entry is recorded once and not at every download.
-    fn guess_key(&self, entry: &Facets, alike: &[Facet]) -> Result<String, Fault> {
+    fn guess_key(&self, entry: &Facets, alike: &[Facet], is_restless: bool) -> Result<String, Fault> {
         let has = |facet| alike.contains(&facet);
         let has_new_id = entry.has(Id) && !entry.is_known_by(&[Id], self.known)?;
         let is_edited = (has(Id) || has(Link)) && has(Title) && has(Date) && !has_new_id;
         let told_apart_by = [
-            (Path, !(self.is_restless && self.feed.has_several_entries)),
-            (Title, !(self.is_restless && (has(Path) || has(Link)))),
-            (Date, self.feed.keeps_dates && !self.is_restless),
-            (Text, !self.is_restless && !is_edited),
+            (Path, !(is_restless && self.feed.has_several_entries)),
+            (Title, !(is_restless && (has(Path) || has(Link)))),
+            (Date, self.feed.keeps_dates && !is_restless),
+            (Text, !is_restless && !is_edited),
         ];
         let mut facets = alike.to_vec();
         facets.extend(told_apart_by.iter().filter(|(_, counts)| *counts).map(|(facet, _)| facet));

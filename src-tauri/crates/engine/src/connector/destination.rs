@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Access, Fault, Item, ItemRef, Source};
+use crate::{Access, Fault, Item, ItemRef, Message, Source};
 
-/// Somewhere messages go. The engine sends one at a time.
+/// Somewhere messages go. The engine sends one at a time, unless [`Self::allows_parallel`] says otherwise.
 #[async_trait]
 pub trait Destination: Access {
     fn profile(&self) -> DestinationProfile;
@@ -39,7 +39,23 @@ pub trait Destination: Access {
     /// Makes one attempt, within the profile's timeout. The future is dropped at shutdown.
     async fn send(&self, delivery: &Delivery) -> Outcome;
 
-    /// Called in place of `send` while another [`Handling::Saves`] job still needs the item's file, which
+    /// What the engine calls for each attempt. Implement it to use more of a message than its text.
+    async fn send_message(&self, delivery: &Delivery, _message: &Message) -> Outcome {
+        self.send(delivery).await
+    }
+
+    /// True if [`Self::send_message`] sends [`Message::files`]. It must then never report a delivery
+    /// that left one of them out.
+    fn carries_files(&self) -> bool {
+        false
+    }
+
+    /// True if several attempts may run at once, so that the configuration may set `parallel`.
+    fn allows_parallel(&self) -> bool {
+        false
+    }
+
+    /// Called in place of `send_message` while another [`Handling::Saves`] job still needs the item's file, which
     /// must therefore stay where it is.
     async fn send_copy(&self, delivery: &Delivery) -> Outcome {
         self.send(delivery).await

@@ -2,6 +2,7 @@
 
 mod destination;
 mod fault;
+mod message;
 mod source;
 
 use async_trait::async_trait;
@@ -11,6 +12,7 @@ use ts_rs::TS;
 
 pub use destination::*;
 pub use fault::*;
+pub use message::*;
 pub use source::*;
 
 /// Proving and granting access, which sources and destinations have in common.

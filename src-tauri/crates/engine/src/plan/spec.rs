@@ -1,7 +1,8 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Destination, OnDoubt, RuleSpec, Source};
+use crate::{Destination, OnDoubt, RuleDefinition, RuleSpec, Source};
 
 /// A configuration with its connectors built, not yet checked.
 #[derive(Clone, Default)]
@@ -66,6 +67,35 @@ impl DestinationSpec {
             expect_every: None,
         }
     }
+}
+
+/// The parts of a configuration that the released [`PlanSpec`] has no field for.
+#[derive(Debug, Clone, Default)]
+pub struct PlanOptions {
+    /// These come after the rules of the [`PlanSpec`].
+    pub rules: Vec<RuleDefinition>,
+    /// By name.
+    pub sources: BTreeMap<String, SourceOptions>,
+    /// By name.
+    pub destinations: BTreeMap<String, DestinationOptions>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SourceOptions {
+    pub tags: Vec<String>,
+    /// Senders who are turned away, whatever `allow` says.
+    pub deny: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct DestinationOptions {
+    /// Such as `22:00-07:00`.
+    pub quiet: Option<String>,
+    /// How many jobs may be in flight.
+    pub parallel: Option<u32>,
+    /// The connector's own settings in any stable spelling. The engine recognises a renamed destination
+    /// by them, and stores only a short hash.
+    pub settings: Option<String>,
 }
 
 /// Why a [`PlanSpec`] cannot run.

@@ -2,6 +2,7 @@
 
 mod comparing;
 mod default_text;
+mod definition;
 mod filters;
 mod lint;
 mod rule;
@@ -9,6 +10,7 @@ mod spec;
 mod spelling;
 mod template;
 
+pub use definition::{Attach, BranchDefinition, RuleDefinition};
 pub(crate) use lint::Vocabulary;
 pub(crate) use rule::{Rule, digest_content};
 pub use spec::RuleSpec;

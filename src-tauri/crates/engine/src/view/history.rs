@@ -32,7 +32,8 @@ pub enum DropReason {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum JobState {
-    /// Claimed when its turn, or its digest's time, comes.
+    /// Claimed when its turn, or its digest's time, comes. A job on hold reads as this too.
+    #[serde(alias = "on_hold")]
     Waiting,
     /// Waits for a retry or dismissal of the refusal that concerns its destination.
     Blocked,
@@ -162,6 +163,7 @@ pub struct Verdict {
 #[serde(rename_all = "snake_case")]
 pub enum VerdictResult {
     Matched,
+    #[serde(alias = "no_branch", alias = "duplicate", alias = "stopped")]
     NotMatched,
     Failed,
 }

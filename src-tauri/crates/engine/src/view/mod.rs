@@ -2,6 +2,7 @@
 
 mod history;
 mod status;
+pub mod v2;
 
 pub use history::*;
 pub use status::*;

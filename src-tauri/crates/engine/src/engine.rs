@@ -15,6 +15,7 @@ use tokio::task::AbortHandle;
 
 use crate::clock::backoff;
 use crate::error::Reported;
+use crate::files::Files;
 use crate::state::{Core, Run, Shared};
 use crate::store::items::notices;
 use crate::store::{Commit, Store};
@@ -83,7 +84,7 @@ impl Engine {
             alert_fault: None,
         };
         core.revive();
-        let shared = Arc::new(Shared::new(core));
+        let shared = Arc::new(Shared::new(core, Files::new(&folder)));
         Self { shared, pause_marker: pause_marker.into(), alerter, on_store_failure, tasks: Arc::default() }
     }
 

@@ -11,6 +11,7 @@ mod cron;
 mod dispatch;
 mod engine;
 mod error;
+mod files;
 mod guard;
 mod health;
 mod ids;

@@ -153,6 +153,10 @@ impl Destination for Webhook {
         self.caller.last_host()
     }
 
+    fn allows_parallel(&self) -> bool {
+        true
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
         self.caller.deliver(|| self.post(delivery)).await
     }

@@ -5,6 +5,7 @@ mod jobs;
 mod preview;
 mod repair;
 mod replay;
+mod send;
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
@@ -14,12 +15,11 @@ use jiff::ToSpan;
 use jiff::tz::TimeZone;
 
 use crate::clock::{DAY, Time};
-use crate::plan::SENT;
-use crate::state::{Core, Fetched};
+use crate::state::Core;
 use crate::store::queue::Stage;
 use crate::store::{self, create_private};
-use crate::view::{Audit, Day, Sent, Status, StoreName};
-use crate::{Batch, Content, Engine, Error, Offer, health, ids, intake, upkeep};
+use crate::view::{Audit, Day, Status, StoreName};
+use crate::{Engine, Error, health, upkeep};
 
 const CHART_DAYS: i32 = 30;
 
@@ -54,24 +54,6 @@ impl Engine {
             }
         }
         Ok(days.into_values().collect())
-    }
-
-    /// Saves a message as an item, which then takes the same way as any other.
-    pub fn send(&self, to: &str, text: &str) -> Result<Sent, Error> {
-        self.shared.change(|core| {
-            known_destination(core, to)?;
-            core.revive();
-            let row = core.sources.by_name.get(SENT).and_then(|source| source.row.clone());
-            let row = row.ok_or_else(|| core.items.error())?;
-            let key = format!("{:032x}", fastrand::u128(..));
-            let item = ids::item(&row.uid, &key);
-            let content = Content { text: Some(text.to_owned()), ..Content::default() };
-            let offers = vec![Offer { to: Some(to.to_owned()), ..Offer::new(key, content) }];
-            let batch = Batch { offers, ..Batch::default() };
-            intake::ingest(core, SENT, &Fetched { uid: row.uid, cursor: row.cursor, batch, at: core.now() })?;
-            core.sources.by_name.entry(SENT.to_owned()).and_modify(|source| source.drain_soon());
-            Ok(Sent { job: ids::job(&item, None, to), item })
-        })
     }
 
     pub fn set_paused(&self, paused: bool) -> Result<(), Error> {

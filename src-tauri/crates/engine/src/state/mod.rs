@@ -23,6 +23,7 @@ use tokio::sync::{Notify, watch};
 pub(crate) use uptime::Uptime;
 
 use crate::clock::{DAY, Time};
+use crate::files::Files;
 use crate::store::Store;
 use crate::view::{ComponentRef, StoreName};
 use crate::{Clock, Fault, Plan, Redactor};
@@ -129,12 +130,13 @@ pub(crate) async fn doze(notify: &Notify, wait: Duration) {
 
 pub(crate) struct Shared {
     core: Mutex<Core>,
+    pub files: Files,
     changed: watch::Sender<()>,
 }
 
 impl Shared {
-    pub fn new(core: Core) -> Self {
-        Self { core: Mutex::new(core), changed: watch::Sender::new(()) }
+    pub fn new(core: Core, files: Files) -> Self {
+        Self { core: Mutex::new(core), files, changed: watch::Sender::new(()) }
     }
 
     /// For a step that watchers should hear of.

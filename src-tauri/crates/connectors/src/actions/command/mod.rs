@@ -166,6 +166,10 @@ impl Destination for Command {
         DestinationProfile { answers: true, handling: Handling::Reads, ..usual }
     }
 
+    fn allows_parallel(&self) -> bool {
+        true
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
         let mut input = match envelope(delivery) {
             Ok(json) => json,

@@ -201,6 +201,10 @@ impl Destination for Llm {
         self.caller.last_host()
     }
 
+    fn allows_parallel(&self) -> bool {
+        true
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
         self.caller.deliver(|| self.ask(delivery)).await
     }

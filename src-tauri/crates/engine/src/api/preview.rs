@@ -16,7 +16,7 @@ impl Engine {
         let plan = self.shared.look().plan.clone();
         let rules = match (draft, rule) {
             (Some(draft), _) => {
-                vec![plan.compile_rule(draft.clone()).map_err(|(_, why)| Error::Refused(why))?]
+                vec![plan.compile_rule(draft.clone().into()).map_err(|(_, why)| Error::Refused(why))?]
             }
             (None, Some(name)) => {
                 vec![
@@ -53,7 +53,7 @@ impl Engine {
 }
 
 fn preview(plan: &Plan, rule: &Rule, item: Item, allowed: bool) -> Preview {
-    let (mut verdict, matched) = rule.judge(&item);
+    let (mut verdict, matched) = rule.judge_with_text(&item);
     let mut messages = Vec::new();
     if matched.is_some() && allowed {
         let subject = match rule.digest {

@@ -91,7 +91,7 @@ impl<'a> Router<'a> {
     {
         let (mut verdicts, mut jobs) = (Vec::new(), Vec::new());
         for rule in self.plan.rules_of(&self.source.name) {
-            let (verdict, text) = rule.judge(item);
+            let (verdict, text) = rule.judge_with_text(item);
             verdicts.push(verdict);
             if text.is_some() {
                 jobs.extend(rule.first_stops().iter().map(|stop| self.job(rule, stop, text.clone())));

@@ -11,6 +11,8 @@ const SHORTEST_NUMBER: usize = 7;
 #[derive(Debug, Clone)]
 pub(crate) struct Allowlist {
     entries: BTreeSet<String>,
+    /// These are turned away even if `entries` has them.
+    denied: BTreeSet<String>,
     spelling: Spelling,
 }
 
@@ -23,16 +25,30 @@ pub(crate) enum Spelling {
 
 impl Allowlist {
     pub fn new<'a>(entries: impl IntoIterator<Item = &'a str>, spelling: Spelling) -> Self {
-        Self { entries: entries.into_iter().map(|entry| spelling.canonical(entry)).collect(), spelling }
+        let entries = entries.into_iter().map(|entry| spelling.canonical(entry)).collect();
+        Self { entries, denied: BTreeSet::new(), spelling }
+    }
+
+    pub fn denying(self, entries: &[String]) -> Self {
+        Self { denied: self.of(entries).entries, ..self }
     }
 
     pub fn allows(&self, sender: Option<&str>) -> bool {
-        if self.entries.contains("*") {
+        self.is_among(&self.entries, sender) && !self.denies(sender)
+    }
+
+    /// Whether the source's `deny` names the sender.
+    pub fn denies(&self, sender: Option<&str>) -> bool {
+        !self.denied.is_empty() && self.is_among(&self.denied, sender)
+    }
+
+    fn is_among(&self, entries: &BTreeSet<String>, sender: Option<&str>) -> bool {
+        if entries.contains("*") {
             return true;
         }
         let Some(sender) = sender.map(|sender| self.spelling.canonical(sender)) else { return false };
         let domain = sender.rfind('@').filter(|at| *at > 0).map(|at| &sender[at..]);
-        self.entries.contains(&sender) || domain.is_some_and(|domain| self.entries.contains(domain))
+        entries.contains(&sender) || domain.is_some_and(|domain| entries.contains(domain))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -49,7 +65,7 @@ impl Allowlist {
     }
 
     pub fn without(&self, entries: &[String]) -> Self {
-        Self { entries: &self.entries - &self.of(entries).entries, spelling: self.spelling }
+        Self { entries: &self.entries - &self.of(entries).entries, ..self.clone() }
     }
 }
 

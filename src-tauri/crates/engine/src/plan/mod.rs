@@ -1,18 +1,22 @@
 //! What the engine is told to run.
+#![allow(dead_code)]
 
 mod allowlist;
 mod compile;
 mod folding;
+mod quiet;
+mod rules;
 mod sent;
 mod spec;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use allowlist::Allowlist;
+pub(crate) use quiet::QuietHours;
 pub(crate) use sent::SENT;
 pub use spec::*;
 
@@ -25,6 +29,7 @@ pub struct Plan {
     pub(crate) retention: Duration,
     pub(crate) sources: BTreeMap<String, Arc<SourcePlan>>,
     pub(crate) destinations: BTreeMap<String, Arc<DestinationPlan>>,
+    /// In their order, disabled ones too.
     pub(crate) rules: Vec<Rule>,
 }
 
@@ -32,11 +37,17 @@ pub(crate) struct SourcePlan {
     spec: SourceSpec,
     pub profile: SourceProfile,
     pub allowlist: Allowlist,
+    tags: BTreeSet<String>,
 }
 
 pub(crate) struct DestinationPlan {
     spec: DestinationSpec,
     pub profile: DestinationProfile,
+    /// How many jobs may be in flight.
+    pub parallel: usize,
+    pub quiet: Option<QuietHours>,
+    /// A short hash of its type and settings, by which it is recognised under a new name.
+    pub fingerprint: Option<String>,
 }
 
 impl Plan {
@@ -50,12 +61,15 @@ impl Plan {
         }
     }
 
+    /// The enabled rules that read a source, in their order.
     pub(crate) fn rules_of<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Rule> {
-        self.rules.iter().filter(move |rule| rule.spec.from.iter().any(|from| from == source))
+        self.rules
+            .iter()
+            .filter(move |rule| rule.is_enabled() && rule.sources.iter().any(|name| name == source))
     }
 
     pub(crate) fn rule(&self, name: &str) -> Option<&Rule> {
-        self.rules.iter().find(|rule| rule.spec.name == name)
+        self.rules.iter().find(|rule| rule.name() == name)
     }
 
     /// The rule that finishes what `recipe` began: its present form, unless that has other stages.
@@ -64,9 +78,9 @@ impl Plan {
             |spec: &RuleSpec| spec.via == recipe.via && spec.digest.is_some() == recipe.digest.is_some();
         match self.rule(&recipe.name).filter(|rule| fits(&rule.spec)) {
             Some(rule) => Ok(Cow::Borrowed(rule)),
-            None => {
-                Rule::compile(recipe.clone(), Vocabulary::default()).map(Cow::Owned).map_err(|flaw| flaw.1)
-            }
+            None => Rule::compile(recipe.clone().into(), Vocabulary::default())
+                .map(Cow::Owned)
+                .map_err(|flaw| flaw.1),
         }
     }
 

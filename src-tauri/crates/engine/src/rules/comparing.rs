@@ -4,10 +4,12 @@
 //! respelled, and variables pass through a function that respells them.
 
 use minijinja::machinery::{Token, tokenize};
+use minijinja::value::ValueKind;
 use minijinja::{Environment, State, Value, tests};
 
 use super::lint::literal;
 use super::spelling::{Spelling, composed};
+use super::text_cache::Form;
 
 const RESPELL: &str = "_respelled";
 const COMPOSE: &str = "_composed";
@@ -19,7 +21,10 @@ const CUTTING: [&str; 2] = ["replace", "split"];
 /// Gives the source to compile in place of `source`, which is a valid template.
 pub(super) fn prepare(env: &mut Environment<'static>, source: &str) -> String {
     let spelling = Spelling::of_rule(source);
-    env.add_function(RESPELL, move |value: &Value| spelling.value(value));
+    env.add_function(RESPELL, move |state: &State, value: &Value| match value.kind() {
+        ValueKind::String => Form::Respelled(spelling).of(state, value),
+        _ => spelling.value(value),
+    });
     env.add_filter(COMPOSE, |value: &Value| Spelling::WrittenDomains.value(value));
     add_tests(env, spelling);
     rewritten(env, source, spelling)

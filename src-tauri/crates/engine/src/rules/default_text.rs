@@ -1,12 +1,18 @@
 //! What is sent about an item when its rule has no `text`.
 
-use crate::{Attachment, Content, Item};
+use super::Subject;
+use crate::{Attachment, Content};
 
 /// In characters. A post on a microblog fits.
 const LONGEST_OPENING: usize = 500;
 const MOST_NAMES: usize = 10;
 /// Messages puts it in a text where a file is shown.
 const FILE_MARK: char = '\u{fffc}';
+
+/// What a step gets: the answer of the step before it, or else the whole item.
+pub(crate) fn step_text(subject: &Subject) -> String {
+    subject.last_answer().map_or_else(|| whole(&subject.item().content), str::to_owned)
+}
 
 /// A link stands for the text behind it, as long as a title says what that is.
 pub(super) fn headline(content: &Content) -> String {
@@ -18,7 +24,7 @@ pub(super) fn headline(content: &Content) -> String {
 }
 
 /// All that the item says. A text that was sent empty stays empty, so that it can be refused as such.
-pub(super) fn whole(content: &Content) -> String {
+fn whole(content: &Content) -> String {
     let (title, text) = (filled(&content.title), filled(&content.text));
     // An episode of a podcast often has no page, only its file.
     let enclosure = content.attachments.first().and_then(|_| content.fields.get("enclosure")?.as_str());
@@ -28,14 +34,6 @@ pub(super) fn whole(content: &Content) -> String {
     match (lines.is_empty(), &content.text, filled(&content.sender)) {
         (true, None, Some(sender)) => format!("A message with no text from {sender}"),
         _ => lines.join("\n"),
-    }
-}
-
-/// Every item that a digest counts can be seen in it.
-pub(super) fn digest_entry(item: &Item) -> String {
-    match headline(&item.content) {
-        blank if blank.is_empty() => format!("An item with no text from {}", item.source),
-        headline => headline,
     }
 }
 

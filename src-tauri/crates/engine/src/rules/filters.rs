@@ -1,27 +1,29 @@
 //! The filters that Waybill adds to MiniJinja. Those that answer yes or no are tests too.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use minijinja::value::ValueKind;
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::value::{Serde, ValueKind};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 use parking_lot::Mutex;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
-use super::spelling::{composed, folded};
+use super::file_pattern::FilePattern;
+use super::spelling::{Spelling, composed, folded};
+use super::text_cache::Form;
 
 const CACHED_PATTERNS: usize = 32;
-const ANY_TYPE: &str = "application/octet-stream";
 
 pub(super) fn register(env: &mut Environment<'static>, zone: Option<TimeZone>) {
     let zone = move || zone.clone().unwrap_or_else(TimeZone::system);
-    let patterns = std::sync::Arc::new(Patterns::default());
+    let (regexes, globs) = (Patterns::new(regex), Patterns::new(FilePattern::new));
 
-    let cache = patterns.clone();
-    let matches = move |text: &Value, pattern: &str| {
-        Ok::<_, Error>(cache.get(pattern)?.is_match(&composed(&string(text))))
+    let matches = move |state: &State, text: &Value, pattern: &str| {
+        let text = Form::Respelled(Spelling::WrittenDomains).of(state, &string_value(text));
+        Ok::<_, Error>(regexes.get(pattern)?.is_match(text.as_str().unwrap_or_default()))
     };
     let in_zone = zone.clone();
     let before = move |time: &Value, limit: &str| compare(time, limit, in_zone(), |time, limit| time < limit);
@@ -37,28 +39,38 @@ pub(super) fn register(env: &mut Environment<'static>, zone: Option<TimeZone>) {
     env.add_test("after", after.clone());
     env.add_filter("after", after);
     env.add_filter("domain", domain);
-    env.add_filter("attachment", move |all: &Value, glob: &str| attachment(all, glob, &patterns));
+    env.add_filter("attachment", move |all: &Value, glob: &str| attachment(all, &*globs.get(glob)?));
+    env.add_filter("fromjson", from_json);
     env.add_filter("date", move |time: &Value, format: Option<&str>| date(time, format, zone()));
 }
 
 /// Compiling a pattern costs a thousand times more than using it.
-#[derive(Default)]
-struct Patterns(Mutex<HashMap<String, Regex>>);
+struct Patterns<T> {
+    compile: fn(&str) -> Result<T, String>,
+    compiled: Mutex<HashMap<String, Arc<T>>>,
+}
 
-impl Patterns {
-    fn get(&self, pattern: &str) -> Result<Regex, Error> {
-        let mut cache = self.0.lock();
-        if let Some(regex) = cache.get(pattern) {
-            return Ok(regex.clone());
-        }
-        let regex = RegexBuilder::new(&composed(pattern))
-            .build()
-            .map_err(|error| invalid(format!("\"{pattern}\" is not a regular expression: {error}")))?;
-        if cache.len() < CACHED_PATTERNS {
-            cache.insert(pattern.to_owned(), regex.clone());
-        }
-        Ok(regex)
+impl<T> Patterns<T> {
+    fn new(compile: fn(&str) -> Result<T, String>) -> Arc<Self> {
+        Arc::new(Self { compile, compiled: Mutex::default() })
     }
+
+    fn get(&self, written: &str) -> Result<Arc<T>, Error> {
+        let mut compiled = self.compiled.lock();
+        if let Some(pattern) = compiled.get(written) {
+            return Ok(pattern.clone());
+        }
+        let pattern = Arc::new((self.compile)(written).map_err(invalid)?);
+        if compiled.len() < CACHED_PATTERNS {
+            compiled.insert(written.to_owned(), pattern.clone());
+        }
+        Ok(pattern)
+    }
+}
+
+fn regex(pattern: &str) -> Result<Regex, String> {
+    Regex::new(&composed(pattern))
+        .map_err(|error| format!("\"{pattern}\" is not a regular expression: {error}"))
 }
 
 fn invalid(message: String) -> Error {
@@ -69,23 +81,24 @@ fn string(value: &Value) -> String {
     if value.is_none() { String::new() } else { value.to_string() }
 }
 
-fn contains(within: &Value, part: &str) -> Result<bool, Error> {
+/// Shares a text that is a string already.
+fn string_value(value: &Value) -> Value {
+    if value.kind() == ValueKind::String { value.clone() } else { string(value).into() }
+}
+
+fn contains(state: &State, within: &Value, part: &str) -> Result<bool, Error> {
     let part = folded(part);
-    let is_phrase = part.contains(' ');
+    let is_in = |text: &Value| text.as_str().is_some_and(|text| text.contains(&part));
     let has = |value: &Value| {
-        let text = folded(&string(value));
-        text.contains(&part) || is_phrase && unwrapped(&text).contains(&part)
+        let text = Form::Folded.of(state, &string_value(value));
+        // A phrase can be broken wherever its writer's program ended a line.
+        is_in(&text) || part.contains(' ') && is_in(&Form::Unwrapped.of(state, &text))
     };
     Ok(if within.kind() == ValueKind::Seq {
         within.try_iter()?.any(|value| has(&value))
     } else {
         has(within)
     })
-}
-
-/// A phrase can be broken wherever its writer's program ended a line.
-fn unwrapped(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Of a mail address, a Matrix id or a URL.
@@ -102,44 +115,33 @@ fn domain(value: &Value) -> String {
     host.unwrap_or_default().to_owned()
 }
 
-/// A glob with a slash is matched against the type, and any other against the name.
-fn attachment(all: &Value, glob: &str, patterns: &Patterns) -> Result<Vec<Value>, Error> {
-    let regex = |glob: &str| {
-        let pattern = regex::escape(glob).replace(r"\*", ".*").replace(r"\?", ".");
-        patterns.get(&format!("(?is)^{pattern}$"))
-    };
-    // Folding alone would make two letters of the "ß" that a "?" stands for.
-    let (as_written, caseless) = (regex(glob)?, regex(&folded(glob))?);
-    let fits = |text: &str| as_written.is_match(&composed(text)) || caseless.is_match(&folded(text));
+fn attachment(all: &Value, pattern: &FilePattern) -> Result<Vec<Value>, Error> {
     let is_wanted = |one: &Value| {
         let [name, media_type] = ["name", "type"].map(|key| string(&one.get_attr(key).unwrap_or_default()));
-        match glob.contains('/') {
-            true => fits(&media_type) || implied_type(&name, &media_type).is_some_and(fits),
-            false => {
-                let mut extensions = implied_extensions(&name, &media_type).iter();
-                fits(&name) || extensions.any(|extension| fits(&format!("{name}.{extension}")))
-            }
-        }
+        pattern.fits(&name, &media_type)
     };
     Ok(all.try_iter()?.filter(is_wanted).collect())
 }
 
-/// The type of a file that is known only by its name.
-fn implied_type(name: &str, media_type: &str) -> Option<&'static str> {
-    mime_guess::from_path(name).first_raw().filter(|_| media_type.is_empty() || media_type == ANY_TYPE)
+/// Models often put their JSON in a Markdown code fence, with or without a sentence around it.
+fn from_json(text: &Value) -> Result<Value, Error> {
+    let text = string(text);
+    let read = |json: &str| serde_json::from_str::<serde_json::Value>(json.trim_start_matches('\u{feff}'));
+    let parsed = read(&text).or_else(|error| fenced(&text).map_or(Err(error), read));
+    // The text is not quoted, since an error outlives an item's content.
+    parsed.map(|json| Value::from(Serde(json))).map_err(|error| match text.trim() {
+        "" => invalid("`fromjson` got an empty text, which is not JSON".to_owned()),
+        _ => invalid(format!("`fromjson` got a text that is not JSON ({error})")),
+    })
 }
 
-/// The extensions of a file that is known only by its type, such as a photo in a chat.
-fn implied_extensions(name: &str, media_type: &str) -> &'static [&'static str] {
-    let is_extension =
-        |end: &str| end.chars().all(char::is_alphanumeric) && end.contains(char::is_alphabetic);
-    match media_type {
-        _ if name.rsplit_once('.').is_some_and(|(_, end)| is_extension(end)) => &[],
-        // Hundreds of extensions have these types.
-        ANY_TYPE | "text/plain" => &[],
-        _ if media_type.contains('*') => &[],
-        _ => mime_guess::get_mime_extensions_str(media_type).unwrap_or_default(),
-    }
+/// What the first code fence holds, without the name of its language.
+fn fenced(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once("```")?;
+    // A string inside the JSON can hold three backticks, but not at the start of a line.
+    let (code, _) = rest.split_once("\n```").or_else(|| rest.rsplit_once("```"))?;
+    let code = code.trim_start_matches(['`', ' ']);
+    Some(code.get(..4).filter(|name| name.eq_ignore_ascii_case("json")).map_or(code, |_| &code[4..]))
 }
 
 fn instant(text: &str, zone: TimeZone) -> Result<Timestamp, Error> {

@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use minijinja::machinery::{Token, tokenize};
 use minijinja::{Environment, ErrorKind, Value};
 
-const ITEM: [&str; 9] = ["id", "source", "sender", "title", "text", "url", "time", "received", "attachments"];
+use super::subject::ITEM_VARIABLES;
+
+pub(super) const ANSWER_VARIABLES: [&str; 2] = ["result", "results"];
 const ATTACHMENT: [&str; 3] = ["name", "type", "size"];
 /// Their first argument is a pattern, a date or a format, which can be tried in advance.
 const TRIED: [&str; 4] = ["matches", "before", "after", "date"];
@@ -15,10 +17,20 @@ const TRIED: [&str; 4] = ["matches", "before", "after", "date"];
 pub(crate) struct Vocabulary {
     /// What the rule's sources put in `fields`. `None` when anything can occur.
     pub fields: Option<BTreeSet<&'static str>>,
-    pub result: bool,
+    /// The steps whose answers are `result` and `results`.
+    pub steps: Vec<String>,
+    /// It is about a digest, so it has `items`.
     pub items: bool,
 }
 
+impl Vocabulary {
+    pub(super) fn variables(&self) -> Vec<&'static str> {
+        let answers = ANSWER_VARIABLES.into_iter().filter(|_| !self.steps.is_empty());
+        ITEM_VARIABLES.into_iter().chain(answers).chain(self.items.then_some("items")).collect()
+    }
+}
+
+/// `variables` are those that `source` uses and does not set itself.
 pub(super) fn lint(
     env: &Environment,
     source: &str,
@@ -26,24 +38,37 @@ pub(super) fn lint(
     variables: HashSet<String>,
     vocabulary: &Vocabulary,
 ) -> Result<(), String> {
-    let mut known = item_names();
-    known.extend(vocabulary.result.then_some("result"));
-    known.extend(vocabulary.items.then_some("items"));
-    for name in BTreeSet::from_iter(variables) {
+    let known = vocabulary.variables();
+    for name in BTreeSet::from_iter(&variables) {
+        if ANSWER_VARIABLES.contains(&name.as_str()) && vocabulary.steps.is_empty() {
+            return Err(format!(
+                "`{name}` is not a field of the item but a step's answer, which only the message and the \
+                 branches of a rule with `via` can use"
+            ));
+        }
         if env.globals().all(|(global, _)| global != name) {
-            expect(&name, &known, "a field of the item")?;
+            expect(name, &known, "a field of the item")?;
         }
     }
     let tokens: Vec<Token> =
         tokenize(source, is_expression, env.syntax().clone()).flatten().map(|(token, _)| token).collect();
-    (0..tokens.len()).try_for_each(|at| {
+    for at in 0..tokens.len() {
         check_call(env, &tokens[at..])?;
-        check_attribute(&tokens, at, vocabulary)
-    })
-}
-
-fn item_names() -> Vec<&'static str> {
-    ITEM.into_iter().chain(["fields"]).collect()
+        let Some((owner, name)) = attribute(&tokens[at..]) else { continue };
+        let is_nested = matches!(tokens[..at].last(), Some(Token::Dot));
+        match owner {
+            "results" if !is_nested && variables.contains(owner) => {
+                let steps: Vec<&str> = vocabulary.steps.iter().map(String::as_str).collect();
+                expect(name, &steps, "a step of this rule")?;
+            }
+            // Such a condition would never hold. In a text it is let pass, as it always was.
+            "result" if !is_nested && is_expression => {
+                return Err(format!("`result` is a text; for JSON, write `(result | fromjson).{name}`"));
+            }
+            _ => check_attribute(&tokens[..at], owner, name, vocabulary)?,
+        }
+    }
+    Ok(())
 }
 
 fn expect(name: &str, known: &[&str], what: &str) -> Result<(), String> {
@@ -64,6 +89,9 @@ pub(super) fn literal<'a>(token: &'a Token) -> Option<&'a str> {
 
 fn check_call(env: &Environment, tokens: &[Token]) -> Result<(), String> {
     let (name, rest, is_filter) = match tokens {
+        [Token::Pipe, Token::Ident("fromjson"), Token::Dot, ..] => {
+            return Err("a field of `fromjson` needs brackets, as in `(result | fromjson).name`".to_owned());
+        }
         [Token::Pipe, Token::Ident(name), rest @ ..] => (*name, rest, true),
         [Token::Ident("is"), Token::Ident("not"), Token::Ident(name), rest @ ..]
         | [Token::Ident("is"), Token::Ident(name), rest @ ..] => (*name, rest, false),
@@ -96,24 +124,29 @@ fn check_call(env: &Environment, tokens: &[Token]) -> Result<(), String> {
     }
 }
 
-fn check_attribute(tokens: &[Token], at: usize, vocabulary: &Vocabulary) -> Result<(), String> {
-    let (owner, name) = match &tokens[at..] {
-        [Token::Ident(owner), Token::Dot, Token::Ident(name), ..] => (*owner, *name),
-        [Token::Ident(owner), Token::BracketOpen, key, Token::BracketClose, ..] => match literal(key) {
-            Some(name) => (*owner, name),
-            None => return Ok(()),
-        },
-        _ => return Ok(()),
-    };
-    let is_nested = matches!(tokens[..at].last(), Some(Token::Dot));
-    match (owner, looped_over(&tokens[..at], owner), &vocabulary.fields) {
+/// The two names, if the tokens start with `owner.name` or `owner['name']`.
+fn attribute<'a>(tokens: &'a [Token]) -> Option<(&'a str, &'a str)> {
+    match tokens {
+        [Token::Ident(owner), Token::Dot, Token::Ident(name), ..] => Some((owner, name)),
+        [Token::Ident(owner), Token::BracketOpen, key, Token::BracketClose, ..] => {
+            Some((owner, literal(key)?))
+        }
+        _ => None,
+    }
+}
+
+fn check_attribute(before: &[Token], owner: &str, name: &str, vocabulary: &Vocabulary) -> Result<(), String> {
+    let is_nested = matches!(before.last(), Some(Token::Dot));
+    match (owner, looped_over(before, owner), &vocabulary.fields) {
         ("fields", _, Some(fields)) => {
             expect(name, &Vec::from_iter(fields.clone()), "in `fields` of this source")
         }
         _ if is_nested => Ok(()),
-        (_, Some("items"), _) => expect(name, &item_names(), "a field of the item"),
+        (_, Some("items"), _) => expect(name, &ITEM_VARIABLES, "a field of the item"),
         (_, Some("attachments"), _) => expect(name, &ATTACHMENT, "a field of an attachment"),
-        (_, None, _) if ITEM.contains(&owner) => expect(name, &[], &format!("a field of `{owner}`")),
+        (_, None, _) if owner != "fields" && ITEM_VARIABLES.contains(&owner) => {
+            expect(name, &[], &format!("a field of `{owner}`"))
+        }
         _ => Ok(()),
     }
 }

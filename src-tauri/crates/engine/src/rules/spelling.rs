@@ -31,7 +31,7 @@ pub(super) fn folded(text: &str) -> String {
 }
 
 /// How a rule compares international domains.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Spelling {
     UnicodeDomains,
     /// For a rule that names no international domain, or that looks for a piece of the ASCII form, as one

@@ -3,10 +3,11 @@
 use std::io;
 
 use jiff::tz::TimeZone;
-use minijinja::value::Serde;
-use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
+use minijinja::machinery::{Token, tokenize};
+use minijinja::{AutoEscape, Environment, ErrorKind, HtmlEscape, UndefinedBehavior};
 
 use super::lint::{Vocabulary, lint};
+use super::subject::{AnswerForm, Subject};
 use super::{comparing, filters};
 use crate::Item;
 
@@ -16,98 +17,114 @@ const FUEL: u64 = 1_000_000;
 const MAX_OUTPUT: usize = 8 << 20;
 
 #[derive(Debug, Clone)]
-pub struct Template(Environment<'static>);
+pub struct Template {
+    env: Environment<'static>,
+    /// The variables that it names. Only these are put in its context.
+    variables: Vec<&'static str>,
+    answer_form: AnswerForm,
+}
+
+/// What a template's output is for.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Purpose {
+    Text,
+    /// Values are escaped, unless the template marks them `safe`.
+    Html,
+    /// A value that tells items apart. A field that an item lacks is empty.
+    Key,
+}
 
 impl Template {
     pub fn compile(source: &str) -> Result<Self, String> {
-        Self::with_vocabulary(source, &Vocabulary::default(), None)
+        Self::for_purpose(Purpose::Text, source, &Vocabulary::default(), &None)
     }
 
-    pub(crate) fn with_vocabulary(
+    pub(super) fn for_purpose(
+        purpose: Purpose,
         source: &str,
         words: &Vocabulary,
-        zone: Option<TimeZone>,
+        zone: &Option<TimeZone>,
     ) -> Result<Self, String> {
         let mut env = environment(zone);
         // Where any field can occur, a mistyped one only shows when it is printed.
         if words.fields.is_none() {
             env.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         }
+        match purpose {
+            Purpose::Text => {}
+            Purpose::Html => escape_values_as_html(&mut env),
+            Purpose::Key => env.set_undefined_behavior(UndefinedBehavior::Chainable),
+        }
         env.add_template_owned(NAME, source.to_owned()).map_err(explain)?;
         let variables = env.get_template(NAME).map_err(explain)?.undeclared_variables(false);
         lint(&env, source, false, variables, words)?;
-        Self::comparing(env, source)
+        Self::runnable(env, source, words, AnswerForm::AsGiven)
+    }
+
+    /// Checks `expression`, and compiles the template `source` that is made of it. A compiled expression
+    /// could not be kept, since it borrows its environment.
+    pub(super) fn for_expression(
+        expression: &str,
+        source: &str,
+        words: &Vocabulary,
+        zone: &Option<TimeZone>,
+    ) -> Result<Self, String> {
+        let env = environment(zone);
+        let variables = env.compile_expression(expression).map_err(explain)?.undeclared_variables(false);
+        lint(&env, expression, true, variables, words)?;
+        Self::runnable(env, source, words, AnswerForm::Trimmed)
     }
 
     /// Replaces the template as it was checked with the one that runs.
-    fn comparing(mut env: Environment<'static>, source: &str) -> Result<Self, String> {
+    fn runnable(
+        mut env: Environment<'static>,
+        source: &str,
+        words: &Vocabulary,
+        answer_form: AnswerForm,
+    ) -> Result<Self, String> {
+        let variables = named_in(&env, source, words.variables());
         let source = comparing::prepare(&mut env, source);
         env.add_template_owned(NAME, source).map_err(explain)?;
-        Ok(Self(env))
+        Ok(Self { env, variables, answer_form })
     }
 
     pub fn render(&self, item: &Item) -> Result<String, String> {
-        self.render_context(context(item, []))
+        self.render_subject(&Subject::new(item))
     }
 
     /// Passes every interpolated value through `escape`.
     pub fn render_with(&self, item: &Item, escape: fn(&str) -> String) -> Result<String, String> {
         let mut escaping = self.clone();
-        escaping.0.set_formatter(move |out, _, value| {
+        escaping.env.set_formatter(move |out, _, value| {
             let text = if value.is_none() { String::new() } else { value.to_string() };
             Ok(out.write_str(&escape(&text))?)
         });
         escaping.render(item)
     }
 
-    pub(super) fn render_context(&self, context: Value) -> Result<String, String> {
-        let mut output = Bounded(Vec::new());
-        self.0
-            .get_template(NAME)
-            .and_then(|t| t.render_captured_to(context, &mut output))
-            .map_err(explain)?;
+    pub(super) fn render_subject(&self, subject: &Subject) -> Result<String, String> {
+        let (context, mut output) = (subject.context(&self.variables, self.answer_form), Bounded(Vec::new()));
+        let template = self.env.get_template(NAME).map_err(explain)?;
+        template.render_captured_to(context, &mut output).map_err(explain)?;
         String::from_utf8(output.0).map_err(|error| error.to_string())
     }
 }
 
-/// A rule's `when`. A field that an item lacks is simply false.
-#[derive(Debug, Clone)]
-pub(super) struct Condition(Template);
-
-impl Condition {
-    pub fn compile(source: &str, words: &Vocabulary, zone: Option<TimeZone>) -> Result<Self, String> {
-        let env = environment(zone);
-        let variables = env.compile_expression(source).map_err(explain)?.undeclared_variables(false);
-        lint(&env, source, true, variables, words)?;
-        // As a template, because a compiled expression borrows its environment.
-        Template::comparing(env, &format!("{{% if ({source}) %}}yes{{% endif %}}")).map(Self)
-    }
-
-    pub fn holds(&self, context: Value) -> Result<bool, String> {
-        Ok(!self.0.render_context(context)?.is_empty())
-    }
+/// Those of `variables` that occur in `source`, other than as the field of something else.
+fn named_in(env: &Environment, source: &str, mut variables: Vec<&'static str>) -> Vec<&'static str> {
+    let tokens: Vec<Token> =
+        tokenize(source, false, env.syntax().clone()).flatten().map(|(token, _)| token).collect();
+    variables.retain(|variable| {
+        tokens.windows(2).any(|pair| match pair {
+            [Token::Dot, _] => false,
+            [_, Token::Ident(name)] => name == variable,
+            _ => false,
+        })
+    });
+    variables
 }
 
-/// Missing strings are empty, so that `title | lower` works on every item.
-pub(super) fn context<const N: usize>(item: &Item, extra: [(&'static str, Value); N]) -> Value {
-    let content = &item.content;
-    let text = |text: &Option<String>| Value::from(text.as_deref().unwrap_or_default());
-    let fields = [
-        ("id", Value::from(item.id.as_str())),
-        ("source", Value::from(item.source.as_str())),
-        ("sender", text(&content.sender)),
-        ("title", text(&content.title)),
-        ("text", text(&content.text)),
-        ("url", text(&content.url)),
-        ("time", text(&content.time.map(|time| time.to_string()))),
-        ("received", Value::from(item.received.to_string())),
-        ("attachments", Value::from(Serde(&content.attachments))),
-        ("fields", Value::from(Serde(&content.fields))),
-    ];
-    Value::from_pairs(fields.into_iter().chain(extra))
-}
-
-fn environment(zone: Option<TimeZone>) -> Environment<'static> {
+fn environment(zone: &Option<TimeZone>) -> Environment<'static> {
     let mut env = Environment::new();
     env.set_fuel(Some(FUEL));
     env.set_recursion_limit(100);
@@ -116,15 +133,43 @@ fn environment(zone: Option<TimeZone>) -> Environment<'static> {
         true => Ok(()),
         false => Ok(write!(out, "{value}")?),
     });
-    filters::register(&mut env, zone);
+    filters::register(&mut env, zone.clone());
     env
+}
+
+fn escape_values_as_html(env: &mut Environment) {
+    env.set_auto_escape_callback(|_| AutoEscape::Html);
+    env.set_formatter(|out, state, value| {
+        if value.is_none() {
+            return Ok(());
+        }
+        if value.is_safe() || matches!(state.auto_escape(), AutoEscape::None) {
+            return Ok(write!(out, "{value}")?);
+        }
+        // MiniJinja also escapes slashes, which HTML does not need and which hides links from simple readers.
+        let escaped = HtmlEscape(&value.to_string()).to_string();
+        Ok(out.write_str(&escaped.replace("&#x2f;", "/"))?)
+    });
+}
+
+/// Whether rendering failed for the amount of work or output, so that a smaller digest may pass.
+pub(crate) fn is_too_large(error: &str) -> bool {
+    error.ends_with(&too_many_steps()) || error.ends_with(&too_long())
+}
+
+fn too_many_steps() -> String {
+    format!("it takes more than {FUEL} steps")
+}
+
+fn too_long() -> String {
+    format!("its text is longer than {} MB", MAX_OUTPUT >> 20)
 }
 
 fn explain(error: minijinja::Error) -> String {
     let place = error.template_source().zip(error.range()).and_then(|(source, range)| source.get(range));
     let what = match (error.kind(), error.detail()) {
-        (ErrorKind::OutOfFuel, _) => return format!("it takes more than {FUEL} steps"),
-        (ErrorKind::WriteFailure, _) => return format!("its text is longer than {} MB", MAX_OUTPUT >> 20),
+        (ErrorKind::OutOfFuel, _) => return too_many_steps(),
+        (ErrorKind::WriteFailure, _) => return too_long(),
         (ErrorKind::UndefinedError, _) => "the item has no such value".to_owned(),
         (kind, Some(detail)) => format!("{kind}: {detail}"),
         (kind, None) => kind.to_string(),

@@ -12,7 +12,7 @@ use rusqlite::Connection;
 
 use crate::clock::{MINUTE, backoff};
 use crate::error::Reported;
-use crate::state::{Core, Ended, Shared, Wait, doze, log};
+use crate::state::{Core, Ended, Shared, Wait, log, sleep_or_wake};
 use crate::store::queue::Stage;
 use crate::store::{Commit, lineage};
 use crate::view::ComponentRef;
@@ -24,7 +24,7 @@ const FAILURES_BEFORE_PROBE: u32 = 3;
 const DOUBTS_BEFORE_REST: u32 = 3;
 
 pub(crate) async fn run(shared: &Shared, name: &str) {
-    let Some(bell) = shared.look().lanes.get(name).map(|lane| lane.task.notify.clone()) else { return };
+    let Some(wakeup) = shared.look().lanes.get(name).map(|lane| lane.task.notify.clone()) else { return };
     loop {
         match shared.change(|core| turn(core, name)) {
             Next::Send(claim) => {
@@ -37,7 +37,7 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
                 tokio::task::consume_budget().await;
             }
             Next::Again | Next::Refused(_) | Next::Digest => tokio::task::yield_now().await,
-            Next::Pace(wait) | Next::Idle(wait) => doze(&bell, wait).await,
+            Next::Pace(wait) | Next::Idle(wait) => sleep_or_wake(&wakeup, wait).await,
         }
     }
 }

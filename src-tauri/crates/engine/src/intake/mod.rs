@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use crate::clock::{HOUR, Time, backoff, named_wait};
 use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
-use crate::state::{Core, Failure, Fetched, Run, Shared, doze, log};
+use crate::state::{Core, Failure, Fetched, Run, Shared, log, sleep_or_wake};
 use crate::store::items::saving;
 use crate::view::ComponentRef;
 use crate::{Error, Fault, Fetch, ItemRef, Known, guard, ids};
@@ -38,7 +38,7 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
         .by_name
         .get(name)
         .map(|source| (source.plan.clone(), source.task.notify.clone()));
-    let Some((plan, bell)) = found else { return };
+    let Some((plan, wakeup)) = found else { return };
     let mut idle_hints = 0;
     while let Some(duty) = shared.change(|core| next_duty(core, name)) {
         match duty {
@@ -51,10 +51,10 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
                     idle_hints = 0;
                 }
             }
-            Duty::Wait(wait, None) => doze(&bell, wait).await,
+            Duty::Wait(wait, None) => sleep_or_wake(&wakeup, wait).await,
             Duty::Wait(wait, Some(cursor)) => tokio::select! {
                 biased;
-                () = doze(&bell, wait) => {}
+                () = sleep_or_wake(&wakeup, wait) => {}
                 () = hint(&plan, cursor.as_deref(), &mut idle_hints) => {
                     shared.look().sources.by_name.entry(name.to_owned()).and_modify(|source| source.fetch_soon());
                 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::Bell;
+use super::Wakeup;
 use crate::Outcome;
 use crate::clock::{MINUTE, Time};
 use crate::store::queue::Job;
 
 #[derive(Default)]
 pub(crate) struct Lane {
-    pub task: Bell,
+    pub task: Wakeup,
     /// The claimed job, until its outcome is known.
     pub in_flight: Option<String>,
     /// Written before anything else is claimed.

@@ -104,23 +104,23 @@ impl Core {
     }
 }
 
-/// The way to a task that waits for work.
+/// Wakes a task that waits for work, and tells whether it has any.
 #[derive(Default)]
-pub(crate) struct Bell {
+pub(crate) struct Wakeup {
     pub notify: Arc<Notify>,
     /// From a wake until the task has found nothing more to do.
     pub is_busy: bool,
 }
 
-impl Bell {
+impl Wakeup {
     pub fn wake(&mut self) {
         self.is_busy = true;
         self.notify.notify_one();
     }
 }
 
-/// Returns when `notify` rings, or after the wait.
-pub(crate) async fn doze(notify: &Notify, wait: Duration) {
+/// Returns when `notify` is notified, or after the wait.
+pub(crate) async fn sleep_or_wake(notify: &Notify, wait: Duration) {
     tokio::select! {
         biased;
         () = notify.notified() => {}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Bell, Lasting};
+use super::{Lasting, Wakeup};
 use crate::clock::Time;
 use crate::plan::SourcePlan;
 use crate::store::items::saving::SourceRow;
@@ -24,7 +24,7 @@ pub(crate) struct SourceState {
     pub is_dirty: bool,
     /// Its place was edited, and the new one has not been read to the end.
     pub has_moved: bool,
-    pub task: Bell,
+    pub task: Wakeup,
     pub wants_drain: bool,
     pub wants_fetch: bool,
     /// The rules may have changed, so items on which one failed get another try.
@@ -70,7 +70,7 @@ impl SourceState {
             row: None,
             is_dirty: false,
             has_moved: false,
-            task: Bell::default(),
+            task: Wakeup::default(),
             wants_drain: true,
             wants_fetch: true,
             has_new_rules: true,

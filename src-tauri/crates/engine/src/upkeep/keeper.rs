@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::clock::{MINUTE, Time};
 use crate::error::Reported;
-use crate::state::{Core, Shared, doze};
+use crate::state::{Core, Shared, sleep_or_wake};
 use crate::store::Commit;
 use crate::store::items::notices;
 use crate::wording;
@@ -26,7 +26,7 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
             core.uptime.awake_until = Some(core.now() + TICK + JUMP);
             (if core.both_up() { TICK } else { TICK_WHILE_DOWN }, core.now(), Instant::now())
         };
-        doze(on_failure, tick).await;
+        sleep_or_wake(on_failure, tick).await;
         let is_down = !shared.look().both_up();
         if is_down {
             // A store that fails as soon as it is back must not spin.

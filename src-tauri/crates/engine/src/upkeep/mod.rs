@@ -5,13 +5,13 @@ pub(crate) mod keeper;
 pub(crate) mod retention;
 
 use crate::clock::{DAY, HOUR};
-use crate::state::{Shared, doze};
+use crate::state::{Shared, sleep_or_wake};
 
 /// Rows for one hold of the lock. A command or a send waits for several holds, so each is about a millisecond.
 const CHUNK: usize = 200;
 
 pub(crate) async fn chores(shared: &Shared) {
-    let bell = shared.look().chores.clone();
+    let wakeup = shared.look().chores.clone();
     loop {
         let (is_audit_due, wait) = {
             let core = shared.look();
@@ -22,6 +22,6 @@ pub(crate) async fn chores(shared: &Shared) {
             audit::run(shared).await;
         }
         retention::run(shared).await;
-        doze(&bell, wait).await;
+        sleep_or_wake(&wakeup, wait).await;
     }
 }

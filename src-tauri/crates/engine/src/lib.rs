@@ -5,6 +5,7 @@
 
 mod alert;
 mod api;
+mod changes;
 mod clock;
 mod connector;
 mod cron;
@@ -28,6 +29,7 @@ pub mod view;
 mod wording;
 
 pub use alert::{Alert, Alerter};
+pub use changes::{ChangeTracker, Changed};
 pub use clock::{Clock, SystemClock};
 pub use connector::*;
 pub use cron::Cron;

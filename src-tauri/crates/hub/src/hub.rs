@@ -8,9 +8,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::runtime::{self, Handle};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 use waybill_engine::view::Status;
-use waybill_engine::{Alerter, Run};
+use waybill_engine::{Alerter, Changed, Run};
 
 use crate::control::Server;
 use crate::lock::Lock;
@@ -146,6 +146,14 @@ impl Hub {
     /// thousands of times a second.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.service.engine.changes()
+    }
+
+    /// Says what has changed since this call, five times a second at most. A slow reader misses nothing.
+    pub fn follow_changes(&self) -> mpsc::Receiver<Changed> {
+        let (watcher, receiver) = mpsc::channel(1);
+        let engine = &self.service.engine;
+        self.runtime.spawn(follow::changes(engine.clone(), engine.track_changes(), watcher));
+        receiver
     }
 
     /// The status, which fires only when a problem has come or gone.

@@ -1,0 +1,112 @@
+//! Tells a watcher which of the engine's views have changed.
+//!
+//! Nothing has to report a change. A tracker compares the stores' counts of changed rows, the plan and the
+//! status with those at its last look, so the engine does no work for this while nobody watches.
+
+use std::sync::{Arc, Weak};
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::error::Reported;
+use crate::state::Core;
+use crate::store::Store;
+use crate::view::Status;
+use crate::{Engine, Fault, Plan};
+
+/// What a watcher should read again.
+///
+/// `items` and `jobs` are also set by a write that no view shows, such as the item store's note of how far
+/// the queue has come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[non_exhaustive]
+pub struct Changed {
+    pub status: bool,
+    /// Items and their verdicts. A view that shows an item's jobs depends on `jobs` too.
+    pub items: bool,
+    /// Jobs and their attempts.
+    pub jobs: bool,
+    /// The plan, or the reason why the configuration cannot be used.
+    pub configuration: bool,
+}
+
+impl Changed {
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
+}
+
+/// Remembers what its watcher has been told. See [`Engine::track_changes`].
+pub struct ChangeTracker {
+    engine: Engine,
+    last: Snapshot,
+}
+
+impl Engine {
+    /// Starts from the present state. [`Self::changes`] says when to ask the tracker.
+    pub fn track_changes(&self) -> ChangeTracker {
+        ChangeTracker { engine: self.clone(), last: Snapshot::of(self) }
+    }
+}
+
+impl ChangeTracker {
+    /// What has changed since the last call. It works out the status, so call it a few times a second at most.
+    pub fn take(&mut self) -> Changed {
+        let now = Snapshot::of(&self.engine);
+        let changed = now.compared_with(&self.last);
+        self.last = now;
+        changed
+    }
+}
+
+struct Snapshot {
+    status: Status,
+    items: StoreVersion,
+    queue: StoreVersion,
+    /// Only its address is compared. A weak pointer keeps that from being reused, and keeps no connector alive.
+    plan: Weak<Plan>,
+    config_fault: Option<Fault>,
+}
+
+#[derive(PartialEq)]
+enum StoreVersion {
+    Unreadable,
+    /// SQLite counts for each connection, so the count starts again with each `epoch`.
+    Readable {
+        epoch: u64,
+        changed_rows: u64,
+    },
+}
+
+impl Snapshot {
+    fn of(engine: &Engine) -> Self {
+        // First, because working out the status may be what finds that a store is down.
+        let status = engine.status();
+        let core: &mut Core = &mut engine.shared.look();
+        Self {
+            status,
+            items: StoreVersion::of(&mut core.items, core.epoch),
+            queue: StoreVersion::of(&mut core.queue, core.epoch),
+            plan: Arc::downgrade(&core.plan),
+            config_fault: core.config_fault.as_ref().map(|(fault, _)| fault.clone()),
+        }
+    }
+
+    fn compared_with(&self, earlier: &Self) -> Changed {
+        // The plan gives stored rows their names and some of their states.
+        let has_new_plan = !self.plan.ptr_eq(&earlier.plan);
+        Changed {
+            status: self.status != earlier.status,
+            items: has_new_plan || self.items != earlier.items,
+            jobs: has_new_plan || self.queue != earlier.queue,
+            configuration: has_new_plan || self.config_fault != earlier.config_fault,
+        }
+    }
+}
+
+impl StoreVersion {
+    fn of(store: &mut Store, epoch: u64) -> Self {
+        let changed_rows = store.read(|db| Ok(db.total_changes())).reported();
+        changed_rows.map_or(Self::Unreadable, |changed_rows| Self::Readable { epoch, changed_rows })
+    }
+}

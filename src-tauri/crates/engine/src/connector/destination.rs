@@ -19,6 +19,13 @@ pub trait Destination: Access {
         vec![text.to_owned()]
     }
 
+    /// What the engine calls in place of [`Self::split`], for a service where a title takes up room or each
+    /// file is a message of its own. A part may be empty. Must be a pure function of the text, the title, the
+    /// HTML and the number of files.
+    fn split_message(&self, message: &Message) -> Vec<String> {
+        self.split(&message.text)
+    }
+
     /// The host of its last attempt, if it knows. An answer from this computer does not show that the
     /// network works.
     fn host(&self) -> Option<String> {
@@ -61,6 +68,11 @@ pub trait Destination: Access {
         self.send(delivery).await
     }
 
+    /// What the engine calls in place of [`Self::send_copy`]. Implement it to use the message's files.
+    async fn send_message_copy(&self, delivery: &Delivery, _message: &Message) -> Outcome {
+        self.send_copy(delivery).await
+    }
+
     /// False if a [`Handling::Saves`] destination would save none of the item's files. It then gets no
     /// job, provided that another such destination takes the item.
     fn takes(&self, _item: &Item) -> bool {
@@ -72,7 +84,8 @@ pub trait Destination: Access {
 pub struct DestinationProfile {
     /// Applies when the configuration does not say.
     pub on_doubt: OnDoubt,
-    /// The longest that one `send` takes. Well past it, the engine gives up and records a doubt.
+    /// The longest that one `send` takes, besides [`Message::transfer_time`]. Well past it, the engine gives
+    /// up and records a doubt.
     pub timeout: Duration,
     /// Is reached over the network.
     pub remote: bool,

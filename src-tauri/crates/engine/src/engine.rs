@@ -19,7 +19,7 @@ use crate::files::Files;
 use crate::state::{Core, Run, Shared};
 use crate::store::items::notices;
 use crate::store::{Commit, Store};
-use crate::upkeep::{self, audit, keeper, retention};
+use crate::upkeep::{self, monitor, retention};
 use crate::view::{ComponentKind, ComponentRef, StoreName};
 use crate::{Alerter, Clock, Fault, Plan, Redactor, dispatch, guard, health, intake};
 
@@ -79,11 +79,11 @@ impl Engine {
             logged_items: Default::default(),
             panics: Vec::new(),
             last_audit: None,
-            chores: Arc::default(),
+            upkeep: Arc::default(),
             has_alerter: alerter.is_some(),
             alert_fault: None,
         };
-        core.revive();
+        core.reopen_stores();
         let shared = Arc::new(Shared::new(core, Files::new(&folder)));
         Self { shared, pause_marker: pause_marker.into(), alerter, on_store_failure, tasks: Arc::default() }
     }
@@ -110,7 +110,7 @@ impl Engine {
             core.forget_former_contacts();
             core.enrol();
             core.wake_all();
-            core.chores.notify_one();
+            core.upkeep.notify_one();
         });
         self.spawn_missing(&mut tasks);
     }
@@ -133,8 +133,8 @@ impl Engine {
     pub async fn run_once(&self) {
         self.start(Run::Once);
         self.settled().await;
-        audit::run(&self.shared).await;
-        retention::run(&self.shared).await;
+        self.run_audit().await;
+        retention::run(self).await;
     }
 
     /// Resolves when no task has anything to do right now.
@@ -151,8 +151,8 @@ impl Engine {
         }
         self.abort(|_| true);
         self.shared.change(|core| {
-            core.items.revive();
-            core.queue.revive();
+            core.items.reopen();
+            core.queue.reopen();
             for name in core.lanes.keys().cloned().collect::<Vec<_>>() {
                 if core
                     .lanes
@@ -222,9 +222,9 @@ impl Engine {
         }
         if core.run == Some(Run::Everything) {
             spawn(ComponentRef::system("items"), |engine, _| {
-                keeper::run(&engine.shared, &engine.on_store_failure).boxed()
+                monitor::run(&engine.shared, &engine.on_store_failure).boxed()
             });
-            spawn(ComponentRef::system("audit"), |engine, _| upkeep::chores(&engine.shared).boxed());
+            spawn(ComponentRef::system("audit"), |engine, _| upkeep::run(engine).boxed());
             spawn(ComponentRef::system("notifications"), |engine, _| {
                 health::alerts::run(&engine.shared, engine.alerter.as_deref()).boxed()
             });

@@ -29,6 +29,7 @@ pub mod view;
 mod wording;
 
 pub use alert::{Alert, Alerter};
+pub use api::History;
 pub use changes::{ChangeTracker, Changed};
 pub use clock::{Clock, SystemClock};
 pub use connector::*;

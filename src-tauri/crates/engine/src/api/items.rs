@@ -3,62 +3,167 @@
 use std::ops::ControlFlow;
 
 use regex::bytes::{Regex, RegexBuilder};
+use rusqlite::Connection;
 
 use super::jobs::Viewer;
-use super::{unknown_id, unknown_source};
+use super::{History, unknown_id, unknown_source};
 use crate::error::Reported;
 use crate::state::Core;
+use crate::store::SqlResult;
 use crate::store::items::history::{self, Scan};
 use crate::store::items::{self, Fate, Stored, debts};
 use crate::store::queue::{self, Stage};
 use crate::upkeep::audit::NO_JOBS;
-use crate::view::{
-    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobQuery, JobState, RemovalEffect, TurnedAway, Why,
+use crate::view::v2::{
+    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobState, RemovalEffect, TurnedAway, Why,
 };
 use crate::{Content, Engine, Error, Item, ids};
 
-impl Engine {
+impl History {
     /// Newest first.
     pub fn items(&self, query: &ItemQuery) -> Result<Vec<ItemView>, Error> {
-        let mut core = self.shared.look();
-        let found = find(&mut core, query)?;
-        Ok(found.into_iter().map(|stored| view(&mut core, stored)).collect())
+        self.items_with_job_in(query, query.job_state.as_slice())
     }
 
     /// Takes the id of an item, or of one of its jobs.
     pub fn why(&self, id: &str) -> Result<Why, Error> {
-        let core = &mut *self.shared.look();
         let item_id = ids::item_of_job(id).unwrap_or_else(|| id.to_owned());
-        let stored = match core.items.read(|db| items::find(db, &item_id))? {
-            Some(stored) => stored,
-            None => digest(core, &item_id)?.ok_or_else(|| unknown_id(id))?,
+        let found = self.read_items(|db| {
+            let Some(stored) = items::find(db, &item_id)? else { return Ok(None) };
+            Ok(Some((history::verdicts(db, stored.seq)?, stored)))
+        })?;
+        let (rules, stored) = match found {
+            Some(found) => found,
+            None => (Vec::new(), self.read_queue(|db| digest(db, &item_id))?.ok_or_else(|| unknown_id(id))?),
         };
-        let rules = core.items.read(|db| history::verdicts(db, stored.seq))?;
-        let allowlist = allowlist(core, &stored);
-        let plan = core.plan.clone();
-        let jobs = core.queue.read(|db| {
-            let mut viewer = Viewer::new(db, &plan);
-            queue::jobs_of_item(db, &item_id)?.into_iter().map(|job| viewer.trail(job)).collect()
+        let allowlist = allowlist(&self.engine.shared.look(), &stored);
+        let read = self.read_queue(|db| {
+            let mut viewer = Viewer::new(db, &self.plan, self.now);
+            let briefs = briefs(db, &mut viewer, &item_id)?;
+            let trails = queue::jobs_of_item(db, &item_id)?.into_iter().map(|job| viewer.trail(job));
+            Ok((briefs, trails.collect::<SqlResult<_>>()?))
         });
-        let error = jobs.as_ref().err().map(Error::to_string);
-        Ok(Why { item: view(core, stored), allowlist, rules, jobs: jobs.unwrap_or_default(), error })
+        let (briefs, jobs, error) = match read {
+            Ok((briefs, trails)) => (Some(briefs), trails, None),
+            Err(error) => (None, Vec::new(), Some(error.to_string())),
+        };
+        let source = self.source_name(&stored.item.source);
+        Ok(Why { item: view(stored, source, briefs), allowlist, rules, jobs, error })
     }
 
     /// Senders whose items were dropped and who are still not allowed, the most recent first.
     pub fn turned_away(&self) -> Result<Vec<TurnedAway>, Error> {
-        let mut core = self.shared.look();
-        let all = core.items.read(history::turned_away)?;
+        let all = self.read_items(history::turned_away)?;
+        let mut names = SourceNames::new(self);
         let still = |each: TurnedAway| {
-            let source = &core.sources.of(&each.source)?.plan;
+            let source = names.configured(&each.source)?;
             (!source.allowlist.allows(each.sender.as_deref()))
                 .then(|| TurnedAway { source: source.name.clone(), ..each })
         };
         Ok(all.into_iter().filter_map(still).collect())
     }
 
+    /// `job_states` stands in for the query's own `job_state`. An item needs a job in one of them, if any.
+    pub(super) fn items_with_job_in(
+        &self,
+        query: &ItemQuery,
+        job_states: &[JobState],
+    ) -> Result<Vec<ItemView>, Error> {
+        let found = self.find_items(query, job_states)?;
+        // After the items, since an item reads as queued only once its jobs are there.
+        let jobs = self.read_queue(|db| {
+            let mut viewer = Viewer::new(db, &self.plan, self.now);
+            found.iter().map(|stored| briefs(db, &mut viewer, &stored.item.id)).collect::<SqlResult<Vec<_>>>()
+        });
+        let mut jobs = jobs.reported().into_iter().flatten();
+        let mut names = SourceNames::new(self);
+        let with_jobs = |stored: Stored| {
+            let source = names.name(&stored.item.source);
+            view(stored, source, jobs.next())
+        };
+        Ok(found.into_iter().map(with_jobs).collect())
+    }
+
+    /// The stored items that fit, newest first. Their `source` is the uid.
+    pub(super) fn find_items(
+        &self,
+        query: &ItemQuery,
+        job_states: &[JobState],
+    ) -> Result<Vec<Stored>, Error> {
+        match job_states {
+            [] => self.scan(query, None, |_| Ok(true)),
+            // Most items have a delivered job, so that filter is quicker row by row.
+            [JobState::Delivered] => self.read_queue(|db| {
+                let mut failure = Ok(());
+                let found = self.scan(query, None, |stored| {
+                    let jobs =
+                        queue::jobs_of_item(db, &stored.item.id).map_err(|error| failure = Err(error))?;
+                    Ok(jobs.iter().any(|job| job.stage == Stage::Delivered))
+                });
+                failure.map(|()| found)
+            })?,
+            _ => {
+                let among = self.read_queue(|db| {
+                    let mut viewer = Viewer::new(db, &self.plan, self.now);
+                    job_states
+                        .iter()
+                        .map(|state| viewer.items_with_job_in(*state))
+                        .collect::<SqlResult<Vec<_>>>()
+                })?;
+                self.scan(query, Some(&among.concat()), |_| Ok(true))
+            }
+        }
+    }
+
+    fn scan(
+        &self,
+        query: &ItemQuery,
+        among: Option<&[String]>,
+        mut is_wanted: impl FnMut(&Stored) -> Result<bool, ()>,
+    ) -> Result<Vec<Stored>, Error> {
+        let source = query.source.as_deref().map(|name| self.source_uid(name)).transpose()?;
+        let search = Search::new(query.search.as_deref().unwrap_or_default())?;
+        let may_match = |sender: &[u8], content: &[u8]| search.may_match(sender, content);
+        let scan = Scan { query, source: source.as_deref(), among, may_match: &may_match };
+        let (mut found, limit) = (Vec::new(), query.limit.map_or(usize::MAX, |limit| limit as usize));
+        self.read_items(|db| {
+            history::scan(db, &scan, |stored| {
+                if search.matches(&stored.item.content) {
+                    let Ok(is_wanted) = is_wanted(&stored) else { return ControlFlow::Break(()) };
+                    found.extend(is_wanted.then_some(stored));
+                }
+                if found.len() >= limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })
+        })?;
+        found.truncate(limit);
+        Ok(found)
+    }
+}
+
+/// Asks the engine once for each source, and not for each row, since that takes its lock.
+struct SourceNames<'a> {
+    history: &'a History,
+    by_uid: std::collections::BTreeMap<String, String>,
+}
+
+impl<'a> SourceNames<'a> {
+    fn new(history: &'a History) -> Self {
+        Self { history, by_uid: Default::default() }
+    }
+
+    fn name(&mut self, uid: &str) -> String {
+        self.by_uid.entry(uid.to_owned()).or_insert_with(|| self.history.source_name(uid)).clone()
+    }
+
+    fn configured(&mut self, uid: &str) -> Option<std::sync::Arc<crate::plan::SourcePlan>> {
+        self.history.engine.shared.look().sources.of(uid).map(|source| source.plan.clone())
+    }
+}
+
+impl Engine {
     /// What would be dropped if these entries left a source's allowlist.
     pub fn removal_effect(&self, source: &str, entries: &[String]) -> Result<RemovalEffect, Error> {
-        let mut core = self.shared.look();
+        let core = self.shared.look();
         let plan = core.plan.sources.get(source).cloned().ok_or_else(|| unknown_source(source))?;
         let uid = core.sources.uid_of(source).map(str::to_owned).ok_or_else(|| core.items.error())?;
         let narrower = plan.allowlist.without(entries);
@@ -76,51 +181,6 @@ impl Engine {
     pub fn same_sender(&self, source: &str, a: &str, b: &str) -> bool {
         self.shared.look().plan.sources.get(source).map_or(a == b, |source| source.allowlist.same(a, b))
     }
-}
-
-pub(super) fn find(core: &mut Core, query: &ItemQuery) -> Result<Vec<Stored>, Error> {
-    let uid = |name: &str| match core.sources.uid_of(name) {
-        Some(uid) => Ok(uid.to_owned()),
-        None if core.sources.is_bound() => Err(unknown_source(name)),
-        None => Err(core.items.error()),
-    };
-    let source = query.source.as_deref().map(uid).transpose()?;
-    // Most items have a delivered job, so that filter is quicker row by row.
-    let among =
-        query.job_state.filter(|state| *state != JobState::Delivered).map(|state| with_job_in(core, state));
-    let among = among.transpose()?;
-    let search = Search::new(query.search.as_deref().unwrap_or_default())?;
-    let may_match = |sender: &[u8], content: &[u8]| search.may_match(sender, content);
-    let scan = Scan { query, source: source.as_deref(), among: among.as_deref(), may_match: &may_match };
-
-    let (mut found, mut failure) = (Vec::new(), Ok(()));
-    let limit = query.limit.map_or(usize::MAX, |limit| limit as usize);
-    let Core { items, queue, .. } = core;
-    let mut is_wanted = |stored: &Stored| match query.job_state {
-        _ if !search.matches(&stored.item.content) => Ok(false),
-        Some(JobState::Delivered) => queue
-            .read(|db| queue::jobs_of_item(db, &stored.item.id))
-            .map(|jobs| jobs.iter().any(|job| job.stage == Stage::Delivered)),
-        _ => Ok(true),
-    };
-    items.read(|db| {
-        history::scan(db, &scan, |stored| {
-            failure = is_wanted(&stored).map(|is_wanted| found.extend(is_wanted.then_some(stored)));
-            if failure.is_err() || found.len() >= limit {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
-    })?;
-    found.truncate(limit);
-    failure.map(|()| found)
-}
-
-fn with_job_in(core: &mut Core, state: JobState) -> Result<Vec<String>, Error> {
-    let query = JobQuery { states: Some(vec![state]), ..JobQuery::default() };
-    let jobs = core.queue.read(|db| Viewer::new(db, &core.plan).find(&query, i64::MAX))?;
-    Ok(jobs.iter().filter_map(|job| ids::item_of_job(&job.id)).collect())
 }
 
 /// Each word, and whether it is spelled in stored JSON as it is in text.
@@ -148,38 +208,35 @@ impl Search {
 }
 
 /// The item that stands for a digest exists only in the queue.
-fn digest(core: &mut Core, id: &str) -> Result<Option<Stored>, Error> {
-    core.queue.read(|db| {
-        let Some(job) = queue::jobs_of_item(db, id)?.pop() else { return Ok(None) };
-        let queue::events::Event { item, reference, .. } = queue::events::get(db, job.event)?;
-        let has_content = item.content.text.is_some();
-        Ok(Some(Stored {
-            seq: 0,
-            item,
-            has_content,
-            reference,
-            direct: None,
-            fate: Fate::plain(ItemState::Queued),
-        }))
-    })
+fn digest(db: &Connection, id: &str) -> SqlResult<Option<Stored>> {
+    let Some(job) = queue::jobs_of_item(db, id)?.pop() else { return Ok(None) };
+    let queue::events::Event { item, reference, .. } = queue::events::get(db, job.event)?;
+    let has_content = item.content.text.is_some();
+    Ok(Some(Stored {
+        seq: 0,
+        item,
+        has_content,
+        reference,
+        direct: None,
+        fate: Fate::plain(ItemState::Queued),
+    }))
 }
 
-fn view(core: &mut Core, Stored { item, has_content, mut fate, .. }: Stored) -> ItemView {
-    let briefs = |db: &_| {
-        let mut viewer = Viewer::new(db, &core.plan);
-        let brief = |job: queue::Job| {
-            Ok(JobBrief { state: viewer.state(&job)?, id: job.id, destination: job.destination })
-        };
-        queue::jobs_of_item(db, &item.id)?.into_iter().map(brief).collect()
-    };
-    let jobs: Option<Vec<JobBrief>> = core.queue.read(briefs).reported();
+fn briefs(db: &Connection, viewer: &mut Viewer, item: &str) -> SqlResult<Vec<JobBrief>> {
+    queue::jobs_of_item(db, item)?.iter().map(|job| viewer.brief(job)).collect()
+}
+
+fn view(
+    Stored { item, has_content, mut fate, .. }: Stored,
+    source: String,
+    jobs: Option<Vec<JobBrief>>,
+) -> ItemView {
     // It must not look queued until the next audit.
     if fate.state == ItemState::Queued && jobs.as_ref().is_some_and(Vec::is_empty) {
         fate = Fate::for_review(ItemState::Unaccounted, NO_JOBS);
     }
     let Fate { state, reason, detail, needs_review } = fate;
-    let item = Item { source: core.sources.name_of(&item.source).to_owned(), ..item };
-    ItemView { item, state, reason, detail, needs_review, has_content, jobs }
+    ItemView { item: Item { source, ..item }, state, reason, detail, needs_review, has_content, jobs }
 }
 
 fn allowlist(core: &Core, stored: &Stored) -> String {

@@ -5,28 +5,30 @@ use std::collections::BTreeMap;
 
 use rusqlite::Connection;
 
-use super::{known_destination, unknown_id};
+use super::{History, known_destination, unknown_id};
 use crate::clock::Time;
 use crate::store::SqlResult;
 use crate::store::queue::history::{self, Page};
 use crate::store::queue::lanes::{self, LaneRow};
 use crate::store::queue::{self, Job, Stage, events};
-use crate::view::{Attempt, AttemptOutcome, ComponentRef, JobQuery, JobState, JobTrail, JobView};
-use crate::{Engine, Error, Fault, Plan, Scope, health, ids};
+use crate::view::v2::{
+    Attempt, AttemptOutcome, ComponentRef, JobBrief, JobQuery, JobRole, JobState, JobTrail, JobView,
+};
+use crate::{Error, Fault, Plan, Scope, health, ids};
 
-impl Engine {
+impl History {
     /// Newest first.
     pub fn jobs(&self, query: &JobQuery) -> Result<Vec<JobView>, Error> {
-        let core = &mut *self.shared.look();
         let before = match &query.before {
-            Some(id) => core.queue.read(|db| queue::find_job(db, id))?.ok_or_else(|| unknown_id(id))?.seq,
+            Some(id) => self.read_queue(|db| queue::find_job(db, id))?.ok_or_else(|| unknown_id(id))?.seq,
             None => i64::MAX,
         };
-        let found: Vec<(Option<Time>, JobView)> = core.queue.read(|db| {
-            let mut viewer = Viewer::new(db, &core.plan);
+        let found: Vec<(Option<Time>, JobView)> = self.read_queue(|db| {
+            let mut viewer = Viewer::new(db, &self.plan, self.now);
             let view = |job: Job| Ok((job.failing.filter(|_| job.stage.is_dead_letter()), viewer.view(job)?));
-            Viewer::new(db, &core.plan).find(query, before)?.into_iter().map(view).collect()
+            Viewer::new(db, &self.plan, self.now).find(query, before)?.into_iter().map(view).collect()
         })?;
+        let core = &*self.engine.shared.look();
         let mut views = Vec::new();
         for (failing, mut view) in found {
             let age = failing.map(|since| core.age(&ComponentRef::destination(&view.destination), since));
@@ -43,6 +45,10 @@ impl Engine {
     }
 }
 
+fn state_of(stage: Stage, is_blocked: bool) -> JobState {
+    super::released::current_states(stage.state(is_blocked))[0]
+}
+
 pub(super) struct Viewer<'a> {
     db: &'a Connection,
     plan: &'a Plan,
@@ -51,7 +57,7 @@ pub(super) struct Viewer<'a> {
 }
 
 impl<'a> Viewer<'a> {
-    pub fn new(db: &'a Connection, plan: &'a Plan) -> Self {
+    pub fn new(db: &'a Connection, plan: &'a Plan, _now: Time) -> Self {
         Self { db, plan, blocks: BTreeMap::new() }
     }
 
@@ -64,7 +70,7 @@ impl<'a> Viewer<'a> {
         let Some(states) = &query.states else { return history::page(self.db, None, page) };
         let mut jobs = Vec::new();
         for stage in [Stage::Delivered, Stage::Dismissed, Stage::Dropped] {
-            if states.contains(&stage.state(false)) {
+            if states.contains(&state_of(stage, false)) {
                 jobs.extend(history::page(self.db, Some(stage), page)?);
             }
         }
@@ -73,7 +79,7 @@ impl<'a> Viewer<'a> {
         {
             let lane = lanes::get(self.db, name)?;
             let is_blocked = lane.is_blocked(self.plan.resends(name));
-            for stage in lane.stages().filter(|stage| states.contains(&stage.state(is_blocked))) {
+            for stage in lane.stages().filter(|stage| states.contains(&state_of(*stage, is_blocked))) {
                 jobs.extend(history::page(self.db, Some(stage), Page { destination: Some(name), ..page })?);
             }
         }
@@ -83,7 +89,30 @@ impl<'a> Viewer<'a> {
     }
 
     pub fn state(&mut self, job: &Job) -> SqlResult<JobState> {
-        Ok(job.stage.state(self.block(job)?.is_some()))
+        Ok(state_of(job.stage, self.block(job)?.is_some()))
+    }
+
+    pub fn brief(&mut self, job: &Job) -> SqlResult<JobBrief> {
+        Ok(JobBrief {
+            state: self.state(job)?,
+            id: job.id.clone(),
+            destination: job.destination.clone(),
+            hold: None,
+        })
+    }
+
+    pub fn items_with_job_in(&mut self, state: JobState) -> SqlResult<Vec<String>> {
+        let jobs = self.find(&JobQuery { states: Some(vec![state]), ..JobQuery::default() }, i64::MAX)?;
+        Ok(jobs.iter().filter_map(|job| ids::item_of_job(&job.id)).collect())
+    }
+
+    pub fn counts(&mut self) -> SqlResult<BTreeMap<JobState, u64>> {
+        let mut counts = BTreeMap::new();
+        for (name, stage, count) in history::count(self.db, 0, history::last_row(self.db)?)? {
+            let is_blocked = lanes::get(self.db, &name)?.is_blocked(self.plan.resends(&name));
+            *counts.entry(state_of(stage, is_blocked)).or_default() += count;
+        }
+        Ok(counts)
     }
 
     fn block(&mut self, job: &Job) -> SqlResult<Option<Fault>> {
@@ -122,6 +151,16 @@ impl<'a> Viewer<'a> {
             job.stage.is_dead_letter() && fault.as_ref().is_some_and(|fault| fault.kind.needs_human());
         Ok(JobView {
             item: ids::item_of_job(&job.id).unwrap_or_default(),
+            role: JobRole::Message,
+            branch: None,
+            title: None,
+            html: None,
+            files: Vec::new(),
+            answer: None,
+            note: None,
+            hold: None,
+            held_since: None,
+            approved: None,
             text,
             state,
             attempts: job.attempts,

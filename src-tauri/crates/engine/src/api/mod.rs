@@ -1,59 +1,32 @@
 //! What the hub may ask of the engine.
 
+mod history;
 mod items;
 mod jobs;
 mod preview;
+mod released;
 mod repair;
 mod replay;
 mod send;
 
-use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use jiff::ToSpan;
-use jiff::tz::TimeZone;
+pub use history::History;
 
-use crate::clock::{DAY, Time};
 use crate::state::Core;
-use crate::store::queue::Stage;
-use crate::store::{self, create_private};
-use crate::view::{Audit, Day, Status, StoreName};
+use crate::store::create_private;
+use crate::view::{Status, StoreName, v2};
 use crate::{Engine, Error, health, upkeep};
-
-const CHART_DAYS: i32 = 30;
 
 impl Engine {
     pub fn status(&self) -> Status {
         health::status(&mut self.shared.look())
     }
 
-    pub async fn audit(&self) -> Audit {
-        upkeep::audit::run(&self.shared).await
-    }
-
-    /// The last 30 local days, oldest first.
-    pub fn chart(&self) -> Result<Vec<Day>, Error> {
-        let mut core = self.shared.look();
-        let (zone, now) = (TimeZone::system(), core.now());
-        let date = |time: Time| time.stamp().to_zoned_datetime(zone.clone()).date();
-        let dates = date(now).series((-1).day()).take(CHART_DAYS as usize);
-        let mut days: BTreeMap<_, _> =
-            dates.map(|date| (date, Day { date: date.to_string(), ..Day::default() })).collect();
-        let since = now - DAY * (CHART_DAYS as u32 + 1);
-        let drops = core.items.read(|db| store::items::history::drops_since(db, since))?;
-        let jobs = core.queue.read(|db| store::queue::history::activity_since(db, since))?;
-        for (time, stage, count) in
-            drops.into_iter().map(|(time, count)| (time, Stage::Dropped, count)).chain(jobs)
-        {
-            let Some(day) = days.get_mut(&date(time)) else { continue };
-            match stage {
-                Stage::Delivered => day.delivered += count,
-                Stage::Dropped => day.dropped += count,
-                _ => day.refused += count,
-            }
-        }
-        Ok(days.into_values().collect())
+    /// Cross-references the stores, and marks what it cannot explain.
+    pub async fn run_audit(&self) -> v2::Audit {
+        upkeep::audit::run(self).await
     }
 
     pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
@@ -81,14 +54,7 @@ impl Engine {
 
     /// Renames a damaged store and starts a new one. Returns where the damaged one now is.
     pub fn set_aside(&self, store: StoreName) -> Result<PathBuf, Error> {
-        self.shared.change(|core| core.store(store).set_aside().inspect(|_| core.revive()))
-    }
-
-    /// Both copies are of the same moment.
-    pub fn backup(&self, folder: &Path) -> Result<(), Error> {
-        let core = self.shared.look();
-        core.items.back_up(folder)?;
-        core.queue.back_up(folder)
+        self.shared.change(|core| core.store(store).set_aside().inspect(|_| core.reopen_stores()))
     }
 }
 

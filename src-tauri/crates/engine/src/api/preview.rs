@@ -1,22 +1,22 @@
 //! What rules would do with recent items. Nothing is changed, sent or run.
 
-use super::items::find;
+use super::History;
 use crate::rules::{Rule, digest_content};
-use crate::view::{DropReason, ItemQuery, Preview, PreviewMessage, VerdictResult};
-use crate::{Engine, Error, Item, Plan, RuleSpec};
+use crate::view::v2::{DropReason, ItemQuery, JobRole, Preview, PreviewMessage, Verdict, VerdictResult};
+use crate::{Error, Item, Plan, RuleDefinition};
 
-impl Engine {
+impl History {
     /// A draft if given, or else the named rule or all of them. `limit` counts each source's items; 0 gives all.
     pub fn preview(
         &self,
         rule: Option<&str>,
-        draft: Option<&RuleSpec>,
+        draft: Option<&RuleDefinition>,
         limit: u32,
     ) -> Result<Vec<Preview>, Error> {
-        let plan = self.shared.look().plan.clone();
+        let plan = self.plan.clone();
         let rules = match (draft, rule) {
             (Some(draft), _) => {
-                vec![plan.compile_rule(draft.clone().into()).map_err(|(_, why)| Error::Refused(why))?]
+                vec![plan.compile_rule(draft.clone()).map_err(|(_, why)| Error::Refused(why))?]
             }
             (None, Some(name)) => {
                 vec![
@@ -33,7 +33,7 @@ impl Engine {
             for source in rule.spec.from.iter().filter_map(|name| plan.sources.get(name)) {
                 let limit = (limit > 0).then_some(limit);
                 let query = ItemQuery { source: Some(source.name.clone()), limit, ..ItemQuery::default() };
-                let recent = find(&mut self.shared.look(), &query)?;
+                let recent = self.find_items(&query, &[])?;
                 for stored in recent {
                     if stored.has_content && stored.fate.reason != Some(DropReason::Unreadable) {
                         let allowed = source.allowlist.allows(stored.sender());
@@ -53,7 +53,8 @@ impl Engine {
 }
 
 fn preview(plan: &Plan, rule: &Rule, item: Item, allowed: bool) -> Preview {
-    let (mut verdict, matched) = rule.judge_with_text(&item);
+    let (verdict, matched) = rule.judge_with_text(&item);
+    let mut verdict = Verdict::from(verdict);
     let mut messages = Vec::new();
     if matched.is_some() && allowed {
         let subject = match rule.digest {
@@ -70,6 +71,14 @@ fn preview(plan: &Plan, rule: &Rule, item: Item, allowed: bool) -> Preview {
                 Ok(text) => messages.push(PreviewMessage {
                     destination: name.clone(),
                     parts: destination.connector.split(&text),
+                    role: JobRole::Message,
+                    branch: None,
+                    only_if: None,
+                    title: None,
+                    html: None,
+                    files: Vec::new(),
+                    hold: None,
+                    gathers: Vec::new(),
                 }),
                 Err(error) => (verdict.result, verdict.detail) = (VerdictResult::Failed, Some(error)),
             }

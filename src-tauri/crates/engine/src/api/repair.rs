@@ -3,9 +3,9 @@
 use super::{known_destination, unknown_id};
 use crate::error::Reported;
 use crate::state::{Core, Lane};
+use crate::store::Commit;
 use crate::store::items::{self, Fate, debts, notices, review};
 use crate::store::queue::{self, Job, Stage, events, lanes, moves};
-use crate::store::{Commit, lineage};
 use crate::upkeep::audit::NO_JOBS;
 use crate::view::{ItemState, RetryTarget};
 use crate::{Engine, Error, FaultKind, ids};
@@ -17,7 +17,7 @@ impl Engine {
     /// Returns the ids of the dead letters that go again.
     pub fn retry(&self, target: &RetryTarget) -> Result<Vec<String>, Error> {
         self.shared.change(|core| {
-            core.revive();
+            core.reopen_stores();
             let mut names = core.queue.read(lanes::in_use)?;
             let jobs = match target {
                 RetryTarget::Jobs { ids } => {
@@ -50,7 +50,7 @@ impl Engine {
     /// Tries at once everything that may work now, after a person has changed something outside.
     pub fn recheck(&self) {
         self.shared.change(|core| {
-            core.revive();
+            core.reopen_stores();
             core.panics.clear();
             core.sources.by_name.values_mut().for_each(|source| source.fetch_soon());
             core.hasten_jobs(|fault| fault.kind != FaultKind::Busy);
@@ -77,7 +77,7 @@ impl Engine {
                 let text = events::text(db, job.seq)?.and_then(|(text, _)| text).unwrap_or_default();
                 let has_more = job.part + 1 < core.plan.parts(&job.destination, &text);
                 let deliver = if has_more { moves::deliver_part } else { moves::deliver };
-                deliver(db, &job, "confirmed by you", now).and_then(|()| lineage::advance(db))
+                deliver(db, &job, "confirmed by you", now)
             })?;
             decided(core, &[job]);
             Ok(())
@@ -87,7 +87,7 @@ impl Engine {
     /// Closes jobs that were not sent, items that wait for a decision, and notices.
     pub fn dismiss(&self, ids: &[String]) -> Result<(), Error> {
         self.shared.change(|core| {
-            core.revive();
+            core.reopen_stores();
             let (mut jobs, mut items, mut remarks, now) = (Vec::new(), Vec::new(), Vec::new(), core.now());
             for id in ids {
                 match (ids::seq_of_notice(id), ids::item_of_job(id)) {
@@ -110,8 +110,7 @@ impl Engine {
             }
             if !jobs.is_empty() {
                 core.queue.write(Commit::Synced, |db| {
-                    jobs.iter().try_for_each(|job| moves::close(db, job, Stage::Dismissed, None, now))?;
-                    lineage::advance(db)
+                    jobs.iter().try_for_each(|job| moves::close(db, job, Stage::Dismissed, None, now))
                 })?;
                 decided(core, &jobs);
             }
@@ -182,7 +181,7 @@ fn unsent(core: &mut Core, id: &str) -> Result<Option<Job>, Error> {
 fn closing(core: &mut Core, id: &str) -> Result<(String, i64, Option<Fate>), Error> {
     let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
     let is_drained = core.sources.of(&stored.item.source).is_some_and(|source| source.plan.enabled);
-    let mut has_jobs = || core.queue.read(|db| events::has_jobs(db, id));
+    let has_jobs = || core.queue.read(|db| events::has_jobs(db, id));
     let fate = match stored.fate.state {
         ItemState::Dropped | ItemState::Unaccounted => None,
         ItemState::Baseline if stored.fate.needs_review => None,

@@ -7,9 +7,9 @@ use tokio::task::yield_now;
 use super::{unknown_id, unknown_source};
 use crate::plan::SourcePlan;
 use crate::state::Core;
+use crate::store::Commit;
 use crate::store::items::{self, Fate, Stored, debts, saving};
 use crate::store::queue::{self, Job, Stage, events};
-use crate::store::{Commit, lineage};
 use crate::view::{DropReason, ItemState};
 use crate::{Content, Engine, Error, guard};
 
@@ -18,7 +18,7 @@ const ITEMS_PER_COMMIT: usize = 100;
 impl Engine {
     /// One item that cannot be replayed does not stop the others. The error is the first one's.
     pub async fn replay(&self, ids: &[String]) -> Result<(), Error> {
-        self.shared.change(Core::revive);
+        self.shared.change(Core::reopen_stores);
         let mut result = Ok(());
         for chunk in ids.chunks(ITEMS_PER_COMMIT) {
             yield_now().await;
@@ -35,7 +35,7 @@ impl Engine {
     /// Replays what the allowlist dropped of these senders, oldest first, and returns the items' ids.
     pub async fn replay_allowed(&self, source: &str, senders: &[String]) -> Result<Vec<String>, Error> {
         let ids: Vec<String> = {
-            let mut core = self.shared.look();
+            let core = self.shared.look();
             let wanted =
                 core.plan.sources.get(source).ok_or_else(|| unknown_source(source))?.allowlist.of(senders);
             let uid = core.sources.uid_of(source).map(str::to_owned).ok_or_else(|| core.items.error())?;
@@ -131,7 +131,7 @@ fn owe(core: &mut Core, items: &[(&str, Option<Content>)]) -> Result<(), Error> 
             items::set_fate(db, stored.seq, &Fate::plain(ItemState::Held), now)?;
             debts::add(db, &stored.item.source, stored.seq, true, now)?;
         }
-        lineage::advance(db)
+        Ok(())
     })?;
     for (_, source, _) in owing {
         core.sources.by_name.entry(source.name.clone()).and_modify(|source| source.drain_soon());

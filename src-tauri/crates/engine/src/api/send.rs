@@ -105,7 +105,7 @@ fn check_destination(core: &Core, v2::Outgoing { to, files, .. }: &v2::Outgoing)
 }
 
 fn source_row(core: &mut Core) -> Result<SourceRow, Error> {
-    core.revive();
+    core.reopen_stores();
     let row = core.sources.by_name.get(SENT).and_then(|source| source.row.clone());
     row.ok_or_else(|| core.items.error())
 }

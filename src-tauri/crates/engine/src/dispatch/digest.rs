@@ -4,9 +4,9 @@ use rusqlite::Connection;
 
 use super::claim::Desk;
 use crate::rules::digest_content;
+use crate::store::SqlResult;
 use crate::store::queue::events::{self, NewJob};
 use crate::store::queue::{Stage, digests, lanes};
-use crate::store::{SqlResult, lineage};
 use crate::{Handling, Item, ItemRef, ids};
 
 /// The rest goes in a further message, so that memory and template work stay bounded.
@@ -44,6 +44,5 @@ pub(super) fn close(db: &Connection, desk: &Desk) -> SqlResult<()> {
     };
     let carrier = events::put(db, None, &item, &ItemRef { key, locator: None })?;
     events::add_job(db, carrier, &item.id, &job, now)?;
-    members.iter().try_for_each(|member| digests::carry(db, member, carrier, now))?;
-    lineage::advance(db)
+    members.iter().try_for_each(|member| digests::carry(db, member, carrier, now))
 }

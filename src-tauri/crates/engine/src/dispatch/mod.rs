@@ -13,8 +13,8 @@ use rusqlite::Connection;
 use crate::clock::{MINUTE, backoff};
 use crate::error::Reported;
 use crate::state::{Core, Ended, Shared, Wait, log, sleep_or_wake};
+use crate::store::Commit;
 use crate::store::queue::Stage;
-use crate::store::{Commit, lineage};
 use crate::view::ComponentRef;
 use crate::{Error, FaultKind, Outcome, guard};
 use claim::{Claim, Desk, Next};
@@ -80,11 +80,7 @@ fn try_turn(core: &mut Core, name: &str) -> Result<Next, Error> {
         if let Some(ended) = &lane.unwritten {
             settle::write(db, &plan, ended, &mut freed)?;
         }
-        let next = desk.as_ref().map_or(Ok(Next::Idle(Duration::MAX)), |desk| desk.next(db, &mut freed))?;
-        if is_durable && (lane.unwritten.is_some() || matches!(next, Next::Send(_))) {
-            lineage::advance(db)?;
-        }
-        Ok(next)
+        desk.as_ref().map_or(Ok(Next::Idle(Duration::MAX)), |desk| desk.next(db, &mut freed))
     };
     let next = core.queue.write(if is_durable { Commit::Synced } else { Commit::Unsynced }, step)?;
     let has_settled = lane.unwritten.take().is_some();

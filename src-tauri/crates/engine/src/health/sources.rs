@@ -8,7 +8,7 @@ use crate::error::Reported;
 use crate::plan::SENT;
 use crate::store::items::debts::{self, Backlog};
 use crate::store::items::notices::{self, NoticeRow};
-use crate::store::items::review::{self, Pile};
+use crate::store::items::review::{self, Group};
 use crate::view::{Action, ComponentRef, DropReason, ItemState, Notice};
 use crate::wording::{count, span};
 use crate::{Fault, FaultKind, ids};
@@ -20,15 +20,15 @@ const SLOW_PAGE: Duration = Duration::from_secs(60);
 
 pub(super) fn survey(survey: &mut Survey) {
     let recent = survey.now - 7 * DAY;
-    let read = |db: &_| Ok((debts::backlogs(db)?, review::piles(db)?, notices::open(db, recent)?));
-    let (backlogs, piles, notices) = survey.core.items.read(read).reported().unwrap_or_default();
+    let read = |db: &_| Ok((debts::backlogs(db)?, review::groups(db)?, notices::open(db, recent)?));
+    let (backlogs, groups, notices) = survey.core.items.read(read).reported().unwrap_or_default();
     let names: Vec<String> =
         survey.core.sources.by_name.keys().filter(|name| *name != SENT).cloned().collect();
     for name in &names {
         source(survey, name, &backlogs);
     }
     backlogs.iter().for_each(|each| backlog(survey, each));
-    piles.into_iter().for_each(|each| pile(survey, each));
+    groups.into_iter().for_each(|each| to_review(survey, each));
     notices.into_iter().for_each(|each| notice(survey, each));
 }
 
@@ -122,10 +122,10 @@ fn backlog(survey: &mut Survey, backlog: &Backlog) {
     survey.add(finding.safe("The items are saved.").action(action));
 }
 
-fn pile(survey: &mut Survey, pile: Pile) {
-    let (name, mut on) = owner(survey, &pile.uid);
+fn to_review(survey: &mut Survey, group: Group) {
+    let (name, mut on) = owner(survey, &group.uid);
     let replay = "Replay them, or dismiss them.";
-    let (kind, cause, fate, remedy) = match (pile.state, pile.reason) {
+    let (kind, cause, fate, remedy) = match (group.state, group.reason) {
         (ItemState::Held, _) => {
             ("rule", "A rule failed on items", "held", "Mend the rule, or dismiss the items.")
         }
@@ -148,10 +148,10 @@ fn pile(survey: &mut Survey, pile: Pile) {
             "Mend what wrote it, then dismiss the items.",
         ),
     };
-    let fault = Fault { detail: pile.detail, ..Fault::setup(cause, remedy) };
+    let fault = Fault { detail: group.detail, ..Fault::setup(cause, remedy) };
     let finding =
-        Finding::new(&on, fault, format!("{} from {name} {fate}", count(pile.count, "item")), pile.since)
-            .urgent(pile.state != ItemState::Baseline)
+        Finding::new(&on, fault, format!("{} from {name} {fate}", count(group.count, "item")), group.since)
+            .urgent(group.state != ItemState::Baseline)
             .safe("They are kept until you decide.")
             .action(Action::ReviewItems { source: Some(name.clone()) });
     survey.add(Finding { id: format!("review:{kind}:{name}"), ..finding });

@@ -98,19 +98,18 @@ fn enqueue(core: &mut Core, chunk: &Chunk, presence: &[Presence]) -> Result<Opti
     };
     let (plan, now, mut destinations) = (core.plan.clone(), core.now(), BTreeSet::new());
     let items_mark = core.items.read(lineage::own)?;
-    let queued = core.queue.write(Commit::Synced, |db| {
+    let rulings = core.queue.write(Commit::Synced, |db| {
         let mut router =
             routing::Router { db, plan: &plan, source: &source, now, destinations: &mut destinations };
         let rulings = chunk.debts.iter().zip(presence).map(|(debt, presence)| router.route(debt, *presence));
         let rulings = rulings.collect::<Result<_, _>>()?;
         if !destinations.is_empty() {
-            lineage::advance(db)?;
             lineage::remember(db, &items_mark)?;
         }
-        Ok((rulings, lineage::own(db)?))
+        Ok(rulings)
     })?;
     destinations.iter().for_each(|name| core.wake_lane(name));
-    Ok(Some(queued))
+    Ok(Some((rulings, core.queue.read(lineage::own)?)))
 }
 
 fn clear(core: &mut Core, chunk: &Chunk, (rulings, queue_mark): Queued) -> Result<(), Error> {
@@ -123,13 +122,16 @@ fn clear(core: &mut Core, chunk: &Chunk, (rulings, queue_mark): Queued) -> Resul
             let Some(Ruling { fate, verdicts }) = ruling else { continue };
             debts::settle(db, &chunk.uid, stored.seq, fate, now)?;
             if !verdicts.is_empty() {
-                debts::put_verdicts(db, stored.seq, verdicts)?;
+                debts::put_verdicts(
+                    db,
+                    stored.seq,
+                    &verdicts.iter().cloned().map(Into::into).collect::<Vec<_>>(),
+                )?;
             }
             if fate.reason == Some(DropReason::NotAllowed) && chunk.plan.hides_strangers() {
                 forget_content(db, stored.seq)?;
             }
         }
-        lineage::advance(db)?;
         lineage::remember(db, &queue_mark)
     })
 }

@@ -8,7 +8,7 @@ use crate::plan::SourcePlan;
 use crate::state::{Core, Fetched};
 use crate::store::items::saving::{self, NewItem, SourceRow};
 use crate::store::items::{Fate, debts, notices, review};
-use crate::store::{Commit, SqlResult, lineage};
+use crate::store::{Commit, SqlResult};
 use crate::view::{DropReason, ItemState};
 use crate::{Error, ItemRef, Offer, Remark, Standing, ids};
 
@@ -69,7 +69,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
             notices::add(db, Some(&row.uid), MOVED_NOTICE, false, now)?;
         }
         saving::put_source(db, &next)?;
-        lineage::advance(db).map(|()| first_debt)
+        Ok(first_debt)
     })?;
     source.has_moved &= batch.more;
     (source.row, source.is_dirty) = (Some(next), source.has_moved);

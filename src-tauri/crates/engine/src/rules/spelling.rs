@@ -20,7 +20,7 @@ pub(super) fn composed(text: &str) -> Cow<'_, str> {
 }
 
 /// Without letter case, in any script: "STRASSE" is "Straße", and "İ" is "i". A fixed space is a space.
-pub(super) fn folded(text: &str) -> String {
+pub(crate) fn folded(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }

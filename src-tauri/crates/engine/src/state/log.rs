@@ -43,12 +43,12 @@ impl Core {
         let (epoch, known) = (self.epoch, self.logged_items.version);
         let read = |db: &rusqlite::Connection| {
             let version = (epoch, db.total_changes());
-            (version != known).then(|| Ok((version, review::piles(db)?))).transpose()
+            (version != known).then(|| Ok((version, review::groups(db)?))).transpose()
         };
-        let Some((version, piles)) = self.items.read(read).reported().flatten() else { return };
+        let Some((version, groups)) = self.items.read(read).reported().flatten() else { return };
         let mut counts = BTreeMap::new();
-        for pile in piles {
-            *counts.entry((pile.uid, fate(pile.state, pile.reason))).or_default() += pile.count;
+        for group in groups {
+            *counts.entry((group.uid, fate(group.state, group.reason))).or_default() += group.count;
         }
         if let Some(before) = &self.logged_items.counts {
             for (key @ (uid, fate), count) in &counts {

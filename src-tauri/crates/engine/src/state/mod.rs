@@ -64,7 +64,7 @@ pub(crate) struct Core {
     pub panics: Vec<(ComponentRef, Lasting)>,
     pub last_audit: Option<Time>,
     /// Wakes the task that audits and prunes.
-    pub chores: Arc<Notify>,
+    pub upkeep: Arc<Notify>,
     pub has_alerter: bool,
     pub alert_fault: Option<Lasting>,
 }

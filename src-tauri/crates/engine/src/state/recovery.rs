@@ -10,11 +10,11 @@ use crate::view::{ComponentKind, ComponentRef};
 
 impl Core {
     /// Tries the stores that are down, and takes up what waited for them.
-    pub fn revive(&mut self) {
+    pub fn reopen_stores(&mut self) {
         if self.is_stopping {
             return;
         }
-        let (items, queue) = (self.items.revive(), self.queue.revive());
+        let (items, queue) = (self.items.reopen(), self.queue.reopen());
         if items {
             self.bind();
         }
@@ -26,7 +26,7 @@ impl Core {
             self.log_items_to_review();
             self.enrol();
             self.last_audit = None;
-            self.chores.notify_one();
+            self.upkeep.notify_one();
             self.wake_all();
         }
     }

@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use rusqlite::Connection;
 use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
 use super::lineage::{self, Mark};
@@ -49,13 +49,7 @@ pub(super) fn fingerprint(path: &Path) -> Option<Fingerprint> {
 
 pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Connection, Mark), Trouble> {
     let length = check_header(path)?;
-    let mut db = Connection::open(path)?;
-    // Closing must not write into a file that turns out not to be ours to write.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    // Otherwise a statement whose plan might depend on a bound value is compiled again at each use.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    db.busy_timeout(BUSY_TIMEOUT)?;
-    db.set_prepared_statement_cache_capacity(96);
+    let mut db = connect(path, OpenFlags::default())?;
 
     let version: usize = db.value("PRAGMA user_version", [])?;
     let known = format.migrations.len();
@@ -83,10 +77,29 @@ pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Conne
     )?;
     db.pragma_update(None, "wal_autocheckpoint", LOG_BYTES / db.value::<u32>("PRAGMA page_size", [])?)?;
     if version < known {
+        if version > 0 {
+            lineage::keep_sign_of_backup(&db)?;
+        }
         Migrations::from_slice(format.migrations).to_latest(&mut db)?;
     }
     let mark = lineage::own(&db)?;
     Ok((db, mark))
+}
+
+/// Reads nothing yet, and never creates the file.
+pub(super) fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
+    connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let db = Connection::open_with_flags(path, flags)?;
+    // Closing must not write into a file that turns out not to be ours to write.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // Otherwise a statement whose plan might depend on a bound value is compiled again at each use.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    db.set_prepared_statement_cache_capacity(128);
+    Ok(db)
 }
 
 fn verify(db: &Connection) -> Result<(), Trouble> {

@@ -23,8 +23,8 @@ pub(crate) fn remembered(db: &Connection) -> Result<Option<Mark>> {
     })
 }
 
-/// Belongs in synced transactions only. It also makes sure that there is something to sync.
-pub(crate) fn advance(db: &Connection) -> Result<()> {
+/// Only for synced transactions, since a power cut must not take back what the other store was told.
+pub(super) fn advance(db: &Connection) -> Result<()> {
     db.run("UPDATE lineage SET generation = generation + 1", []).map(drop)
 }
 
@@ -33,13 +33,26 @@ pub(crate) fn remember(db: &Connection, other: &Mark) -> Result<()> {
         .map(drop)
 }
 
-/// SQLite counts a file's changes of schema, and starts the count at 1 in the copy that its backup makes.
-/// A store that was built by its migration has had many more.
+/// Whether the file was made by `waybill backup`, and has not been taken into use since.
 pub(crate) fn is_backup(db: &Connection) -> Result<bool> {
+    let has_sign = "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'from_backup')";
+    Ok(is_fresh_copy(db)? || db.value(has_sign, [])?)
+}
+
+/// SQLite counts a file's changes of schema, and starts the count at 1 in the copy that its backup makes.
+/// A store that was built by its migrations has had many more.
+fn is_fresh_copy(db: &Connection) -> Result<bool> {
     Ok(db.value::<i64>("PRAGMA schema_version", [])? == 1)
 }
 
-/// Raises that count and leaves the schema as it is, so that a restore is noticed only once.
+/// A migration raises that count, so a backup first gets a view whose name says what it is.
+/// The view and the new count are one commit, so a crash leaves one sign or the other.
+pub(super) fn keep_sign_of_backup(db: &Connection) -> Result<()> {
+    if is_fresh_copy(db)? { db.execute_batch("CREATE VIEW from_backup AS SELECT 1") } else { Ok(()) }
+}
+
+/// Removes both signs, so that a restore is noticed only once.
 pub(crate) fn take_into_use(db: &Connection) -> Result<()> {
-    db.execute_batch("CREATE VIEW taken_into_use AS SELECT 1; DROP VIEW taken_into_use")
+    keep_sign_of_backup(db)?;
+    db.execute_batch("DROP VIEW IF EXISTS from_backup")
 }

@@ -6,7 +6,43 @@ use std::path::Path;
 use rusqlite::ErrorCode;
 
 use crate::Fault;
+use crate::clock::{MINUTE, Time};
 use crate::view::StoreName;
+
+/// Whether a store is down, and since when.
+pub(super) struct Condition {
+    pub trouble: Option<Trouble>,
+    /// The current or latest one.
+    outage: Option<Outage>,
+}
+
+#[derive(Clone, Copy)]
+struct Outage {
+    first_failure: Time,
+    last_failure: Time,
+}
+
+impl Condition {
+    pub fn unopened() -> Self {
+        Self { trouble: Some(Trouble::new(TroubleKind::Inaccessible, "not opened")), outage: None }
+    }
+
+    pub fn has_ever_failed(&self) -> bool {
+        self.outage.is_some()
+    }
+
+    pub fn since(&self) -> Time {
+        self.outage.map(|outage| outage.first_failure).unwrap_or_default()
+    }
+
+    /// A store that fails again soon after each reopening has one outage, not many.
+    pub fn fail(&mut self, trouble: Trouble, now: Time) {
+        let was_down = self.trouble.replace(trouble).is_some();
+        let lasting = self.outage.filter(|outage| was_down || now <= outage.last_failure + MINUTE);
+        let first_failure = lasting.map_or(now, |outage| outage.first_failure);
+        self.outage = Some(Outage { first_failure, last_failure: now });
+    }
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Trouble {
@@ -23,6 +59,12 @@ pub(crate) enum TroubleKind {
     /// Deleted, moved or written over while it was open.
     Replaced,
     Inaccessible,
+}
+
+impl TroubleKind {
+    pub(super) fn allows_reading(self) -> bool {
+        matches!(self, Self::Full | Self::Locked)
+    }
 }
 
 impl Trouble {
@@ -69,7 +111,7 @@ impl From<rusqlite::Error> for Trouble {
         let kind = match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => TroubleKind::Full,
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => TroubleKind::Locked,
-            // The rest of this arm: a table is missing, or a row does not hold what was written.
+            // `Unknown` is a missing table or column, and `None` a value of the wrong kind.
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
                 TroubleKind::Damaged
             }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use tokio::task::yield_now;
 
 use super::CHUNK;
-use crate::Error;
 use crate::state::{Core, Shared};
+use crate::store::Commit;
 use crate::store::items::review::{self, Entry};
 use crate::store::items::saving::{self, NewItem};
 use crate::store::items::{Fate, set_fate};
-use crate::store::queue::{events, history, lanes};
-use crate::store::{Commit, SqlResult};
-use crate::view::{Audit, ItemState, JobState};
+use crate::store::queue::events;
+use crate::view::v2::{Audit, ItemState};
+use crate::{Engine, Error};
 
 pub(crate) const NO_JOBS: &str = "it was queued, but the queue has no record of it";
 
@@ -22,15 +22,17 @@ struct Tally {
     dismissed: u64,
 }
 
-pub(crate) async fn run(shared: &Shared) -> Audit {
+pub(crate) async fn run(engine: &Engine) -> Audit {
+    let shared = &engine.shared;
     let epoch = shared.change(|core| {
-        core.revive();
+        core.reopen_stores();
         core.epoch
     });
-    let (mut tally, mut jobs) = (Tally::default(), BTreeMap::new());
+    let mut tally = Tally::default();
     let adopted = in_chunks(shared, adopt_strays).await;
     let items = in_chunks(shared, |core, after| check_items(core, after, &mut tally)).await;
-    let queue = in_chunks(shared, |core, after| count_jobs(core, after, &mut jobs)).await;
+    let jobs = engine.in_background(|history| history.job_counts()).await;
+    let queue = jobs.clone().map(drop);
 
     let is_whole = adopted.is_ok() && items.is_ok() && queue.is_ok();
     shared.change(|core| {
@@ -56,7 +58,7 @@ pub(crate) async fn run(shared: &Shared) -> Audit {
         queued: count(ItemState::Queued),
         unaccounted: count(ItemState::Unaccounted).filter(|_| is_whole),
         dismissed: items.is_ok().then_some(tally.dismissed),
-        jobs: queue.is_ok().then_some(jobs),
+        jobs: jobs.ok(),
         errors,
     }
 }
@@ -149,16 +151,4 @@ fn correction(entry: &Entry, has_jobs: bool) -> Option<Fate> {
         }
         (_, false) => None,
     }
-}
-
-fn count_jobs(core: &mut Core, after: i64, jobs: &mut BTreeMap<JobState, u64>) -> Result<Option<i64>, Error> {
-    const ROWS: i64 = 5 * CHUNK as i64;
-    let plan = &core.plan;
-    core.queue.read(|db| -> SqlResult<_> {
-        for (name, stage, count) in history::count(db, after, ROWS)? {
-            *jobs.entry(stage.state(lanes::get(db, &name)?.is_blocked(plan.resends(&name)))).or_default() +=
-                count;
-        }
-        Ok((after + ROWS < history::last_row(db)?).then_some(after + ROWS))
-    })
 }

@@ -2,15 +2,16 @@
 
 use super::CHUNK;
 use super::audit::in_chunks;
-use crate::Error;
 use crate::error::Reported;
 use crate::state::{Core, Shared};
 use crate::store::items::{notices, review};
 use crate::store::queue::events;
 use crate::store::{Commit, shrink};
 use crate::view::{ItemState, StoreName};
+use crate::{Engine, Error};
 
-pub(crate) async fn run(shared: &Shared) {
+pub(crate) async fn run(engine: &Engine) {
+    let shared = &engine.shared;
     let is_possible = {
         let core = shared.look();
         core.both_up() && core.is_configured

@@ -5,7 +5,7 @@ use rusqlite::{Connection, params};
 use super::{COLUMNS, Fate, Stored, set_fate};
 use crate::clock::Time;
 use crate::store::sql::{Json, Result, Sql};
-use crate::view::{DropReason, ItemState, Verdict};
+use crate::view::v2::{DropReason, ItemState, Verdict};
 
 /// One transaction's worth: enough to spread the cost of a sync, and little enough to keep in memory.
 const CHUNK_ROWS: usize = 500;

@@ -7,7 +7,7 @@ use rusqlite::{Connection, ToSql, params};
 use super::{COLUMNS, Stored};
 use crate::clock::Time;
 use crate::store::sql::{Json, Result, Sql, json};
-use crate::view::{ItemQuery, TurnedAway, Verdict};
+use crate::view::v2::{ItemQuery, TurnedAway, Verdict};
 
 /// The parts of a query that the caller has resolved.
 pub(crate) struct Scan<'a> {

@@ -7,7 +7,7 @@ use crate::store::sql::{Result, Sql};
 use crate::view::{DropReason, ItemState};
 
 /// Items of one source that wait for the same reason.
-pub(crate) struct Pile {
+pub(crate) struct Group {
     pub uid: String,
     pub state: ItemState,
     pub reason: Option<DropReason>,
@@ -17,7 +17,7 @@ pub(crate) struct Pile {
     pub detail: Option<String>,
 }
 
-pub(crate) fn piles(db: &Connection) -> Result<Vec<Pile>> {
+pub(crate) fn groups(db: &Connection) -> Result<Vec<Group>> {
     db.all(
         "SELECT p.source, p.state, p.reason, p.count, p.since, i.detail FROM (
              SELECT source, state, reason, count(*) AS count, min(review) AS since, max(seq) AS newest
@@ -25,7 +25,7 @@ pub(crate) fn piles(db: &Connection) -> Result<Vec<Pile>> {
          ) p JOIN items i ON i.seq = p.newest",
         [],
         |row| {
-            Ok(Pile {
+            Ok(Group {
                 uid: row.get(0)?,
                 state: row.get(1)?,
                 reason: row.get(2)?,

@@ -37,15 +37,15 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
         shared.change(|core| {
             notice_jump(core, expected);
             core.review_network();
-            core.revive();
+            core.reopen_stores();
             let now = core.now();
             if now < last_beat || now >= last_beat + HEARTBEAT {
                 core.items.write(Commit::Unsynced, |db| notices::set_alive(db, Some(now))).reported();
                 last_beat = now;
             }
             if core.is_settled() {
-                core.items.rest().reported();
-                core.queue.rest().reported();
+                core.items.checkpoint().reported();
+                core.queue.checkpoint().reported();
             }
         });
     }
@@ -69,7 +69,7 @@ fn notice_jump(core: &mut Core, expected: Time) {
     let now = core.now();
     if now > expected + JUMP {
         core.uptime.slept(expected, now);
-        core.chores.notify_one();
+        core.upkeep.notify_one();
         core.hasten();
     } else if now < expected - JUMP {
         for source in core.sources.by_name.values_mut() {

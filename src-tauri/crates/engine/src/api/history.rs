@@ -1,0 +1,131 @@
+//! Reading the stores beside the engine's work, on connections of its own.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::ToSpan;
+use jiff::tz::TimeZone;
+use rusqlite::Connection;
+
+use super::jobs::Viewer;
+use super::unknown_source;
+use crate::clock::{DAY, Time};
+use crate::store::queue::Stage;
+use crate::store::{self, Reader, SqlResult, remove_backup};
+use crate::view::v2::{Day, JobState, StoreName};
+use crate::{Engine, Error, Plan};
+
+const CHART_DAYS: u32 = 30;
+
+/// Reads what the stores hold, without holding up deliveries.
+///
+/// Its methods block, so call them with `spawn_blocking`. Each opens the connections that it needs and closes
+/// them again. Get a new one for each request, since it keeps the configuration and the time of its making.
+#[derive(Clone)]
+pub struct History {
+    pub(crate) engine: Engine,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) now: Time,
+}
+
+impl Engine {
+    pub fn history(&self) -> History {
+        let core = self.shared.look();
+        History { engine: self.clone(), plan: core.plan.clone(), now: core.now() }
+    }
+
+    /// Runs `read` on another thread. Its panic goes on in the caller.
+    pub(crate) async fn in_background<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&History) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let history = self.history();
+        match tokio::task::spawn_blocking(move || read(&history)).await.map_err(|end| end.try_into_panic()) {
+            Ok(result) => result,
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            // The runtime is shutting down, and drops this task too.
+            Err(Err(_)) => std::future::pending().await,
+        }
+    }
+}
+
+impl History {
+    /// The last 30 local days, oldest first.
+    pub fn chart(&self) -> Result<Vec<Day>, Error> {
+        let zone = TimeZone::system();
+        let date = |time: Time| time.stamp().to_zoned_datetime(zone.clone()).date();
+        let dates = date(self.now).series((-1).day()).take(CHART_DAYS as usize);
+        let mut days: BTreeMap<_, _> =
+            dates.map(|date| (date, Day { date: date.to_string(), ..Day::default() })).collect();
+        let since = self.now - DAY * (CHART_DAYS + 1);
+        let drops = self.read_items(|db| store::items::history::drops_since(db, since))?;
+        let jobs = self.read_queue(|db| store::queue::history::activity_since(db, since))?;
+        for (time, stage, count) in
+            drops.into_iter().map(|(time, count)| (time, Stage::Dropped, count)).chain(jobs)
+        {
+            let Some(day) = days.get_mut(&date(time)) else { continue };
+            match stage {
+                Stage::Delivered => day.delivered += count,
+                Stage::Dropped => day.dropped += count,
+                _ => day.refused += count,
+            }
+        }
+        Ok(days.into_values().collect())
+    }
+
+    /// Copies both stores, as they were at one moment, into `folder`. A failure leaves neither copy.
+    pub fn backup(&self, folder: &Path) -> Result<(), Error> {
+        let (items, queue) = (self.reader(StoreName::Items)?, self.reader(StoreName::Queue)?);
+        {
+            // Nothing is written while the lock is held.
+            let core = self.engine.shared.look();
+            items.begin().map_err(|error| core.items.note_read_failure(error))?;
+            queue.begin().map_err(|error| core.queue.note_read_failure(error))?;
+        }
+        let items_copy = items.back_up(folder)?;
+        drop(items);
+        queue.back_up(folder).map(drop).inspect_err(|_| remove_backup(&items_copy))
+    }
+
+    pub(crate) fn job_counts(&self) -> Result<BTreeMap<JobState, u64>, Error> {
+        self.read_queue(|db| Viewer::new(db, &self.plan, self.now).counts())
+    }
+
+    /// Runs `read` in one read transaction of the item store.
+    pub(crate) fn read_items<T>(&self, read: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T, Error> {
+        self.read(StoreName::Items, read)
+    }
+
+    /// Runs `read` in one read transaction of the queue.
+    pub(crate) fn read_queue<T>(&self, read: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T, Error> {
+        self.read(StoreName::Queue, read)
+    }
+
+    /// Today's name of a stored source, or its last one if it is no longer configured.
+    pub(crate) fn source_name(&self, uid: &str) -> String {
+        self.engine.shared.look().sources.name_of(uid).to_owned()
+    }
+
+    /// Also finds a source that is no longer configured.
+    pub(crate) fn source_uid(&self, name: &str) -> Result<String, Error> {
+        let core = self.engine.shared.look();
+        match core.sources.uid_of(name) {
+            Some(uid) => Ok(uid.to_owned()),
+            None if core.sources.is_bound() => Err(unknown_source(name)),
+            None => Err(core.items.error()),
+        }
+    }
+
+    fn reader(&self, name: StoreName) -> Result<Reader, Error> {
+        let permit = self.engine.shared.look().store(name).permit_reading()?;
+        permit.open()
+    }
+
+    fn read<T>(&self, name: StoreName, read: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T, Error> {
+        // Open until the failure is noted, so that the store has not turned to another file meanwhile.
+        let reader = self.reader(name)?;
+        let result = reader.begin().and_then(read);
+        result.map_err(|error| self.engine.shared.change(|core| core.store(name).note_read_failure(error)))
+    }
+}

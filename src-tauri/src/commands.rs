@@ -29,7 +29,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
 async fn request(hub: State<'_, Hub>, request: Value) -> Reply<Value> {
     let request =
         serde_json::from_value(request).map_err(|error| RequestError::invalid(error.to_string()))?;
-    hub.request(request).await
+    hub.ask(request).await
 }
 
 #[command]

@@ -5,6 +5,11 @@
  */
 export type Action = { "type": "retry", destination: string, count: number, } | { "type": "review_doubts", destination: string, } | { "type": "review_items", source: string | null, } | { "type": "sign_in", component: ComponentRef, } | { "type": "edit", component: ComponentRef, } | { "type": "grant_permission", source: string, } | { "type": "allow", source: string, } | { "type": "set_aside", store: StoreName, } | { "type": "dismiss", id: string, } | { "type": "open_config" } | { "type": "recheck" } | { "type": "resume" };
 
+/**
+ * Which of an item's files go with a message.
+ */
+export type Attach = boolean | string;
+
 export type Attachment = { name: string, type: string | null, size: number | null, };
 
 export type Attempt = { at: string, outcome: AttemptOutcome,
@@ -28,6 +33,11 @@ dismissed: number | null, jobs: { [key in JobState]?: number } | null,
  */
 errors: Array<string>, };
 
+/**
+ * One entry of a rule's `then`. A key that it leaves out is taken from the rule.
+ */
+export type BranchDefinition = { when?: string | null, to: Array<string>, text?: string | null, title?: string | null, html?: string | null, attach?: Attach | null, approve?: boolean | null, };
+
 export type Catalog = { sources: Array<CatalogEntry>, destinations: Array<CatalogEntry>, };
 
 export type CatalogEntry = { type: string,
@@ -37,6 +47,26 @@ export type CatalogEntry = { type: string,
 schema: unknown, presets: Array<CatalogPreset>, };
 
 export type CatalogPreset = { name: string, help: string, settings: Record<string, unknown>, };
+
+/**
+ * What a watcher should read again.
+ *
+ * `items` and `jobs` are also set by a write that no view shows, such as the item store's note of how far
+ * the queue has come.
+ */
+export type Changed = { status: boolean,
+/**
+ * Items and their verdicts. A view that shows an item's jobs depends on `jobs` too.
+ */
+items: boolean,
+/**
+ * Jobs and their attempts.
+ */
+jobs: boolean,
+/**
+ * The plan, or the reason why the configuration cannot be used.
+ */
+configuration: boolean, };
 
 /**
  * A passed access check, in whole sentences.
@@ -70,7 +100,11 @@ export type ComponentRef = { kind: ComponentKind, name: string, };
 
 export type ComponentState = "running" | "degraded" | "failed" | "disabled";
 
-export type Configuration = { path: string, revision: string,
+export type Configuration = {
+/**
+ * Each rule with all of its keys, in the order of `rules`.
+ */
+rule_definitions: Array<RuleDefinition>, path: string, revision: string,
 /**
  * Why the file is invalid. The rest is then the last good configuration, and edits are refused.
  */
@@ -78,7 +112,11 @@ error: string | null,
 /**
  * The file is still the one that the first start wrote.
  */
-first_run: boolean, sources: Array<Configured>, destinations: Array<Configured>, rules: Array<RuleSpec>, };
+first_run: boolean, sources: Array<Configured>, destinations: Array<Configured>,
+/**
+ * Here `via` is a rule's first step, and `to` has the destinations of all its branches.
+ */
+rules: Array<RuleSpec>, };
 
 export type Configured = { name: string,
 /**
@@ -148,7 +186,7 @@ job_state?: JobState,
  */
 needs_review?: boolean,
 /**
- * Words that must all occur in the sender, title, text or address.
+ * Words that must all occur in the item's id, sender, title, text, address or fields.
  */
 search?: string, since?: string, until?: string,
 /**
@@ -188,9 +226,14 @@ time: string | null, attachments: Array<Attachment>,
  */
 fields: Record<string, unknown>, };
 
-export type JobBrief = { id: string, destination: string, state: JobState, };
+export type JobBrief = { id: string, destination: string, state: JobState, hold: JobHold | null, };
 
-export type JobQuery = { destination?: string,
+/**
+ * Why a job is on hold.
+ */
+export type JobHold = "approval" | "limit" | "quiet";
+
+export type JobQuery = { destination?: string, rule?: string,
 /**
  * Any of these. `None` gives every state.
  */
@@ -204,19 +247,44 @@ before?: string,
  */
 limit?: number, };
 
-export type JobState = "waiting" | "blocked" | "sending" | "delivered" | "retrying" | "refused" | "in_doubt" | "dismissed" | "dropped";
+/**
+ * What a job does for its rule.
+ */
+export type JobRole = "message" | "step" | "digest_entry";
+
+export type JobState = "waiting" | "on_hold" | "blocked" | "sending" | "delivered" | "retrying" | "refused" | "in_doubt" | "dismissed" | "dropped";
 
 export type JobTrail = {
 /**
  * Oldest first.
  */
-history: Array<Attempt>, id: string, item: string, rule: string | null, destination: string,
+history: Array<Attempt>, id: string, item: string, rule: string | null, destination: string, role: JobRole,
 /**
- * `None` once pruned.
+ * Which of the rule's branches made it, counted from 1.
  */
-text: string | null, state: JobState, attempts: number, next_attempt: string | null, created: string, finished: string | null, receipt: string | null,
+branch: number | null,
 /**
- * The job of the digest that carries this one.
+ * `None` once pruned, and while the rule's template fails.
+ */
+text: string | null, title: string | null, html: string | null, files: Array<Attachment>,
+/**
+ * What a step answered.
+ */
+answer: string | null,
+/**
+ * A sentence for the history, such as that no branch held for a step's answer.
+ */
+note: string | null, state: JobState, hold: JobHold | null, held_since: string | null,
+/**
+ * When a person approved the message.
+ */
+approved: string | null, attempts: number,
+/**
+ * Also when its digest goes, or when quiet hours end.
+ */
+next_attempt: string | null, created: string, finished: string | null, receipt: string | null,
+/**
+ * The job of the digest that carries this one. Its state and cause are then this job's too.
  */
 digest: string | null, retryable: boolean, needs_human: boolean,
 /**
@@ -228,13 +296,33 @@ error: string | null, cause: string | null,
  */
 detail: string | null, remedy: string | null, fault: FaultKind | null, scope: Scope | null, };
 
-export type JobView = { id: string, item: string, rule: string | null, destination: string,
+export type JobView = { id: string, item: string, rule: string | null, destination: string, role: JobRole,
 /**
- * `None` once pruned.
+ * Which of the rule's branches made it, counted from 1.
  */
-text: string | null, state: JobState, attempts: number, next_attempt: string | null, created: string, finished: string | null, receipt: string | null,
+branch: number | null,
 /**
- * The job of the digest that carries this one.
+ * `None` once pruned, and while the rule's template fails.
+ */
+text: string | null, title: string | null, html: string | null, files: Array<Attachment>,
+/**
+ * What a step answered.
+ */
+answer: string | null,
+/**
+ * A sentence for the history, such as that no branch held for a step's answer.
+ */
+note: string | null, state: JobState, hold: JobHold | null, held_since: string | null,
+/**
+ * When a person approved the message.
+ */
+approved: string | null, attempts: number,
+/**
+ * Also when its digest goes, or when quiet hours end.
+ */
+next_attempt: string | null, created: string, finished: string | null, receipt: string | null,
+/**
+ * The job of the digest that carries this one. Its state and cause are then this job's too.
  */
 digest: string | null, retryable: boolean, needs_human: boolean,
 /**
@@ -248,22 +336,64 @@ detail: string | null, remedy: string | null, fault: FaultKind | null, scope: Sc
 
 export type Level = "fine" | "degraded" | "needs_you" | "paused";
 
+/**
+ * What a name in the configuration belongs to.
+ */
+export type NameKind = "source" | "destination" | "rule";
+
 export type Notice = { id: string, source: string | null, at: string, text: string, };
 
 /**
- * What one rule would do with one item.
+ * A message for `send`.
+ */
+export type Outgoing = { to: string, text: string, title?: string,
+/**
+ * Absolute paths. The files are copied before the message is saved.
+ */
+files: Array<string>,
+/**
+ * A key of the caller's. A second message to this destination with the same key sends nothing.
+ */
+id?: string, };
+
+/**
+ * What one rule would do with one item, or with the items of one digest.
  */
 export type Preview = { item: Item, allowed: boolean, messages: Array<PreviewMessage>, rule: string, result: VerdictResult,
 /**
- * The condition that held or did not, or the error.
+ * The condition that held or did not, the error, or a sentence that says why the item was skipped.
  */
-detail: string | null, };
+detail: string | null,
+/**
+ * The first part of an `and` condition that did not hold.
+ */
+failed_part?: string,
+/**
+ * The id of the earlier item that gave the same `dedupe` value.
+ */
+duplicate_of?: string, };
 
-export type PreviewMessage = { destination: string,
+export type PreviewMessage = { destination: string, role: JobRole,
+/**
+ * Counted from 1.
+ */
+branch: number | null,
+/**
+ * The branch's condition, when it depends on an answer that a preview does not have.
+ */
+only_if: string | null,
 /**
  * As the destination would cut the text.
  */
-parts: Array<string>, };
+parts: Array<string>, title: string | null, html: string | null, files: Array<Attachment>,
+/**
+ * What it would wait for.
+ */
+hold: JobHold | null,
+/**
+ * The ids of the items that this digest would hold. Empty for any other message.
+ */
+gathers: Array<string>, };
 
 export type Problem = {
 /**
@@ -294,6 +424,11 @@ export type Reason = {
 cause: string, consequence: string, since: string, remedy: string, };
 
 /**
+ * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
+ */
+export type ReleasedRequest = { "type": "status" } | { "type": "chart" } | { "type": "audit" } | { "type": "why", id: string, } | { "type": "turned_away" } | { "type": "preview", rule: string | null, draft: RuleSpec | null, limit: number, } | { "type": "removal_effect", source: string, senders: Array<string>, } | { "type": "retry", target: RetryTarget, } | { "type": "dismiss", ids: Array<string>, } | { "type": "arrived", job: string, } | { "type": "replay", items: Array<string>, } | { "type": "send", to: string, text: string, } | { "type": "set_paused", paused: boolean, } | { "type": "recheck" } | { "type": "set_aside", store: StoreName, } | { "type": "backup", folder: string, } | { "type": "test", component: ComponentRef, draft: ComponentDraft | null, } | { "type": "sign_in", component: ComponentRef, } | { "type": "await_sign_in", component: ComponentRef, } | { "type": "set_secret", name: string, value: string, } | { "type": "configuration" } | { "type": "catalog" } | { "type": "allow", source: string, senders: Array<string>, replay: boolean, } | { "type": "disallow", source: string, senders: Array<string>, } | { "type": "edit", revision: string, edits: Array<Edit>, } | { "type": "import", path: string, };
+
+/**
  * What a narrower allowlist would drop.
  */
 export type RemovalEffect = { held: number,
@@ -303,9 +438,22 @@ export type RemovalEffect = { held: number,
 jobs: number | null, };
 
 /**
+ * What a rename did.
+ */
+export type Renamed = { kind: NameKind, old: string, new: string,
+/**
+ * How many places in the file were changed. 0 if the file had the new name already.
+ */
+edits: number,
+/**
+ * One sentence, with its line, for each condition or template that may still mean the old name.
+ */
+warnings: Array<string>, };
+
+/**
  * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
  */
-export type Request = { "type": "status" } | { "type": "chart" } | { "type": "audit" } | { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "why", id: string, } | { "type": "turned_away" } | { "type": "preview", rule: string | null, draft: RuleSpec | null, limit: number, } | { "type": "removal_effect", source: string, senders: Array<string>, } | { "type": "retry", target: RetryTarget, } | { "type": "dismiss", ids: Array<string>, } | { "type": "arrived", job: string, } | { "type": "replay", items: Array<string>, } | { "type": "send", to: string, text: string, } | { "type": "set_paused", paused: boolean, } | { "type": "recheck" } | { "type": "set_aside", store: StoreName, } | { "type": "backup", folder: string, } | { "type": "test", component: ComponentRef, draft: ComponentDraft | null, } | { "type": "sign_in", component: ComponentRef, } | { "type": "await_sign_in", component: ComponentRef, } | { "type": "set_secret", name: string, value: string, } | { "type": "configuration" } | { "type": "catalog" } | { "type": "allow", source: string, senders: Array<string>, replay: boolean, } | { "type": "disallow", source: string, senders: Array<string>, } | { "type": "edit", revision: string, edits: Array<Edit>, } | { "type": "import", path: string, };
+export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "send_message", message: Outgoing, } | ReleasedRequest;
 
 export type RequestError = { code: ErrorCode, message: string, remedy: string | null,
 /**
@@ -314,6 +462,43 @@ export type RequestError = { code: ErrorCode, message: string, remedy: string | 
 key: string | null, };
 
 export type RetryTarget = { "type": "jobs", ids: Array<string>, } | { "type": "destination", name: string, } | { "type": "all" };
+
+/**
+ * A rule as it is written. [`RuleSpec`] is the same with only the keys of the first release.
+ */
+export type RuleDefinition = { name: string,
+/**
+ * Names of sources, or `tag:NAME`.
+ */
+from: Array<string>, when?: string | null,
+/**
+ * The steps, in the order in which they run.
+ */
+via: Array<string>,
+/**
+ * Empty when the rule has branches.
+ */
+to: Array<string>,
+/**
+ * The branches. The first one that holds is taken.
+ */
+then: Array<BranchDefinition>, text?: string | null, title?: string | null, html?: string | null, attach?: Attach | null, approve?: boolean | null,
+/**
+ * Such as `20/1h`.
+ */
+limit?: string | null,
+/**
+ * A template. An item whose value the rule has already taken is skipped.
+ */
+dedupe?: string | null, stop?: boolean | null, enabled?: boolean | null,
+/**
+ * A cron expression.
+ */
+digest?: string | null,
+/**
+ * The zone of `digest` and of the `date` filter. The system's by default.
+ */
+timezone?: string | null, };
 
 /**
  * A rule as it is written.
@@ -328,12 +513,25 @@ digest?: string | null,
  */
 timezone?: string | null, };
 
+/**
+ * One rule, and what it has done.
+ */
+export type RuleSummary = { name: string, enabled: boolean,
+/**
+ * How many items it has made jobs for.
+ */
+matched: number, last_match: string | null, jobs: { [key in JobState]?: number }, };
+
 export type Scope = "message" | "destination";
 
 /**
- * A message that `send` saved. It has no job while it is held.
+ * A message that `send` saved. It has no job while its item is held.
  */
-export type Sent = { item: string, job: string, };
+export type Sent = { item: string, job: string,
+/**
+ * Its `id` was used before, so this is the earlier message and nothing new was saved.
+ */
+repeated: boolean, };
 
 export type Status = { running: boolean, level: Level, paused: boolean,
 /**
@@ -357,13 +555,24 @@ export type TurnedAway = { source: string,
  */
 sender: string | null, count: number, last: string, };
 
+/**
+ * What one rule made of one item.
+ */
 export type Verdict = { rule: string, result: VerdictResult,
 /**
- * The condition that held or did not, or the error.
+ * The condition that held or did not, the error, or a sentence that says why the item was skipped.
  */
-detail: string | null, };
+detail: string | null,
+/**
+ * The first part of an `and` condition that did not hold.
+ */
+failed_part?: string,
+/**
+ * The id of the earlier item that gave the same `dedupe` value.
+ */
+duplicate_of?: string, };
 
-export type VerdictResult = "matched" | "not_matched" | "failed";
+export type VerdictResult = "matched" | "not_matched" | "failed" | "no_branch" | "duplicate" | "stopped";
 
 /**
  * An item's whole way.

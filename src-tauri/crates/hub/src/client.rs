@@ -7,10 +7,10 @@ use tokio::time::sleep;
 use waybill_engine::view::Status;
 
 use crate::lock::{Lock, POLL};
-use crate::{Home, Hub, Reply, Request, RequestError, StartError, control};
+use crate::{Home, Hub, Reply, Request, RequestError, StartError, control, v2};
 
 /// How long an owner may hold the lock without answering, as it does while it starts or stops.
-const PATIENCE: Duration = Duration::from_secs(60);
+const LOCK_WAIT: Duration = Duration::from_secs(60);
 
 /// Finds the owner anew for each request, since hubs and other commands come and go. While it owns the
 /// home itself it answers other commands, so that a slow one holds up nobody.
@@ -30,15 +30,23 @@ impl Client {
     }
 
     pub async fn request<T: DeserializeOwned>(&mut self, request: Request) -> Result<T, RequestError> {
-        Ok(serde_json::from_value(self.route(request).await?)?)
+        self.ask(request).await
     }
 
-    async fn route(&mut self, request: Request) -> Reply {
-        let deadline = Instant::now() + PATIENCE;
+    /// Like [`Client::request`], and also takes the newer requests.
+    pub async fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: impl Into<v2::Request>,
+    ) -> Result<T, RequestError> {
+        Ok(serde_json::from_value(self.route(request.into()).await?)?)
+    }
+
+    async fn route(&mut self, request: v2::Request) -> Reply {
+        let deadline = Instant::now() + LOCK_WAIT;
         self.delivers |= request.makes_work();
         loop {
             if let Some(hub) = &self.own {
-                return hub.request(request).await;
+                return hub.ask(request).await;
             }
             if let Some(reply) = control::ask(&self.home, &request).await {
                 return reply;
@@ -56,9 +64,9 @@ impl Client {
         }
     }
 
-    fn take_over(&mut self, lock: Lock, next: &Request) -> Result<(), StartError> {
+    fn take_over(&mut self, lock: Lock, next: &v2::Request) -> Result<(), StartError> {
         let hub = self.own.insert(Hub::open(self.home.clone(), lock, None)?);
-        // An earlier owner took this client's work and left, perhaps before it was done.
+        // The hub that took this client's work has stopped, so the client delivers what is left.
         if self.delivers && !next.makes_work() {
             hub.deliver();
         }

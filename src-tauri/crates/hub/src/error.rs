@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use tokio::task::JoinError;
 use waybill_engine::Fault;
 
 use crate::{ErrorCode, RequestError};
@@ -56,6 +57,15 @@ impl From<waybill_engine::Error> for RequestError {
         match error {
             waybill_engine::Error::Unknown(message) => Self::invalid(message),
             other => Self::failed(other.to_string()),
+        }
+    }
+}
+
+impl From<JoinError> for RequestError {
+    fn from(ended: JoinError) -> Self {
+        match ended.is_panic() {
+            true => Self::failed("Waybill met a fault of its own").with_remedy("Its log has the details."),
+            false => Self::failed("Waybill is stopping"),
         }
     }
 }

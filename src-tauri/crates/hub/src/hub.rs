@@ -15,7 +15,7 @@ use waybill_engine::{Alerter, Changed, Run};
 use crate::control::Server;
 use crate::lock::Lock;
 use crate::service::Service;
-use crate::{Home, Request, RequestError, StartError, follow, network, open_files, private};
+use crate::{Home, Request, RequestError, StartError, follow, network, open_files, private, v2};
 
 /// The owner of a home. It stops when `shutdown` is called, or its last clone is dropped.
 #[derive(Clone)]
@@ -46,7 +46,7 @@ impl Hub {
     /// Takes the home as `start` does, but runs nothing until [`Hub::run_once`].
     pub fn for_one_pass(home: Home) -> Result<Self, StartError> {
         let hub = Self::claim(home, None)?;
-        hub.service.forgo_start();
+        hub.service.never_start();
         Ok(hub)
     }
 
@@ -56,7 +56,7 @@ impl Hub {
         if let Err(error) = home.furnish() {
             tracing::warn!(%error, "the starter configuration was not written");
         }
-        // Some cannot be changed, such as one that belongs to root.
+        // A file that belongs to another user cannot be changed, and can still be used.
         if let Err(error) = private::restrict(&home.config_path()) {
             tracing::warn!(%error, "the configuration could not be made private");
         }
@@ -107,6 +107,11 @@ impl Hub {
 
     /// Can be awaited on any runtime. The request is carried out even if this future is dropped.
     pub async fn request(&self, request: Request) -> Result<Value, RequestError> {
+        self.ask(request.into()).await
+    }
+
+    /// Like [`Hub::request`], and also takes the newer requests.
+    pub async fn ask(&self, request: v2::Request) -> Result<Value, RequestError> {
         self.call(|service| async move { service.handle(request).await }).await?
     }
 
@@ -130,12 +135,7 @@ impl Hub {
     where
         F: Future<Output: Send> + Send + 'static,
     {
-        self.runtime.spawn(work(self.service.clone())).await.map_err(|ended| match ended.is_panic() {
-            true => {
-                RequestError::failed("Waybill met a fault of its own").with_remedy("Its log has the details.")
-            }
-            false => RequestError::failed("Waybill is stopping"),
-        })
+        Ok(self.runtime.spawn(work(self.service.clone())).await?)
     }
 
     pub fn status(&self) -> Status {

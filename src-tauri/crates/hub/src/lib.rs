@@ -18,6 +18,7 @@ mod request;
 mod secrets;
 mod service;
 mod signal;
+pub mod v2;
 
 pub use client::Client;
 pub use config::{Overview, check, warnings};

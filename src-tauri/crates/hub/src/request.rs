@@ -1,4 +1,4 @@
-//! The one set of requests that the window, the tray and the command line share.
+//! The requests that the window, the tray and the command line share. [`crate::v2`] has the newer ones.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -11,6 +11,7 @@ pub(crate) type Reply = Result<Value, RequestError>;
 /// Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
 #[derive(Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[ts(rename = "ReleasedRequest")]
 pub enum Request {
     /// `Status`
     Status,
@@ -19,14 +20,16 @@ pub enum Request {
     /// `Audit`
     Audit,
     /// `ItemView[]`
+    #[ts(skip)]
     Items { query: ItemQuery },
     /// `JobView[]`
+    #[ts(skip)]
     Jobs { query: JobQuery },
     /// Takes an item's or a job's id: `Why`
     Why { id: String },
     /// `TurnedAway[]`
     TurnedAway,
-    /// Of one saved rule, of a draft, or else of all: `Preview[]`
+    /// Of one saved rule, of a draft as it would be saved in the place of `rule`, or else of all: `Preview[]`
     Preview { rule: Option<String>, draft: Option<RuleSpec>, limit: u32 },
     /// What removing these entries would drop: `RemovalEffect`
     RemovalEffect { source: String, senders: Vec<String> },
@@ -98,7 +101,7 @@ pub enum Edit {
     RemoveComponent {
         component: ComponentRef,
     },
-    /// Adds the rule, or puts it in the place of the one named `replaces`.
+    /// Adds the rule, or puts it in the place of the one named `replaces`, whose newer keys it keeps.
     SetRule {
         replaces: Option<String>,
         rule: RuleSpec,
@@ -139,6 +142,7 @@ pub struct Configuration {
     pub first_run: bool,
     pub sources: Vec<Configured>,
     pub destinations: Vec<Configured>,
+    /// Here `via` is a rule's first step, and `to` has the destinations of all its branches.
     pub rules: Vec<RuleSpec>,
 }
 

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::{env, fs};
 
 use ts_rs::{Config, TS, TypeVisitor};
-use waybill_hub::engine::{Checked, view};
-use waybill_hub::{Catalog, Configuration, Imported, Request, RequestError};
+use waybill_hub::engine::view::v2 as view;
+use waybill_hub::engine::{Changed, Checked};
+use waybill_hub::v2::{Configuration, Renamed, Request};
+use waybill_hub::{Catalog, Imported, RequestError};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/generated/types.ts");
 
@@ -17,11 +19,13 @@ struct Declarations {
 
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
-        let is_declared = T::output_path().is_some();
-        if is_declared && !self.found.contains_key(&T::ident(&self.config)) {
-            let text = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-            self.found.insert(T::ident(&self.config), text);
-            T::visit_dependencies(self);
+        if T::output_path().is_none() {
+            return;
+        }
+        let text = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+        match self.found.insert(T::ident(&self.config), text.clone()) {
+            Some(other) => assert_eq!(other, text, "a released type is used beside its successor"),
+            None => T::visit_dependencies(self),
         }
     }
 }
@@ -31,15 +35,18 @@ fn generate() -> String {
     all.visit::<Request>();
     all.visit::<RequestError>();
     all.visit::<Catalog>();
+    all.visit::<Changed>();
     all.visit::<Checked>();
     all.visit::<Configuration>();
     all.visit::<Imported>();
+    all.visit::<Renamed>();
     all.visit::<view::Audit>();
     all.visit::<view::Day>();
     all.visit::<view::ItemView>();
     all.visit::<view::JobView>();
     all.visit::<view::Preview>();
     all.visit::<view::RemovalEffect>();
+    all.visit::<view::RuleSummary>();
     all.visit::<view::Sent>();
     all.visit::<view::Status>();
     all.visit::<view::TurnedAway>();

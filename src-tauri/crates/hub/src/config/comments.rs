@@ -15,7 +15,7 @@ pub fn above(decor: &Decor) -> &str {
 }
 
 /// Puts comments that lost their place at the end of the table at `position`, or where that table was.
-pub fn rehome(document: &mut DocumentMut, position: Option<isize>, comments: &str) {
+pub fn reattach(document: &mut DocumentMut, position: Option<isize>, comments: &str) {
     if comments.is_empty() {
         return;
     }

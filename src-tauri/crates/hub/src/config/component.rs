@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use waybill_connectors::{Context, Kind, Secrets, SettingError, destinations, sources};
-use waybill_engine::{Destination, DestinationSpec, Source, SourceSpec};
+use waybill_engine::{Destination, DestinationOptions, DestinationSpec, Source, SourceOptions, SourceSpec};
 
 use super::error::{suggest, unknown_key};
 use super::schema;
@@ -15,8 +15,8 @@ use crate::ComponentDraft;
 
 const SECRET_KEYS: [&str; 3] = ["keyring", "env", "command"];
 
-/// What every connector is built with.
-pub struct Workshop {
+/// Builds connectors from their tables.
+pub struct ConnectorFactory {
     pub folder: PathBuf,
     pub secrets: Arc<dyn Secrets>,
 }
@@ -27,8 +27,14 @@ pub struct Component<C: ?Sized + 'static> {
     /// Every key but `type`, as written.
     pub settings: Map<String, Value>,
     kind: &'static Kind<C>,
-    /// All that the connector was built from.
-    recipe: (Map<String, Value>, Option<Duration>),
+    built_from: Inputs,
+}
+
+/// All that a connector is built from, besides its name.
+#[derive(PartialEq)]
+struct Inputs {
+    own_keys: Map<String, Value>,
+    timeout: Option<Duration>,
 }
 
 impl<C: ?Sized> Component<C> {
@@ -36,11 +42,23 @@ impl<C: ?Sized> Component<C> {
         self.kind.name
     }
 
-    /// The table with its plain secrets hidden, and `allow` always as a list.
+    /// The entries of a key that takes a string or a list of them.
+    pub fn list(&self, key: &str) -> impl Iterator<Item = &str> {
+        let entries = match self.settings.get(key) {
+            Some(Value::Array(entries)) => entries.as_slice(),
+            Some(only) => std::slice::from_ref(only),
+            None => &[],
+        };
+        entries.iter().filter_map(Value::as_str)
+    }
+
+    /// The table with its plain secrets hidden, and `allow`, `deny` and `tags` always as lists.
     pub fn draft(&self) -> ComponentDraft {
         let mut settings = self.settings.clone();
-        if let Some(allow @ Value::String(_)) = settings.get_mut("allow") {
-            *allow = json!([allow]);
+        for key in ["allow", "deny", "tags"] {
+            if let Some(only @ Value::String(_)) = settings.get_mut(key) {
+                *only = json!([only]);
+            }
         }
         schema::each_secret((self.kind.schema)().as_value(), &mut settings, &mut |_, value| {
             if value.is_string() {
@@ -51,13 +69,13 @@ impl<C: ?Sized> Component<C> {
     }
 }
 
-impl Workshop {
+impl ConnectorFactory {
     pub fn source(
         &self,
         name: &str,
         table: Value,
         old: Option<&Component<dyn Source>>,
-    ) -> Result<(Component<dyn Source>, SourceSpec), SettingError> {
+    ) -> Result<(Component<dyn Source>, SourceSpec, SourceOptions), SettingError> {
         let table = Table::read(table, sources().collect(), &schema::of::<SourceKeys>())?;
         let keys: SourceKeys = tables::parse(table.settings.clone())?;
         let component = self.build(name, table, None, old)?;
@@ -70,7 +88,11 @@ impl Workshop {
             expect_every: keys.expect_every.map(|period| period.0),
             ..SourceSpec::new(name, component.kind.name, component.connector.clone())
         };
-        Ok((component, spec))
+        let options = SourceOptions {
+            tags: keys.tags.unwrap_or_default().into(),
+            deny: keys.deny.unwrap_or_default().into(),
+        };
+        Ok((component, spec, options))
     }
 
     pub fn destination(
@@ -78,7 +100,7 @@ impl Workshop {
         name: &str,
         table: Value,
         old: Option<&Component<dyn Destination>>,
-    ) -> Result<(Component<dyn Destination>, DestinationSpec), SettingError> {
+    ) -> Result<(Component<dyn Destination>, DestinationSpec, DestinationOptions), SettingError> {
         let table = Table::read(table, destinations().collect(), &schema::of::<DestinationKeys>())?;
         let keys: DestinationKeys = tables::parse(table.settings.clone())?;
         let timeout = keys.timeout.map(|interval| interval.0);
@@ -92,7 +114,15 @@ impl Workshop {
             expect_every: keys.expect_every.map(|period| period.0),
             ..DestinationSpec::new(name, component.kind.name, component.connector.clone())
         };
-        Ok((component, spec))
+        // Sorted, so that the engine still recognises a renamed destination whose lines were reordered.
+        let mut settings = Value::Object(component.built_from.own_keys.clone());
+        settings.sort_all_objects();
+        let options = DestinationOptions {
+            quiet: keys.quiet,
+            parallel: keys.parallel,
+            settings: Some(settings.to_string()),
+        };
+        Ok((component, spec, options))
     }
 
     /// Keeps the old connector, and so its connection, unless what it was built from has changed.
@@ -110,18 +140,18 @@ impl Workshop {
                 self.secrets.conceal(plain);
             }
         });
-        let recipe = (own, timeout);
+        let built_from = Inputs { own_keys: own, timeout };
         let connector = match old {
-            Some(old) if old.kind.name == kind.name && old.recipe == recipe => old.connector.clone(),
+            Some(old) if old.kind.name == kind.name && old.built_from == built_from => old.connector.clone(),
             _ => {
                 let (folder, secrets) = (self.folder.clone(), self.secrets.clone());
                 (kind.build)(
-                    recipe.0.clone().into(),
+                    built_from.own_keys.clone().into(),
                     &Context { name: name.to_owned(), folder, timeout, secrets },
                 )?
             }
         };
-        Ok(Component { name: name.to_owned(), connector, settings, kind, recipe })
+        Ok(Component { name: name.to_owned(), connector, settings, kind, built_from })
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use toml_edit::{Document, Item};
 use waybill_connectors::SettingError;
-use waybill_engine::{Fault, PlanError, PlanPart};
+use waybill_engine::{Fault, PlanError, PlanPart, RuleDefinition};
 
 use crate::RequestError;
 
@@ -17,19 +17,25 @@ pub struct ConfigError {
     table: Vec<String>,
     /// The key within that table, dotted if nested.
     key: String,
-    /// Which element of the key's list.
-    element: Option<usize>,
+    /// The way from the key to the line at fault, such as the position in a list. It is not printed.
+    within: Vec<String>,
     message: String,
 }
 
 impl ConfigError {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { line: None, table: Vec::new(), key: String::new(), element: None, message: message.into() }
+        Self {
+            line: None,
+            table: Vec::new(),
+            key: String::new(),
+            within: Vec::new(),
+            message: message.into(),
+        }
     }
 
     pub fn in_table(table: &[&str], error: SettingError) -> Self {
         let table = table.iter().map(|&step| step.to_owned()).collect();
-        Self { line: None, table, key: error.key, element: None, message: reword(&error.message) }
+        Self { line: None, table, key: error.key, within: Vec::new(), message: reword(&error.message) }
     }
 
     pub fn at_offset(self, text: &[u8], offset: usize) -> Self {
@@ -37,15 +43,24 @@ impl ConfigError {
     }
 
     pub fn at_element(self, index: usize) -> Self {
-        Self { element: Some(index), ..self }
+        Self { within: vec![index.to_string()], ..self }
+    }
+
+    /// The engine's errors about any branch have the key `then`. Their message tells the branch and its key.
+    pub fn at_branch(self, rules: &[RuleDefinition]) -> Self {
+        let rule = self.table.get(1).and_then(|index| rules.get(index.parse::<usize>().ok()?));
+        let Some(rule) = rule.filter(|_| self.key == "then") else { return self };
+        let cause = self.message.strip_prefix(&format!("rule \"{}\": ", rule.name)).unwrap_or(&self.message);
+        let within = branch_at_fault(rule, cause).map(|(index, key)| vec![index.to_string(), key.to_owned()]);
+        Self { within: within.unwrap_or_default(), ..self }
     }
 
     /// Gives it the line of its key, or else of the nearest table around that.
     pub fn locate(self, document: &Document<&str>) -> Self {
-        let within = self.key.split(['.', '[', ']']).filter(|step| !step.is_empty());
-        let element = self.element.map(|index| index.to_string());
+        let key = self.key.split(['.', '[', ']']).filter(|step| !step.is_empty());
+        let within = self.within.iter().map(String::as_str);
         let (mut item, mut offset) = (document.as_item(), None);
-        for step in self.table.iter().map(String::as_str).chain(within).chain(element.as_deref()) {
+        for step in self.table.iter().map(String::as_str).chain(key).chain(within) {
             let Some(next) = child(item, step) else { break };
             let key = item.as_table_like().and_then(|table| table.key(step));
             offset = next.span().or_else(|| key?.span()).map(|span| span.start).or(offset);
@@ -68,9 +83,11 @@ impl ConfigError {
     }
 
     fn subject_and_message(&self) -> String {
+        let number = |index: &str| index.parse().map_or(0, |index: usize| index + 1);
         let table = match self.table.as_slice() {
-            [rules, index] if rules == "rules" => {
-                format!("rule {}", index.parse().map_or(0, |i: usize| i + 1))
+            [rules, index] if rules == "rules" => format!("rule {}", number(index)),
+            [rules, index, _then, branch] if rules == "rules" => {
+                format!("branch {} of rule {}", number(branch), number(index))
             }
             steps => steps.join("."),
         };
@@ -80,6 +97,18 @@ impl ConfigError {
             (table, key) => format!("`{key}` of {table}: {}", self.message),
         }
     }
+}
+
+/// Reads "`text` of branch 2: …", "branch 2 …" or a cause that starts by naming a branch's destination.
+fn branch_at_fault<'a>(rule: &RuleDefinition, cause: &'a str) -> Option<(usize, &'a str)> {
+    let (key, rest) =
+        cause.strip_prefix('`').and_then(|rest| rest.split_once("` of ")).unwrap_or(("", cause));
+    if let Some(rest) = rest.strip_prefix("branch ") {
+        let number: usize = rest.split([' ', ':']).next()?.parse().ok()?;
+        return Some((number.checked_sub(1)?, key));
+    }
+    let name = cause.split('"').nth(1)?;
+    Some((rule.then.iter().position(|branch| branch.to.iter().any(|to| to == name))?, "to"))
 }
 
 fn child<'a>(item: &'a Item, step: &str) -> Option<&'a Item> {
@@ -109,7 +138,7 @@ impl From<PlanError> for ConfigError {
             PlanPart::Destination(name) => vec!["destinations".to_owned(), name],
             PlanPart::Rule(index) => vec!["rules".to_owned(), index.to_string()],
         };
-        Self { line: None, table, key: error.key.to_owned(), element: None, message: error.message }
+        Self { line: None, table, key: error.key.to_owned(), within: Vec::new(), message: error.message }
     }
 }
 

@@ -12,12 +12,12 @@ use crate::{ErrorCode, RequestError, private};
 const LARGEST: usize = 4 * 1024 * 1024;
 const BOM: &str = "\u{feff}";
 
-/// A file's text without the marks of the editor that saved it, which are put back when it is written.
 #[derive(Clone, PartialEq, Default)]
 pub struct Text {
+    /// Without a byte order mark, and with every line ended by `\n`.
     pub body: String,
-    bom: bool,
-    crlf: bool,
+    /// Exactly as it is on disk.
+    raw: String,
 }
 
 impl Text {
@@ -33,14 +33,29 @@ impl Text {
             ConfigError::new("the file is not UTF-8 text; save it as UTF-8")
                 .at_offset(error.as_bytes(), error.utf8_error().valid_up_to())
         })?;
-        let body = text.trim_start_matches(BOM).replace("\r\n", "\n");
-        Ok(Self { body, bom: text.starts_with(BOM), crlf: text.contains("\r\n") })
+        Self::from_raw(text)
     }
 
+    fn from_raw(raw: String) -> Result<Self, ConfigError> {
+        check_size(raw.len())?;
+        Ok(Self { body: raw.trim_start_matches(BOM).replace("\r\n", "\n"), raw })
+    }
+
+    /// Another body, with this file's byte order mark and line endings.
     pub fn with_body(&self, body: String) -> Result<Self, ConfigError> {
-        let text = Self { body, ..*self };
-        check_size(text.encode().len())?;
-        Ok(text)
+        if body == self.body {
+            return Ok(self.clone());
+        }
+        self.with_exact(&if self.raw.contains("\r\n") { body.replace('\n', "\r\n") } else { body })
+    }
+
+    /// All that follows the byte order mark, with each line's own ending.
+    pub fn exact(&self) -> &str {
+        self.raw.trim_start_matches(BOM)
+    }
+
+    pub fn with_exact(&self, text: &str) -> Result<Self, ConfigError> {
+        Self::from_raw(format!("{}{text}", if self.raw.starts_with(BOM) { BOM } else { "" }))
     }
 
     pub fn revision(&self) -> String {
@@ -55,7 +70,7 @@ impl Text {
         if fs::metadata(&target).map_err(failed)?.permissions().readonly() {
             return Err(failed(io::Error::other("it is read-only")));
         }
-        let staged = private::stage(&target, self.encode().as_bytes()).map_err(failed)?;
+        let staged = private::stage(&target, self.raw.as_bytes()).map_err(failed)?;
         if Self::read(path)? != *old {
             return Err(conflict());
         }
@@ -64,11 +79,6 @@ impl Text {
         #[cfg(unix)]
         File::open(target.with_file_name(".")).and_then(|folder| folder.sync_all()).map_err(failed)?;
         Ok(())
-    }
-
-    fn encode(&self) -> String {
-        let body = if self.crlf { &self.body.replace('\n', "\r\n") } else { &self.body };
-        format!("{}{body}", if self.bom { BOM } else { "" })
     }
 }
 

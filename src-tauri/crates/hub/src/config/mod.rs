@@ -6,6 +6,7 @@ pub mod edit;
 mod error;
 mod file;
 mod json;
+pub mod rule_form;
 pub mod schema;
 mod tables;
 mod warnings;
@@ -17,72 +18,89 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use toml_edit::Document;
-use waybill_engine::{Destination, Plan, PlanSpec, RuleSpec, Source};
+use waybill_engine::{Destination, Plan, PlanOptions, PlanSpec, RuleDefinition, Source};
 
-pub use component::{Component, Workshop};
+pub use component::{Component, ConnectorFactory};
 pub use error::{ConfigError, suggest};
 pub use file::{Text, conflict, fingerprint, read_bounded};
 pub use warnings::warnings;
 
-use crate::secrets::{REDACTOR, Vault};
+use crate::secrets::{REDACTOR, SecretStore};
 use crate::{Home, RequestError};
-use tables::{RuleKeys, Top};
+use tables::Top;
 
 /// A valid configuration, with its connectors built.
 #[derive(Default)]
 pub struct Config {
     pub sources: Vec<Component<dyn Source>>,
     pub destinations: Vec<Component<dyn Destination>>,
-    pub rules: Vec<RuleSpec>,
+    pub rules: Vec<RuleDefinition>,
     /// The configured one, or else the system's.
     region: Option<String>,
 }
 
 impl Config {
     /// Touches no file, secret or network. Connectors that are unchanged from `old` are shared with it.
-    pub fn load(text: &str, workshop: &Workshop, old: &Config) -> Result<(Self, Plan), ConfigError> {
+    pub fn load(text: &str, factory: &ConnectorFactory, old: &Config) -> Result<(Self, Plan), ConfigError> {
         // Only the message: the error's full form quotes the line, which may hold a secret.
         let document = Document::parse(text).map_err(|error| {
             ConfigError::new(format!("not valid TOML: {}", error.message()))
                 .at_offset(text.as_bytes(), error.span().map_or(0, |span| span.start))
         })?;
-        Self::build(json::from_table(document.as_table()), workshop, old)
+        Self::build(json::from_table(document.as_table()), factory, old)
             .map_err(|error| error.locate(&document))
     }
 
     fn build(
         keys: Map<String, Value>,
-        workshop: &Workshop,
+        factory: &ConnectorFactory,
         old: &Config,
     ) -> Result<(Self, Plan), ConfigError> {
         let top: Top = tables::parse(keys).map_err(|error| ConfigError::in_table(&[], error))?;
-        let mut config = Self::default();
+        let (mut config, mut options) = (Self::default(), PlanOptions::default());
         let mut spec = PlanSpec {
             region: top.region.map(|region| region.to_uppercase()).or_else(system_region),
             retention: top.retention.map(|interval| interval.0),
             ..PlanSpec::default()
         };
         for (name, table) in top.sources {
-            let built = workshop.source(&name, table, old.source(&name));
-            let (component, source) =
+            let built = factory.source(&name, table, old.source(&name));
+            let (component, source, source_options) =
                 built.map_err(|error| ConfigError::in_table(&["sources", &name], error))?;
             config.sources.push(component);
             spec.sources.push(source);
+            options.sources.insert(name, source_options);
         }
         for (name, table) in top.destinations {
-            let built = workshop.destination(&name, table, old.destination(&name));
-            let (component, destination) =
+            let built = factory.destination(&name, table, old.destination(&name));
+            let (component, destination, destination_options) =
                 built.map_err(|error| ConfigError::in_table(&["destinations", &name], error))?;
             config.destinations.push(component);
             spec.destinations.push(destination);
+            options.destinations.insert(name, destination_options);
         }
         for (index, table) in top.rules.into_iter().enumerate() {
-            let rule = tables::parse::<RuleKeys>(table);
-            spec.rules
-                .push(rule.map_err(|e| ConfigError::in_table(&["rules", &index.to_string()], e))?.into());
+            options.rules.push(tables::rule(index, table)?);
         }
-        (config.rules, config.region) = (spec.rules.clone(), spec.region.clone());
-        Ok((config, Plan::compile(spec)?))
+        (config.rules, config.region) = (options.rules.clone(), spec.region.clone());
+        let plan = Plan::compile_with(spec, options)
+            .map_err(|error| ConfigError::from(error).at_branch(&config.rules))?;
+        Ok((config, plan))
+    }
+
+    pub fn rule(&self, name: &str) -> Option<&RuleDefinition> {
+        self.rules.iter().find(|rule| rule.name == name)
+    }
+
+    /// The sources that a rule reads, by name or by tag.
+    pub fn sources_of(&self, rule: &RuleDefinition) -> impl Iterator<Item = &Component<dyn Source>> {
+        let is_tagged = |source: &Component<dyn Source>, entry: &str| {
+            let tag = entry.strip_prefix("tag:").filter(|_| self.source(entry).is_none());
+            tag.is_some_and(|tag| source.list("tags").any(|each| each == tag))
+        };
+        self.sources.iter().filter(move |source| {
+            rule.from.iter().any(|entry| *entry == source.name || is_tagged(source, entry))
+        })
     }
 
     pub fn source(&self, name: &str) -> Option<&Component<dyn Source>> {
@@ -113,8 +131,8 @@ pub struct Overview {
 /// Validates the home's configuration. Takes no lock, and changes nothing.
 pub fn check(home: &Home) -> Result<Overview, RequestError> {
     let (path, folder) = (home.config_path(), home.config_folder());
-    let workshop = Workshop { folder: folder.to_owned(), secrets: Arc::new(Vault::new(folder)) };
-    match Text::read(&path).and_then(|text| Config::load(&text.body, &workshop, &Config::default())) {
+    let factory = ConnectorFactory { folder: folder.to_owned(), secrets: Arc::new(SecretStore::new(folder)) };
+    match Text::read(&path).and_then(|text| Config::load(&text.body, &factory, &Config::default())) {
         Ok((Config { sources, destinations, rules, .. }, _)) => Ok(Overview {
             path,
             sources: sources.len(),

@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 use waybill_connectors::{Kind, destinations, sources};
 
-use super::tables::{DestinationKeys, SourceKeys};
+use super::tables::{DestinationKeys, PARALLEL_TYPES, SourceKeys};
 use crate::{Catalog, CatalogEntry, CatalogPreset};
 
 pub fn of<T: JsonSchema>() -> Value {
@@ -23,6 +23,9 @@ pub fn catalog() -> Catalog {
 fn entry<C: ?Sized>(kind: &Kind<C>, common: Value) -> CatalogEntry {
     let mut schema = (kind.schema)().to_value();
     for (key, property) in properties(&common) {
+        if key == "parallel" && !PARALLEL_TYPES.contains(&kind.name) {
+            continue;
+        }
         schema["properties"][key] = property.clone();
     }
     let presets = (kind.presets)().into_iter().map(|preset| CatalogPreset {

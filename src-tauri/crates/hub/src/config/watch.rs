@@ -25,18 +25,18 @@ impl Watch {
         Self { path, files: Vec::new(), watcher: None, touched: Arc::default() }
     }
 
-    /// Call it before each reading of the file, since a link may have been pointed elsewhere.
-    pub async fn aimed(mut self) -> Self {
+    /// Watches the file that the path now leads to. Call it before each reading of the file, since a link may have been pointed elsewhere.
+    pub async fn renewed(mut self) -> Self {
         let path = self.path.clone();
-        let aiming = tokio::task::spawn_blocking(move || {
-            self.aim();
+        let renewing = tokio::task::spawn_blocking(move || {
+            self.renew();
             self
         });
-        // A new one polls, until it is aimed in its turn.
-        aiming.await.unwrap_or_else(|_| Self::new(path))
+        // After a panic, a new watch polls until the next call.
+        renewing.await.unwrap_or_else(|_| Self::new(path))
     }
 
-    fn aim(&mut self) {
+    fn renew(&mut self) {
         let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
         let files: Vec<_> = std::iter::successors(Some(self.path.clone()), follow).take(MOST_LINKS).collect();
         if files != self.files || self.watcher.is_none() || !self.path.exists() {

@@ -18,7 +18,8 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::service::Service;
-use crate::{Home, Reply, Request, RequestError, private};
+use crate::v2::Request;
+use crate::{Home, Reply, RequestError, private};
 use address::Address;
 
 const LARGEST_REQUEST: u64 = 16 * 1024 * 1024;
@@ -57,7 +58,7 @@ impl Server {
                 },
             }
         }
-        // The listener removes its socket by way of the address.
+        // In this order, since the listener needs the address to remove its socket.
         drop(self.listener);
         drop(self.address);
         if timeout(CLOSING_WAIT, async { while calls.join_next().await.is_some() {} }).await.is_err() {
@@ -113,7 +114,7 @@ async fn write_line(mut stream: &Stream, message: &impl Serialize) -> io::Result
     stream.write_all(&line).await
 }
 
-/// The two sides take turns, so the buffer never holds the start of another line.
+/// Each side waits for a reply before it writes again, so a new buffer for each line loses nothing.
 async fn read_line(stream: &Stream, limit: u64) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
     BufReader::new(stream.take(limit)).read_until(b'\n', &mut line).await?;

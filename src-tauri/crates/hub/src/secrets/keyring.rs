@@ -23,10 +23,10 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long an unanswered prompt is given before another is raised.
 const PROMPT_LIFE: Duration = Duration::from_secs(15 * 60);
 
-/// Makes one call at a time, so that prompts and blocked threads do not pile up.
+/// Makes one call at a time, so that prompts and blocked threads do not accumulate.
 #[derive(Default)]
 pub struct Keyring {
-    /// The call that is under way, or that nobody waited out.
+    /// The call that is under way, or whose caller stopped waiting.
     last: Mutex<Option<Call>>,
     ask_again: AtomicBool,
 }
@@ -60,13 +60,13 @@ impl Keyring {
         self.ask_again.store(true, Ordering::Relaxed);
     }
 
-    async fn call(&self, task: Task, patience: Duration) -> Result<Option<String>, Fault> {
-        timeout(patience, self.take_turn(task))
+    async fn call(&self, task: Task, limit: Duration) -> Result<Option<String>, Fault> {
+        timeout(limit, self.call_when_free(task))
             .await
             .unwrap_or_else(|_| Err(unavailable("it did not answer in time")))
     }
 
-    async fn take_turn(&self, task: Task) -> Result<Option<String>, Fault> {
+    async fn call_when_free(&self, task: Task) -> Result<Option<String>, Fault> {
         let mut last = self.last.lock().await;
         let ask_again = self.ask_again.swap(false, Ordering::Relaxed);
         last.take_if(|call| ask_again || call.started.elapsed() > PROMPT_LIFE);

@@ -15,10 +15,10 @@ use waybill_engine::{Fault, Redactor};
 
 use keyring::Keyring;
 
-/// One for the process, like the log that it guards.
+/// Global, because the log that it blanks secrets in is global too.
 pub static REDACTOR: LazyLock<Arc<Redactor>> = LazyLock::new(Arc::default);
 
-pub struct Vault {
+pub struct SecretStore {
     /// Where a secret's command runs.
     folder: PathBuf,
     keyring: Keyring,
@@ -26,7 +26,7 @@ pub struct Vault {
     revealed: Mutex<HashMap<Secret, Arc<OnceCell<String>>>>,
 }
 
-impl Vault {
+impl SecretStore {
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), keyring: Keyring::default(), revealed: Mutex::default() }
     }
@@ -63,7 +63,7 @@ fn variable(name: &str) -> Result<String, Fault> {
 }
 
 #[async_trait]
-impl Secrets for Vault {
+impl Secrets for SecretStore {
     async fn reveal(&self, secret: &Secret) -> Result<String, Fault> {
         let cell = self.revealed.lock().entry(secret.clone()).or_default().clone();
         cell.get_or_try_init(|| self.fetch(secret)).await.cloned()

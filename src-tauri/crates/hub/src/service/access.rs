@@ -33,7 +33,7 @@ impl Service {
             Some(draft) => self.drafted(component, draft)?,
             None => self.saved(component)?,
         };
-        self.vault.forget();
+        self.secrets.forget();
         let late =
             |_| RequestError::failed(format!("the test of \"{}\" did not finish in time", component.name));
         let checked = tokio::time::timeout(TEST_TIMEOUT, connector.check()).await.map_err(late)??;
@@ -65,9 +65,9 @@ impl Service {
         let (name, table) = (&component.name, draft.table().into());
         let built = match component.kind {
             ComponentKind::Source => {
-                self.workshop.source(name, table, None).map(|(built, _)| built.connector as _)
+                self.factory.source(name, table, None).map(|(built, ..)| built.connector as _)
             }
-            _ => self.workshop.destination(name, table, None).map(|(built, _)| built.connector as _),
+            _ => self.factory.destination(name, table, None).map(|(built, ..)| built.connector as _),
         };
         built.map_err(|error| ConfigError::in_table(&[], error).unsaved())
     }
@@ -103,7 +103,7 @@ impl Service {
         if name.trim().is_empty() || value.is_empty() {
             return Err(RequestError::invalid("neither a secret nor its name can be empty"));
         }
-        let stored = self.vault.store(name, value).await;
+        let stored = self.secrets.store(name, value).await;
         stored.map_err(|fault| RequestError { code: ErrorCode::Keyring, ..fault.into() })
     }
 }

@@ -1,17 +1,17 @@
 //! Requests that show or change the configuration.
 
 use serde_json::{Value, json};
-use waybill_engine::Source;
 use waybill_engine::view::{ComponentKind, ComponentRef};
+use waybill_engine::{RuleDefinition, Source};
 
 use super::{Service, drafts};
-use crate::config::{Component, Config, ConfigError, Text, conflict, edit, suggest};
+use crate::config::{Component, Config, ConfigError, Text, conflict, edit, rule_form, suggest};
 use crate::home::STARTER;
 use crate::secrets::REDACTOR;
-use crate::{Configuration, Configured, Edit, RequestError};
+use crate::{Configuration, Configured, Edit, RequestError, v2};
 
 impl Service {
-    pub(super) fn configuration(&self) -> Configuration {
+    pub(super) fn configuration(&self) -> v2::Configuration {
         let loaded = self.loaded();
         let config = loaded.last_good.clone().unwrap_or_default();
         let sources = config.sources.iter().map(|source| Configured {
@@ -26,19 +26,40 @@ impl Service {
             closed: false,
             answers: destination.connector.profile().answers,
         });
-        Configuration {
+        let released = Configuration {
             path: self.home.config_path().to_string_lossy().into_owned(),
             revision: loaded.text().map(Text::revision).unwrap_or_default(),
             error: loaded.error.as_ref().map(|error| REDACTOR.redact(&error.to_string())),
             first_run: loaded.text().is_some_and(|text| text.body.lines().eq(STARTER.lines())),
             sources: sources.collect(),
             destinations: destinations.collect(),
-            rules: config.rules.clone(),
-        }
+            rules: config.rules.iter().map(rule_form::of).collect(),
+        };
+        v2::Configuration { released, rule_definitions: config.rules.clone() }
     }
 
-    pub(super) async fn edit(&self, revision: &str, edits: Vec<Edit>) -> Result<Configuration, RequestError> {
+    pub(super) async fn edit(
+        &self,
+        revision: &str,
+        edits: Vec<Edit>,
+    ) -> Result<v2::Configuration, RequestError> {
         self.change(|text, _| if text.revision() == revision { Ok(edits) } else { Err(conflict()) }).await?;
+        Ok(self.configuration())
+    }
+
+    pub(super) async fn save_rule(
+        &self,
+        revision: &str,
+        replaces: Option<&str>,
+        rule: &RuleDefinition,
+    ) -> Result<v2::Configuration, RequestError> {
+        let _editing = self.editing.lock().await;
+        let (old_text, _) = self.loaded().editable()?;
+        if old_text.revision() != revision {
+            return Err(conflict());
+        }
+        let text = old_text.with_body(edit::save_rule(&old_text.body, replaces, rule)?)?;
+        self.save(old_text, text, &[]).await?;
         Ok(self.configuration())
     }
 
@@ -48,6 +69,7 @@ impl Service {
         senders: &[String],
         replay: bool,
     ) -> Result<Vec<String>, RequestError> {
+        self.refuse_denied(source, senders)?;
         self.change_allowlist(source, |list| {
             let list = list.get_or_insert_default();
             for sender in senders.iter().map(|sender| sender.trim()) {
@@ -59,6 +81,24 @@ impl Service {
         })
         .await?;
         Ok(if replay { self.engine.replay_allowed(source, senders).await? } else { Vec::new() })
+    }
+
+    /// Allowing a sender whom `deny` turns away would report a success that changes nothing.
+    fn refuse_denied(&self, source: &str, senders: &[String]) -> Result<(), RequestError> {
+        let config = self.loaded().config()?;
+        for entry in find_source(&config, source)?.list("deny") {
+            let covers = |sender: &&String| {
+                let domain = sender.rfind('@').map_or("", |at| &sender[at..]);
+                entry == "*"
+                    || [sender, domain].iter().any(|form| self.engine.same_sender(source, entry, form.trim()))
+            };
+            if let Some(sender) = senders.iter().find(covers) {
+                let message =
+                    format!("\"{sender}\" is turned away by \"{entry}\" in the `deny` of \"{source}\"");
+                return Err(RequestError::invalid(message).with_remedy("Remove that entry first."));
+            }
+        }
+        Ok(())
     }
 
     pub(super) async fn disallow(&self, source: &str, senders: &[String]) -> Result<(), RequestError> {
@@ -104,14 +144,26 @@ impl Service {
         &self,
         decide: impl FnOnce(&Text, &Config) -> Result<Vec<Edit>, RequestError>,
     ) -> Result<(), RequestError> {
-        let _turn = self.editing.lock().await;
+        let _editing = self.editing.lock().await;
         let (old_text, old_config) = self.loaded().editable()?;
         let mut edits = decide(&old_text, &old_config)?;
         let secrets = take_new_secrets(&mut edits, &old_config)?;
         let text = old_text.with_body(edit::apply(&old_text.body, &edits)?)?;
+        self.save(old_text, text, &secrets).await
+    }
+
+    /// Validates `text`, stores its new secrets, writes it in the place of `old_text`, and runs it. The
+    /// caller holds `editing`.
+    pub(super) async fn save(
+        &self,
+        old_text: Text,
+        text: Text,
+        secrets: &[(String, String)],
+    ) -> Result<(), RequestError> {
+        let old_config = self.loaded().config()?;
         let (config, plan) =
-            Config::load(&text.body, &self.workshop, &old_config).map_err(ConfigError::unsaved)?;
-        for (name, value) in &secrets {
+            Config::load(&text.body, &self.factory, &old_config).map_err(ConfigError::unsaved)?;
+        for (name, value) in secrets {
             self.store_secret(name, value).await?;
         }
         if text != old_text {
@@ -140,11 +192,29 @@ fn take_new_secrets(edits: &mut [Edit], config: &Config) -> Result<Vec<(String, 
         if let Edit::SetComponent { component, draft } = edit {
             let group = if component.kind == ComponentKind::Source { "sources" } else { "destinations" };
             drafts::resolve(draft, component, config, |key, typed| -> Value {
-                let name = format!("{group}.{}.{key}", component.name);
+                let name = free_entry(format!("{group}.{}.{key}", component.name), component, config);
                 secrets.push((name.clone(), typed.to_owned()));
                 json!({ "keyring": name })
             })?;
         }
     }
     Ok(secrets)
+}
+
+/// A renamed component keeps its keyring entries, so one that takes its old name must not overwrite them.
+fn free_entry(usual: String, owner: &ComponentRef, config: &Config) -> String {
+    let sources = config.sources.iter().map(|each| (ComponentKind::Source, &each.name, &each.settings));
+    let destinations =
+        config.destinations.iter().map(|each| (ComponentKind::Destination, &each.name, &each.settings));
+    let others =
+        sources.chain(destinations).filter(|(kind, name, _)| (*kind, *name) != (owner.kind, &owner.name));
+    let values: Vec<_> = others.flat_map(|(_, _, settings)| settings.values()).collect();
+    let is_free = |entry: &String| !values.iter().any(|value| names_entry(value, entry));
+    let numbered = (2..).map(|number| format!("{usual}.{number}"));
+    std::iter::once(usual.clone()).chain(numbered).find(is_free).unwrap_or(usual)
+}
+
+fn names_entry(value: &Value, entry: &str) -> bool {
+    value["keyring"] == entry
+        || value.as_object().is_some_and(|table| table.values().any(|inner| names_entry(inner, entry)))
 }

@@ -47,9 +47,9 @@ impl Service {
             let name = free_name(&title, &names);
             let settings = Map::from_iter([("url".to_owned(), json!(url))]);
             let draft = ComponentDraft { type_name: "feed".to_owned(), settings };
-            match self.workshop.source(&name, draft.table().into(), None) {
+            match self.factory.source(&name, draft.table().into(), None) {
                 Err(error) => imported.skipped.push(format!("\"{title}\" was left out: {error}.")),
-                Ok((built, _)) if !places.insert(built.connector.profile().place) => {
+                Ok((built, ..)) if !places.insert(built.connector.profile().place) => {
                     imported.skipped.push(format!("\"{title}\" is already a source."));
                 }
                 Ok(_) => {

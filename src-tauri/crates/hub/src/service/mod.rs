@@ -3,6 +3,7 @@
 mod access;
 mod drafts;
 mod editing;
+mod history;
 mod import;
 mod reload;
 
@@ -15,20 +16,20 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::Notify;
 use waybill_connectors::PathWorker;
-use waybill_engine::view::ComponentRef;
-use waybill_engine::{Alerter, Engine, Options, Run, SystemClock};
+use waybill_engine::view::v2::{ComponentRef, Outgoing};
+use waybill_engine::{Alerter, Engine, Options, RuleSpec, Run, SystemClock};
 
-use crate::config::{Text, Workshop, schema};
-use crate::secrets::{REDACTOR, Vault};
-use crate::{Home, Reply, Request, RequestError, private};
+use crate::config::{ConnectorFactory, Text, rule_form, schema};
+use crate::secrets::{REDACTOR, SecretStore};
+use crate::{Home, Reply, Request, RequestError, v2};
 use access::PendingSignIn;
 use reload::Loaded;
 
 pub struct Service {
     pub home: Home,
     pub engine: Engine,
-    vault: Arc<Vault>,
-    workshop: Workshop,
+    secrets: Arc<SecretStore>,
+    factory: ConnectorFactory,
     loaded: Mutex<Arc<Loaded>>,
     config_worker: PathWorker,
     /// Fires when the configuration's file could not be read.
@@ -41,22 +42,22 @@ pub struct Service {
 
 impl Service {
     pub fn open(home: Home, alerter: Option<Arc<dyn Alerter>>) -> Self {
-        let vault = Arc::new(Vault::new(home.config_folder()));
+        let secrets = Arc::new(SecretStore::new(home.config_folder()));
         let folder = home.data_folder().to_owned();
         let options = Options { folder, clock: Arc::new(SystemClock), alerter, redactor: REDACTOR.clone() };
         let service = Self {
             engine: Engine::open(options),
-            workshop: Workshop { folder: home.config_folder().to_owned(), secrets: vault.clone() },
+            factory: ConnectorFactory { folder: home.config_folder().to_owned(), secrets: secrets.clone() },
             config_worker: PathWorker::new(&home.config_path()),
             unreadable: Notify::new(),
             home,
-            vault,
+            secrets,
             loaded: Mutex::default(),
             editing: Default::default(),
             sign_ins: Mutex::default(),
             started: AtomicBool::new(false),
         };
-        service.adopt(Text::read(&service.home.config_path()));
+        service.apply_reading(Text::read(&service.home.config_path()));
         service
     }
 
@@ -67,12 +68,12 @@ impl Service {
         }
     }
 
-    /// For a single pass, which does its own delivering.
-    pub fn forgo_start(&self) {
+    /// Keeps requests from starting the engine, since a single pass does its own delivering.
+    pub fn never_start(&self) {
         self.started.store(true, Ordering::Relaxed);
     }
 
-    pub async fn handle(self: &Arc<Self>, request: Request) -> Reply {
+    pub async fn handle(self: &Arc<Self>, request: v2::Request) -> Reply {
         // A script that saves the file and runs a command at once must find its change applied.
         if !request.only_reads() {
             self.reload().await;
@@ -92,40 +93,58 @@ impl Service {
         })
     }
 
-    async fn dispatch(self: &Arc<Self>, request: Request) -> Reply {
+    async fn dispatch(self: &Arc<Self>, request: v2::Request) -> Reply {
+        let engine = &self.engine;
+        match request {
+            v2::Request::Items { query } => self.items(query).await,
+            v2::Request::Jobs { query } => self.jobs(query).await,
+            v2::Request::PreviewRule { draft, limit } => self.preview(None, Some(draft), limit).await,
+            v2::Request::SaveRule { revision, replaces, rule } => {
+                reply(self.save_rule(&revision, replaces.as_deref(), &rule).await?)
+            }
+            v2::Request::SendMessage { message } => reply(engine.send_message(message).await?),
+            v2::Request::Released(request) => self.dispatch_released(request).await,
+        }
+    }
+
+    async fn dispatch_released(self: &Arc<Self>, request: Request) -> Reply {
         let engine = &self.engine;
         match request {
             Request::Status => reply(engine.status()),
             Request::Chart => reply(engine.chart()?),
             Request::Audit => reply(engine.audit().await),
-            Request::Items { query } => reply(engine.items(&query)?),
-            Request::Jobs { query } => reply(engine.jobs(&query)?),
+            Request::Items { query } => self.items(history::upgrade(query)?).await,
+            Request::Jobs { query } => self.jobs(history::upgrade(query)?).await,
             Request::Why { id } => reply(engine.why(&id)?),
             Request::TurnedAway => reply(engine.turned_away()?),
             Request::Preview { rule, draft, limit } => {
-                self.loaded().config()?;
-                reply(engine.preview(rule.as_deref(), draft.as_ref(), limit)?)
+                let config = self.loaded().config()?;
+                let whole = |form: RuleSpec| {
+                    let saved = config.rule(rule.as_ref().unwrap_or(&form.name));
+                    rule_form::merge(form, saved)
+                };
+                let draft = draft.map(whole).transpose()?;
+                self.preview(rule, draft, limit).await
             }
             Request::RemovalEffect { source, senders } => reply(engine.removal_effect(&source, &senders)?),
 
             Request::Retry { target } => {
-                self.vault.forget();
+                self.secrets.forget();
                 reply(engine.retry(&target)?)
             }
             Request::Dismiss { ids } => reply(engine.dismiss(&ids)?),
             Request::Arrived { job } => reply(engine.arrived(&job)?),
             Request::Replay { items } => reply(engine.replay(&items).await?),
-            Request::Send { to, text } => reply(engine.send(&to, &text)?),
+            Request::Send { to, text } => {
+                reply(engine.send_message(Outgoing { to, text, ..Outgoing::default() }).await?)
+            }
             Request::SetPaused { paused } => reply(engine.set_paused(paused)?),
             Request::Recheck => {
                 self.recheck();
                 reply(())
             }
             Request::SetAside { store } => reply(engine.set_aside(store)?.to_string_lossy()),
-            Request::Backup { folder } => {
-                let (service, worker) = (self.clone(), PathWorker::new(Path::new(&folder)));
-                reply(worker.run(move || service.backup(Path::new(&folder))).await??)
-            }
+            Request::Backup { folder } => reply(self.backup(folder.into()).await?),
 
             Request::Test { component, draft } => reply(self.test(&component, draft).await?),
             Request::SignIn { component } => reply(self.sign_in(component).await?),
@@ -146,23 +165,8 @@ impl Service {
     }
 
     fn recheck(&self) {
-        self.vault.forget();
+        self.secrets.forget();
         self.engine.recheck();
-    }
-
-    /// Copies the stores and the configuration into a folder, which then works as a home.
-    fn backup(&self, folder: &Path) -> Result<(), RequestError> {
-        let copy = folder.join("waybill.toml");
-        if ["waybill.toml", "items.db", "queue.db"].iter().any(|name| folder.join(name).exists()) {
-            let taken = RequestError::invalid(format!("{} already holds Waybill's files", folder.display()));
-            return Err(taken.with_remedy("Name a new or empty folder."));
-        }
-        let failed =
-            |error| RequestError::failed(format!("no backup was made in {}: {error}", folder.display()));
-        let config = std::fs::read(self.home.config_path()).map_err(failed)?;
-        private::create_folder(folder).map_err(failed)?;
-        self.engine.backup(folder)?;
-        private::stage(&copy, &config).and_then(|file| Ok(file.persist(&copy)?)).map(drop).map_err(failed)
     }
 }
 

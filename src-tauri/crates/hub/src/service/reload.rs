@@ -13,9 +13,9 @@ use crate::config::{Config, ConfigError, Text};
 const SETTLE: Duration = Duration::from_millis(100);
 /// An empty file is valid, but is far more often one that is about to be written.
 const SETTLE_EMPTY: Duration = Duration::from_secs(1);
-/// Commands wait for the reading, so they do not wait long.
+/// Short, because every command that changes something waits for the file to be read.
 const READ_LIMIT: Duration = Duration::from_secs(3);
-/// No notification says that a drive is back, or that files can be opened again.
+/// How often an unreadable file is tried, since no notification says that its drive is back.
 const REREAD: Duration = Duration::from_secs(2);
 
 type Reading = Result<Text, ConfigError>;
@@ -65,7 +65,7 @@ impl Service {
     pub async fn follow_config(self: Arc<Self>) {
         let mut watch = Watch::new(self.home.config_path());
         loop {
-            watch = watch.aimed().await;
+            watch = watch.renewed().await;
             self.reload().await;
             tokio::select! {
                 () = watch.touched() => {}
@@ -95,7 +95,7 @@ impl Service {
                 return;
             }
             if earlier.as_ref() == Some(&reading) {
-                return self.adopt(reading);
+                return self.apply_reading(reading);
             }
             let empty = reading.as_ref().is_ok_and(|text| text.body.is_empty());
             tokio::time::sleep(if empty { SETTLE_EMPTY } else { SETTLE }).await;
@@ -103,10 +103,10 @@ impl Service {
         }
     }
 
-    pub(super) fn adopt(&self, reading: Reading) {
+    pub(super) fn apply_reading(&self, reading: Reading) {
         let last_good = self.loaded().last_good.clone();
         let old = last_good.clone().unwrap_or_default();
-        let load = |text: Text| Ok((Config::load(&text.body, &self.workshop, &old)?, text));
+        let load = |text: Text| Ok((Config::load(&text.body, &self.factory, &old)?, text));
         match reading.clone().and_then(load) {
             Ok(((config, plan), text)) => self.install(text, config, plan),
             Err(error) => {
@@ -125,7 +125,7 @@ impl Service {
     pub(super) fn install(&self, text: Text, config: Config, plan: Plan) {
         let loaded = Loaded { reading: Some(Ok(text)), error: None, last_good: Some(Arc::new(config)) };
         *self.loaded.lock() = Arc::new(loaded);
-        self.vault.forget();
+        self.secrets.forget();
         self.engine.apply(plan);
         self.engine.set_config_fault(None);
     }

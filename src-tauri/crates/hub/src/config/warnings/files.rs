@@ -41,10 +41,10 @@ fn reserved(config: &Config, home: &Home, destination: &str) -> Vec<Reserved> {
     reserved.extend(STORES.map(|name| (home.data_folder().join(name), damages(name))));
     for source in &config.sources {
         let profile = source.connector.profile();
-        let is_fed = config
-            .rules
-            .iter()
-            .any(|rule| rule.from.contains(&source.name) && rule.to.iter().any(|name| name == destination));
+        let is_fed = config.rules.iter().any(|rule| {
+            rule.destinations().any(|name| name == destination)
+                && config.sources_of(rule).any(|each| each.name == source.name)
+        });
         match (source.type_name(), profile.reads) {
             ("imessage", _) => reserved.push((profile.place.into(), damages("the Messages database"))),
             ("outbox", Some(path)) if is_fed => {

@@ -9,16 +9,16 @@ use std::sync::Arc;
 use toml_edit::Document;
 use waybill_connectors::SettingError;
 
-use super::{Config, ConfigError, Text, Workshop};
-use crate::secrets::{REDACTOR, Vault};
+use super::{Config, ConfigError, ConnectorFactory, Text};
+use crate::secrets::{REDACTOR, SecretStore};
 use crate::{Home, RequestError};
 
 /// One sentence for each likely mistake, with its line. Takes no lock, and changes nothing.
 pub async fn warnings(home: &Home) -> Result<Vec<String>, RequestError> {
     let folder = home.config_folder();
-    let workshop = Workshop { folder: folder.to_owned(), secrets: Arc::new(Vault::new(folder)) };
+    let factory = ConnectorFactory { folder: folder.to_owned(), secrets: Arc::new(SecretStore::new(folder)) };
     let text = Text::read(&home.config_path())?;
-    let (config, _) = Config::load(&text.body, &workshop, &Config::default())?;
+    let (config, _) = Config::load(&text.body, &factory, &Config::default())?;
     let found = [senders::warnings(&config), files::warnings(&config, home).await, rules::warnings(&config)];
     let document = Document::parse(text.body.as_str()).ok();
     let located = found.into_iter().flatten().map(|warning| match &document {

@@ -1,27 +1,65 @@
-//! Rules whose destination can never take the items of their source.
+//! Rules that ask of a destination what it cannot do.
 
 use serde_json::{Map, Value};
-use waybill_engine::{Destination, Source};
+use waybill_engine::{Attach, Destination, RuleDefinition, Source};
 
 use super::warning;
 use crate::config::{Component, Config, ConfigError};
 
+/// A rule without branches, or one branch.
+struct Route<'a> {
+    /// The path of its table in the file.
+    table: Vec<String>,
+    to: &'a [String],
+    /// Its own `attach`, or else its rule's.
+    attach: Option<&'a Attach>,
+}
+
 pub fn warnings(config: &Config) -> Vec<ConfigError> {
     let mut found = Vec::new();
     for (index, rule) in config.rules.iter().enumerate() {
-        for source in rule.from.iter().filter_map(|name| config.source(name)) {
-            for destination in rule.to.iter().filter_map(|name| config.destination(name)) {
-                if let Some(why) = mismatch(source, destination) {
+        for route in routes(index, rule) {
+            let table: Vec<_> = route.table.iter().map(String::as_str).collect();
+            for destination in route.to.iter().filter_map(|name| config.destination(name)) {
+                let subject = format!("in \"{}\", \"{}\"", rule.name, destination.name);
+                for source in config.sources_of(rule) {
+                    if let Some(why) = mismatch(source, destination) {
+                        let message =
+                            format!("{subject} can never take an item of \"{}\": {why}", source.name);
+                        found.push(warning(&table, "to", message));
+                    }
+                }
+                if leaves_files_out(route.attach, destination) {
                     let message = format!(
-                        "in \"{}\", \"{}\" can never take an item of \"{}\": {why}",
-                        rule.name, destination.name, source.name
+                        "{subject} gets the message without its files: a {} destination carries none",
+                        destination.type_name()
                     );
-                    found.push(warning(&["rules", &index.to_string()], "to", message));
+                    found.push(warning(&table, "attach", message));
                 }
             }
         }
     }
     found
+}
+
+fn routes(index: usize, rule: &RuleDefinition) -> Vec<Route<'_>> {
+    let table = vec!["rules".to_owned(), index.to_string()];
+    if rule.then.is_empty() {
+        return vec![Route { table, to: &rule.to, attach: rule.attach.as_ref() }];
+    }
+    let branches = rule.then.iter().enumerate().map(|(position, branch)| Route {
+        table: [table.as_slice(), &["then".to_owned(), position.to_string()]].concat(),
+        to: &branch.to,
+        attach: branch.attach.as_ref().or(rule.attach.as_ref()),
+    });
+    branches.collect()
+}
+
+/// A `mailbox` files the whole mail, so `attach` makes no difference to it.
+fn leaves_files_out(attach: Option<&Attach>, destination: &Component<dyn Destination>) -> bool {
+    attach.is_some_and(|attach| *attach != Attach::All(false))
+        && !destination.connector.carries_files()
+        && destination.type_name() != "mailbox"
 }
 
 fn mismatch(source: &Component<dyn Source>, destination: &Component<dyn Destination>) -> Option<String> {

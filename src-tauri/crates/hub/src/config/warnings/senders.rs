@@ -1,6 +1,4 @@
-//! Allowlist entries that cannot match the senders of their source.
-
-use serde_json::Value;
+//! Entries of `allow` and `deny` that cannot match the senders of their source.
 
 use super::warning;
 use crate::config::{Config, ConfigError};
@@ -11,12 +9,12 @@ const SHORTEST_NUMBER: usize = 7;
 pub fn warnings(config: &Config) -> Vec<ConfigError> {
     let mut found = Vec::new();
     for source in &config.sources {
-        let entries = source.draft().settings.remove("allow");
-        let entries = entries.as_ref().and_then(Value::as_array).into_iter().flatten();
-        for (index, entry) in entries.filter_map(Value::as_str).enumerate() {
-            if let Some(flaw) = flaw(source.type_name(), entry.trim(), config.region.is_some()) {
-                let message = format!("\"{entry}\" {flaw}");
-                found.push(warning(&["sources", &source.name], "allow", message).at_element(index));
+        for key in ["allow", "deny"] {
+            for (index, entry) in source.list(key).enumerate() {
+                if let Some(flaw) = flaw(source.type_name(), entry.trim(), config.region.is_some()) {
+                    let message = format!("\"{entry}\" {flaw}");
+                    found.push(warning(&["sources", &source.name], key, message).at_element(index));
+                }
             }
         }
     }
@@ -29,7 +27,7 @@ fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
     match source_type {
         _ if entry == "*" => None,
         "folder" | "schedule" => {
-            nobody(&format!("the items of a {source_type} have no sender, so remove `allow`"))
+            nobody(&format!("the items of a {source_type} have no sender, so remove the key"))
         }
         "matrix" if is_matrix_id(entry) => None,
         "matrix" => nobody("a Matrix sender is a user's whole id, such as \"@pat:example.org\""),
@@ -38,7 +36,7 @@ fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
             nobody("a Telegram sender is a numeric id, such as \"123456789\", and not a name or phone number")
         }
         _ if entry.starts_with('!') || entry.starts_with(['-', '^', '~']) && entry.contains('@') => {
-            nobody("an allowlist cannot exclude, so list only the senders that you want")
+            nobody("an entry cannot exclude, so list the senders to turn away in `deny`, without a sign")
         }
         _ if is_list(entry) => {
             nobody("give each sender quotes of its own, as in [\"a@example.org\", \"b@example.org\"]")

@@ -1,0 +1,72 @@
+//! The requests and replies as they are today. Use this module in new code.
+//!
+//! [`crate::Request`] and [`crate::Configuration`] are released, so they cannot gain a variant or a field.
+//! The types here wrap them, and their JSON only adds to the released JSON.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use waybill_engine::RuleDefinition;
+use waybill_engine::view::v2::{ItemQuery, JobQuery, NameKind, Outgoing};
+
+/// Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
+#[derive(Clone, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Request {
+    /// `ItemView[]`
+    Items { query: ItemQuery },
+    /// `JobView[]`
+    Jobs { query: JobQuery },
+    /// What a rule that is not saved would do: `Preview[]`
+    PreviewRule { draft: RuleDefinition, limit: u32 },
+    /// Adds the rule, or puts it in the place of the one named `replaces`, unless the file changed since
+    /// `revision`: `Configuration`
+    SaveRule { revision: String, replaces: Option<String>, rule: RuleDefinition },
+    /// `Sent`
+    SendMessage { message: Outgoing },
+    #[serde(untagged)]
+    Released(crate::Request),
+}
+
+impl From<crate::Request> for Request {
+    fn from(request: crate::Request) -> Self {
+        Self::Released(request)
+    }
+}
+
+impl Request {
+    /// Looks at the stores or the status alone, so it is safe to repeat and needs no configuration.
+    pub(crate) fn only_reads(&self) -> bool {
+        match self {
+            Self::Released(request) => request.only_reads(),
+            _ => matches!(self, Self::Items { .. } | Self::Jobs { .. }),
+        }
+    }
+
+    /// Leaves something to deliver, which a command does by itself when no hub is running.
+    pub(crate) fn makes_work(&self) -> bool {
+        match self {
+            Self::Released(request) => request.makes_work(),
+            _ => matches!(self, Self::SendMessage { .. }),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, TS)]
+pub struct Configuration {
+    #[serde(flatten)]
+    pub released: crate::Configuration,
+    /// Each rule with all of its keys, in the order of `rules`.
+    pub rule_definitions: Vec<RuleDefinition>,
+}
+
+/// What a rename did.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Renamed {
+    pub kind: NameKind,
+    pub old: String,
+    pub new: String,
+    /// How many places in the file were changed. 0 if the file had the new name already.
+    pub edits: usize,
+    /// One sentence, with its line, for each condition or template that may still mean the old name.
+    pub warnings: Vec<String>,
+}

@@ -6,18 +6,26 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use waybill_connectors::PathWorker;
 use waybill_engine::view::v2::{ItemQuery, JobQuery};
-use waybill_engine::{Engine, RuleDefinition};
+use waybill_engine::{Error, History, RuleDefinition};
 
 use super::{Service, reply};
 use crate::{Reply, RequestError, private};
 
 impl Service {
+    pub(super) async fn read_history<T: Serialize>(
+        &self,
+        read: impl FnOnce(&History) -> Result<T, Error> + Send + 'static,
+    ) -> Reply {
+        let history = self.engine.history();
+        tokio::task::spawn_blocking(move || reply(read(&history)?)).await?
+    }
+
     pub(super) async fn items(&self, query: ItemQuery) -> Reply {
-        reply(self.engine.items(&upgrade(query)?)?)
+        self.read_history(move |history| history.items(&query)).await
     }
 
     pub(super) async fn jobs(&self, query: JobQuery) -> Reply {
-        reply(self.engine.jobs(&upgrade(query)?)?)
+        self.read_history(move |history| history.jobs(&query)).await
     }
 
     pub(super) async fn preview(
@@ -27,21 +35,17 @@ impl Service {
         limit: u32,
     ) -> Reply {
         self.loaded().config()?;
-        reply(self.engine.preview(
-            rule.as_deref(),
-            draft.as_ref().map(crate::config::rule_form::of).as_ref(),
-            limit,
-        )?)
+        self.read_history(move |history| history.preview(rule.as_deref(), draft.as_ref(), limit)).await
     }
 
     /// Copies the stores and the configuration into a folder, which then works as a home.
     pub(super) async fn backup(&self, folder: PathBuf) -> Result<(), RequestError> {
-        let (history, config_path) = (self.engine.clone(), self.home.config_path());
+        let (history, config_path) = (self.engine.history(), self.home.config_path());
         PathWorker::new(&folder).run(move || copy_home(&history, &config_path, &folder)).await?
     }
 }
 
-fn copy_home(history: &Engine, config_path: &Path, folder: &Path) -> Result<(), RequestError> {
+fn copy_home(history: &History, config_path: &Path, folder: &Path) -> Result<(), RequestError> {
     let copy = folder.join("waybill.toml");
     if ["waybill.toml", "items.db", "queue.db"].iter().any(|name| folder.join(name).exists()) {
         let taken = RequestError::invalid(format!("{} already holds Waybill's files", folder.display()));

@@ -111,12 +111,12 @@ impl Service {
         let engine = &self.engine;
         match request {
             Request::Status => reply(engine.status()),
-            Request::Chart => reply(engine.chart()?),
-            Request::Audit => reply(engine.audit().await),
+            Request::Chart => self.read_history(|history| history.chart()).await,
+            Request::Audit => reply(engine.run_audit().await),
             Request::Items { query } => self.items(history::upgrade(query)?).await,
             Request::Jobs { query } => self.jobs(history::upgrade(query)?).await,
-            Request::Why { id } => reply(engine.why(&id)?),
-            Request::TurnedAway => reply(engine.turned_away()?),
+            Request::Why { id } => self.read_history(move |history| history.why(&id)).await,
+            Request::TurnedAway => self.read_history(|history| history.turned_away()).await,
             Request::Preview { rule, draft, limit } => {
                 let config = self.loaded().config()?;
                 let whole = |form: RuleSpec| {

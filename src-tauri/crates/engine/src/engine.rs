@@ -72,7 +72,7 @@ impl Engine {
             is_stopping: false,
             paused,
             sources: Default::default(),
-            lanes: BTreeMap::new(),
+            destinations: Default::default(),
             fetching_since: BTreeMap::new(),
             network: Default::default(),
             uptime: Default::default(),
@@ -103,12 +103,10 @@ impl Engine {
             let now = core.now();
             core.sources.follow(&plan, now);
             core.bind();
-            for name in plan.destinations.keys() {
-                core.lanes.entry(name.clone()).or_default();
-            }
+            plan.destinations.keys().for_each(|name| core.destinations.add(name));
             (core.plan, core.is_configured) = (Arc::new(plan), true);
             core.forget_former_contacts();
-            core.enrol();
+            core.follow_plan();
             core.wake_all();
             core.upkeep.notify_one();
         });
@@ -123,7 +121,7 @@ impl Engine {
             (core.run, core.uptime.resumed) = (Some(run), core.now());
             core.items.probe();
             core.queue.probe();
-            core.enrol();
+            core.follow_plan();
             core.wake_all();
         });
         self.spawn_missing(&mut tasks);
@@ -145,7 +143,7 @@ impl Engine {
     pub async fn shutdown(&self) {
         self.shared.change(|core| core.is_stopping = true);
         self.abort(|task| task.kind != ComponentKind::Destination);
-        let landed = self.shared.until(|core| core.lanes.values().all(|lane| lane.in_flight.is_none()));
+        let landed = self.shared.until(|core| !core.destinations.are_sending());
         if tokio::time::timeout(GRACE, landed).await.is_err() {
             tracing::warn!("a message was still on its way, and is now in doubt");
         }
@@ -153,16 +151,8 @@ impl Engine {
         self.shared.change(|core| {
             core.items.reopen();
             core.queue.reopen();
-            for name in core.lanes.keys().cloned().collect::<Vec<_>>() {
-                if core
-                    .lanes
-                    .get_mut(&name)
-                    .is_some_and(|lane| lane.in_flight.take().is_none() && lane.unwritten.is_some())
-                {
-                    dispatch::turn(core, &name);
-                }
-            }
-            core.rescue();
+            dispatch::record_last_outcomes(core);
+            core.doubt_abandoned_jobs();
             if core.run == Some(Run::Everything) {
                 core.items.write(Commit::Unsynced, |db| notices::set_alive(db, None)).reported();
             }
@@ -215,7 +205,7 @@ impl Engine {
         for (name, _) in core.plan.sources.iter().filter(|(_, source)| source.enabled) {
             spawn(ComponentRef::source(name), |engine, name| intake::run(&engine.shared, name).boxed());
         }
-        for name in core.lanes.keys() {
+        for name in core.destinations.names() {
             spawn(ComponentRef::destination(name), |engine, name| {
                 dispatch::run(&engine.shared, name).boxed()
             });

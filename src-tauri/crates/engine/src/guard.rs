@@ -23,10 +23,19 @@ pub(crate) async fn source<T>(call: impl Future<Output = Result<T, Fault>>) -> R
 }
 
 pub(crate) async fn caught<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
-    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| {
-        Fault::setup("Waybill met a fault of its own", "Waybill tries again by itself. Please report this.")
-            .with_detail(message(&*panic))
-    })
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| own_fault(message(&*panic)))
+}
+
+/// Runs work that would hold up the engine's thread on another one.
+pub(crate) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Fault> {
+    tokio::task::spawn_blocking(work).await.map_err(own_fault)
+}
+
+fn own_fault(detail: impl std::fmt::Display) -> Fault {
+    Fault::setup("Waybill met a fault of its own", "Waybill tries again by itself. Please report this.")
+        .with_detail(detail)
 }
 
 fn message(panic: &dyn Any) -> &str {

@@ -19,6 +19,11 @@ pub(crate) fn job(item: &str, rule: Option<&str>, destination: &str) -> String {
     format!("j{}{}", item.get(1..).unwrap_or_default(), hash(&[rule.unwrap_or_default(), destination], 7))
 }
 
+/// Another id for a job of the same item, when this one is taken.
+pub(crate) fn next_job(taken: &str) -> String {
+    job(&item_of_job(taken).unwrap_or_default(), None, taken)
+}
+
 pub(crate) fn item_of_job(job: &str) -> Option<String> {
     Some(format!("i{}", job.strip_prefix('j')?.get(..ITEM_HASH)?))
 }

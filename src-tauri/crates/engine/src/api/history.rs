@@ -8,8 +8,8 @@ use jiff::ToSpan;
 use jiff::tz::TimeZone;
 use rusqlite::Connection;
 
-use super::jobs::Viewer;
 use super::unknown_source;
+use super::viewer::Viewer;
 use crate::clock::{DAY, Time};
 use crate::store::queue::Stage;
 use crate::store::{self, Reader, SqlResult, remove_backup};

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use regex::bytes::{Regex, RegexBuilder};
 use rusqlite::Connection;
 
-use super::jobs::Viewer;
+use super::viewer::Viewer;
 use super::{History, unknown_id, unknown_source};
 use crate::error::Reported;
 use crate::state::Core;
@@ -210,7 +210,8 @@ impl Search {
 /// The item that stands for a digest exists only in the queue.
 fn digest(db: &Connection, id: &str) -> SqlResult<Option<Stored>> {
     let Some(job) = queue::jobs_of_item(db, id)?.pop() else { return Ok(None) };
-    let queue::events::Event { item, reference, .. } = queue::events::get(db, job.event)?;
+    let (item, reference) =
+        (queue::digests::whole_item(db, job.event)?, queue::events::get(db, job.event)?.reference);
     let has_content = item.content.text.is_some();
     Ok(Some(Stored {
         seq: 0,

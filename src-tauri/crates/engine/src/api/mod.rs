@@ -1,13 +1,19 @@
 //! What the hub may ask of the engine.
 
+mod approve;
+mod decisions;
+mod dismiss;
 mod history;
 mod items;
 mod jobs;
 mod preview;
 mod released;
-mod repair;
+mod rename;
 mod replay;
+mod replay_to_rule;
+mod retry;
 mod send;
+mod viewer;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -61,8 +67,16 @@ impl Engine {
 fn known_destination(core: &Core, name: &str) -> Result<(), Error> {
     match core.plan.destinations.contains_key(name) {
         true => Ok(()),
-        false => Err(Error::Unknown(format!("there is no destination \"{name}\""))),
+        false => Err(unknown_destination(name)),
     }
+}
+
+fn unknown_destination(name: &str) -> Error {
+    Error::Unknown(format!("there is no destination \"{name}\""))
+}
+
+fn unknown_rule(name: &str) -> Error {
+    Error::Unknown(format!("there is no rule \"{name}\""))
 }
 
 fn unknown_source(name: &str) -> Error {

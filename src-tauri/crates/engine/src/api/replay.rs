@@ -10,7 +10,7 @@ use crate::state::Core;
 use crate::store::Commit;
 use crate::store::items::{self, Fate, Stored, debts, saving};
 use crate::store::queue::{self, Job, Stage, events};
-use crate::view::{DropReason, ItemState};
+use crate::view::v2::{DropReason, ItemState, JobRole};
 use crate::{Content, Engine, Error, guard};
 
 const ITEMS_PER_COMMIT: usize = 100;
@@ -24,8 +24,12 @@ impl Engine {
             yield_now().await;
             let mut ready = Vec::new();
             for id in chunk {
-                result =
-                    result.and(self.content_for_replay(id).await.map(|content| ready.push((&**id, content))));
+                let found = replayable(&self.shared.look(), id);
+                let content = match found {
+                    Ok((stored, source)) => self.content_for_replay(&stored, &source).await,
+                    Err(error) => Err(error),
+                };
+                result = result.and(content.map(|content| ready.push((&**id, content))));
             }
             result = result.and(self.shared.change(|core| owe(core, &ready)));
         }
@@ -53,9 +57,13 @@ impl Engine {
         self.replay(&ids).await.map(|()| ids)
     }
 
-    /// Checks that the item can be replayed. `None` if what is stored of it will do.
-    async fn content_for_replay(&self, id: &str) -> Result<Option<Content>, Error> {
-        let (stored, source) = replayable(&mut self.shared.look(), id)?;
+    /// Checks that the item has its content and an allowed sender. `None` if what is stored of it will do.
+    pub(super) async fn content_for_replay(
+        &self,
+        stored: &Stored,
+        source: &SourcePlan,
+    ) -> Result<Option<Content>, Error> {
+        let id = &stored.item.id;
         let refused = |why: String| Error::Refused(format!("{id} cannot be replayed: {why}"));
         let is_unreadable = stored.fate.reason == Some(DropReason::Unreadable);
         let is_partial = is_unreadable || stored.fate.is_without_text(&source.profile);
@@ -80,25 +88,28 @@ impl Engine {
     }
 }
 
-fn replayable(core: &mut Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Error> {
-    let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
-    let source = core
-        .sources
-        .of(&stored.item.source)
-        .map(|source| source.plan.clone())
-        .filter(|source| source.enabled);
+pub(super) fn source_of(core: &Core, Stored { item, .. }: &Stored) -> Result<Arc<SourcePlan>, Error> {
     let source =
-        source.ok_or_else(|| Error::Refused(format!("the source of {id} is disabled or was removed")))?;
+        core.sources.of(&item.source).map(|source| source.plan.clone()).filter(|source| source.enabled);
+    source.ok_or_else(|| Error::Refused(format!("the source of {} is disabled or was removed", item.id)))
+}
+
+fn replayable(core: &Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Error> {
+    let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
+    let source = source_of(core, &stored)?;
     if stored.fate.state == ItemState::Queued {
         let jobs = core.queue.read(|db| queue::jobs_of_item(db, id))?;
         if !jobs.is_empty() && jobs.iter().all(|job| job.stage != Stage::Dropped) {
             return Err(Error::Refused(format!(
-                "{id} was queued already; `waybill retry` sends a dead letter again"
+                "{id} was queued already; `waybill retry` sends a dead letter again, and \
+                 `waybill replay --rule` offers the item to another rule"
             )));
         }
         let mut dropped = jobs.iter().filter(|job| job.stage == Stage::Dropped);
-        let needs_output =
-            |job: &Job| job.via_recipe().is_none() && job.recipe.is_some() && !job.is_for_digest();
+        let needs_output = |job: &Job| match (job.role, &job.rule_copy) {
+            (JobRole::DigestEntry, _) | (_, None) => false,
+            (_, Some(rule)) => rule.via.first() != Some(&job.destination),
+        };
         if !jobs.is_empty() && dropped.all(needs_output) && core.queue.read(|db| events::is_pruned(db, id))? {
             return Err(Error::Refused(format!(
                 "{id} cannot be replayed: the output of its step is no longer stored"

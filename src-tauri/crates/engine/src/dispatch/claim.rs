@@ -5,163 +5,192 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
-use super::line::{Line, Pick};
-use super::settle::note_siblings;
-use super::text;
-use crate::clock::Time;
+use super::picker::{JobPicker, Pick};
+use super::senders::{self, Permission};
+use super::{Effects, Next, message};
+use crate::clock::{MINUTE, Time};
+use crate::holds::{Hold, Reason, Unstored};
 use crate::plan::DestinationPlan;
-use crate::state::{SourceState, Sources, Wait};
+use crate::rules::Rendered;
+use crate::state::{Attempt, Core, Sources};
 use crate::store::SqlResult;
+use crate::store::queue::destinations::{self, DestinationRow};
 use crate::store::queue::events::{self, Event};
-use crate::store::queue::{self, Job, Stage, digests, lanes, moves};
-use crate::{Delivery, Fault, Item, Origin, Plan};
+use crate::store::queue::{self, Job, Stage, digests, messages, moves};
+use crate::view::v2::JobRole;
+use crate::{Delivery, Fault, Item, Message, Origin};
 
-pub(crate) enum Next {
-    Send(Box<Claim>),
-    /// A job ended without being sent.
-    Again,
-    /// A job was refused before it was sent.
-    Refused(Box<(Job, Fault)>),
-    /// A digest is due.
-    Digest,
-    /// A job is ready, but the destination's rate limit is not.
-    Pace(Duration),
-    Idle(Duration),
-}
+/// Quiet hours are looked at again this often, since the computer's time zone may change.
+const QUIET_RECHECK: Duration = MINUTE.saturating_mul(15);
 
-pub(crate) struct Claim {
-    pub job: Job,
+/// All that an attempt needs.
+pub(super) struct Claim {
+    pub attempt: Attempt,
     pub destination: Arc<DestinationPlan>,
     pub delivery: Delivery,
-    pub is_last_part: bool,
-    pub is_probe: bool,
-    /// Another job still needs the item's file.
-    pub is_copy: bool,
-    pub at: Time,
+    /// With blanks in place of its files.
+    pub message: Message,
+    /// The positions of the message's files among the item's attachments.
+    pub files: Vec<usize>,
+    /// The item is a digest whose items must still be read.
+    pub lacks_items: bool,
 }
 
-/// What deciding on one destination's jobs needs.
-pub(super) struct Desk<'a> {
-    pub plan: &'a Plan,
-    pub sources: &'a Sources,
-    pub destination: &'a Arc<DestinationPlan>,
-    pub now: Time,
-    pub rest: Option<Wait>,
-    pub may_probe: bool,
+/// Claims the jobs of one destination.
+pub(super) struct Claimer {
+    destination: Arc<DestinationPlan>,
+    unstored: Unstored,
+    may_probe: bool,
+    /// How many attempts may start.
+    room: usize,
+    now: Time,
 }
 
-impl Desk<'_> {
-    /// Adds to `freed` the destinations whose jobs may have waited for one that ended here.
-    pub fn next(&self, db: &Connection, freed: &mut Vec<String>) -> SqlResult<Next> {
+/// What came of one look at the line.
+enum Looked {
+    Claimed(Box<Claim>),
+    Then(Next),
+}
+
+impl Claimer {
+    /// The error is what the task does instead, when it is clear without the queue that nothing may be claimed.
+    pub fn new(core: &Core, name: &str) -> Result<Self, Next> {
+        let destination = core.plan.destinations.get(name).filter(|known| known.enabled && !core.is_stopping);
+        let (destination, state) =
+            destination.zip(core.destinations.get(name)).ok_or(Next::Idle(Duration::MAX))?;
+        match state.room(destination.parallel) {
+            0 => Err(Next::AwaitAttempts),
+            room => Ok(Self {
+                destination: destination.clone(),
+                unstored: Unstored { paused: core.paused, after_doubts: state.after_doubts() },
+                may_probe: state.may_probe(),
+                room,
+                now: core.now(),
+            }),
+        }
+    }
+
+    /// Claims jobs until there is no room or none is ready.
+    pub fn claim_next(&self, db: &Connection, sources: &Sources, effects: &mut Effects) -> SqlResult<Next> {
+        while effects.claims.len() < self.room {
+            let claim = match self.look(db, sources, effects)? {
+                Looked::Claimed(claim) => *claim,
+                Looked::Then(next) => return Ok(next),
+            };
+            let is_trial = claim.attempt.is_trial();
+            effects.claims.push(claim);
+            if is_trial {
+                break;
+            }
+        }
+        Ok(Next::AwaitAttempts)
+    }
+
+    fn look(&self, db: &Connection, sources: &Sources, effects: &mut Effects) -> SqlResult<Looked> {
         let (name, now) = (self.destination.name.as_str(), self.now);
-        let lane = lanes::get(db, name)?;
-        let gathered =
-            if lane.has(Stage::Gathered) { lanes::first_due(db, name, Stage::Gathered)? } else { None };
-        let digest_due = gathered.and_then(|job| job.due).unwrap_or(Time::NEVER);
+        let row = destinations::get(db, name)?;
+        let hold = Hold::of_destination(Some(&self.destination), &row, self.unstored, now);
+        let digest_due = self.digest_due(db, &row, hold)?;
         if digest_due <= now {
-            return Ok(Next::Digest);
+            return Ok(Looked::Then(Next::CloseDigest));
         }
-        let idle = |until: Time| Ok(Next::Idle(until.min(digest_due).since(now)));
-        if let Some(rest) = self.rest.filter(|rest| rest.holds_at(now)) {
-            return idle(rest.until);
+        let idle = |until: Time| Ok(Looked::Then(Next::Idle(until.min(digest_due).since(now))));
+        match hold {
+            Some(Hold { reason: Reason::Quiet, until, .. }) if row.unfinished() > 0 => {
+                return idle(until.min(now + QUIET_RECHECK));
+            }
+            Some(hold) => return idle(hold.until),
+            None => {}
         }
-        let line =
-            Line { name, lane: &lane, resends: self.destination.resends(), may_probe: self.may_probe, now };
-        let (job, is_probe) = match line.pick(db)? {
-            Pick::Job(job) => (job, false),
-            Pick::Probe(job) => (job, true),
-            Pick::NoneUntil(until) => return idle(until),
-        };
+        // After a rename, the task of the old name may still be sending.
+        if row.count(&[Stage::Sending]) >= self.destination.parallel as u64 {
+            return idle(Time::NEVER);
+        }
+        let resends = self.destination.resends();
+        let (job, is_probe) =
+            match (JobPicker { name, row: &row, resends, may_probe: self.may_probe, now }).pick(db)? {
+                Pick::Job(job) => (job, false),
+                Pick::Probe(job) => (job, true),
+                Pick::NoneUntil(until) => return idle(until),
+            };
         let pace = self.destination.connector.rest();
         if !pace.is_zero() {
-            return Ok(Next::Pace(pace));
+            return Ok(Looked::Then(Next::Pace(pace)));
         }
         let event = events::get(db, job.event)?;
-        match self.vet(db, &job, &event, freed)? {
-            Some(true) => self.claim(db, job, event, is_probe),
-            Some(false) => Ok(Next::Again),
-            None => idle(Time::NEVER),
+        if let Some(damage) = job.damage.as_ref().or(event.damage.as_ref()) {
+            return self.refuse(db, job.clone(), Job::unreadable(damage), effects);
+        }
+        match senders::check(db, sources, &job, &event, now, effects)? {
+            Permission::Allowed => self.check_message(db, sources, job, event, is_probe, effects),
+            Permission::Refused => Ok(Looked::Then(Next::LookAgain)),
+            Permission::Unknown => idle(Time::NEVER),
         }
     }
 
-    /// Drops the job if a sender has left the allowlist. `None` while that cannot be told.
-    fn vet(
+    /// A digest is made on time even if its message must then wait, except during a pause.
+    fn digest_due(&self, db: &Connection, row: &DestinationRow, hold: Option<Hold>) -> SqlResult<Time> {
+        if !row.has(Stage::Gathered) || hold.is_some_and(|hold| hold.reason == Reason::Paused) {
+            return Ok(Time::NEVER);
+        }
+        let first = destinations::first_due(db, &self.destination.name, Stage::Gathered)?;
+        Ok(first.and_then(|entry| entry.due).unwrap_or(Time::NEVER))
+    }
+
+    /// Claims the job if it has a message that may be sent.
+    fn check_message(
         &self,
         db: &Connection,
-        job: &Job,
-        event: &Event,
-        freed: &mut Vec<String>,
-    ) -> SqlResult<Option<bool>> {
-        if event.uid.is_some() {
-            let is_allowed = self.allows(event);
-            if is_allowed == Some(false) {
-                self.drop_job(db, job)?;
-                note_siblings(db, job, freed)?;
-            }
-            return Ok(is_allowed);
+        sources: &Sources,
+        job: Job,
+        event: Event,
+        is_probe: bool,
+        effects: &mut Effects,
+    ) -> SqlResult<Looked> {
+        let stored = messages::get(db, &job)?.unwrap_or_default();
+        if let Some(damage) = &stored.damage {
+            return self.refuse(db, job, Job::unreadable(damage), effects);
         }
-        let mut strangers = Vec::new();
-        for member in digests::members(db, job.event)? {
-            match self.allows(&events::get(db, member.event)?) {
-                Some(true) => {}
-                Some(false) => strangers.push(member),
-                None => return Ok(None),
-            }
+        if job.role == JobRole::Step && stored.answer.is_some() {
+            return Ok(Looked::Then(Next::FinishStep(Box::new(job))));
         }
-        if !strangers.is_empty() {
-            strangers.iter().try_for_each(|member| self.drop_job(db, member))?;
-            digests::dissolve(db, job.event, self.now)?;
-            for carrier in queue::jobs_of_event(db, job.event)? {
-                // One that is on its way will record its own outcome.
-                if !carrier.stage.is_finished() && carrier.stage != Stage::Sending {
-                    self.drop_job(db, &carrier)?;
-                }
-                freed.push(carrier.destination);
-            }
-        }
-        Ok(Some(strangers.is_empty()))
-    }
-
-    /// `None` while the item store is down and the source may have been renamed.
-    pub fn allows(&self, event: &Event) -> Option<bool> {
-        match self.source(event) {
-            Some(source) => Some(source.plan.allowlist.allows(event.item.content.sender.as_deref())),
-            // Removing a source stops its reading, and takes back nothing that it had queued.
-            None => self.sources.is_bound().then_some(true),
-        }
-    }
-
-    fn source(&self, event: &Event) -> Option<&SourceState> {
-        let by_name = || self.sources.by_name.get(&event.item.source).filter(|_| !self.sources.is_bound());
-        self.sources.of(event.uid.as_ref()?).or_else(by_name)
-    }
-
-    pub fn drop_job(&self, db: &Connection, job: &Job) -> SqlResult<()> {
-        let why =
-            Fault::setup("The sender is no longer allowed", "Allow the sender again, then replay the item.");
-        moves::close(db, job, Stage::Dropped, Some(&why), self.now)
-    }
-
-    fn claim(&self, db: &Connection, job: Job, event: Event, is_probe: bool) -> SqlResult<Next> {
-        moves::claim(db, &job, self.now)?;
-        let text = match text::to_send(db, self.plan, self.destination, &job, &event.item)? {
-            Ok(text) => text,
-            Err(fault) => {
-                moves::fail(db, &job, Stage::Refused, &fault, None, self.now)?;
-                return Ok(Next::Refused(Box::new((job, fault))));
-            }
+        let Some(message) = stored.message.filter(|_| !job.needs_message) else {
+            return Ok(Looked::Then(Next::MakeMessage(Box::new(job))));
         };
-        let mut parts = self.destination.connector.split(&text);
-        // The destination's settings may have changed since the earlier parts went.
-        let part = job.part.min(parts.len().saturating_sub(1));
-        let is_last_part = part + 1 >= parts.len();
-        let source = self.source(&event).map(|source| &source.plan);
-        let is_file = source.is_some_and(|source| source.profile.reads.is_some());
+        // Checked at the claim itself, so that no way back into the line can get past an approval.
+        if job.lacks_approval() {
+            moves::requeue(db, &job, self.now)?;
+            return Ok(Looked::Then(Next::LookAgain));
+        }
+        let answers = messages::answers_before(db, &job)?;
+        if let Some(fault) = message::why_not_sendable(&self.destination, &job, &message, &answers) {
+            return self.refuse(db, job, fault, effects);
+        }
+        moves::claim(db, &job, self.now)?;
+        let is_file =
+            senders::source_of(sources, &event).is_some_and(|source| source.profile.reads.is_some());
         let is_copy = is_file && queue::shares_file(db, &job)?;
+        let mut claim = self.claim(sources, job, event, message, is_probe);
+        (claim.attempt.is_copy, claim.message.answers) = (is_copy, answers);
+        Ok(Looked::Claimed(Box::new(claim)))
+    }
+
+    fn refuse(&self, db: &Connection, job: Job, fault: Fault, effects: &mut Effects) -> SqlResult<Looked> {
+        moves::refuse_unsent(db, &job, &fault, self.now)?;
+        effects.refusals.push((job, fault));
+        Ok(Looked::Then(Next::LookAgain))
+    }
+
+    fn claim(&self, sources: &Sources, job: Job, event: Event, message: Rendered, is_probe: bool) -> Claim {
+        let files = message.files.clone();
+        let (message, mut parts) = self.destination.split(message);
+        // The destination's settings may have changed since the earlier parts went.
+        let (part, count) = (job.part.min(parts.len() - 1), parts.len());
+        let (lacks_items, source) = (digests::lacks_items(&event), senders::source_of(sources, &event));
         let delivery = Delivery {
             id: job.id.clone(),
             rule: job.rule.clone(),
-            text: if parts.is_empty() { text } else { parts.swap_remove(part) },
+            text: parts.swap_remove(part),
             part,
             item: Item {
                 source: source.map_or(event.item.source, |source| source.name.clone()),
@@ -171,14 +200,13 @@ impl Desk<'_> {
             repeat: job.repeat,
             progress: job.progress.clone(),
         };
-        Ok(Next::Send(Box::new(Claim {
-            job,
+        Claim {
+            attempt: Attempt { job, is_last_part: part + 1 == count, is_probe, is_copy: false },
             destination: self.destination.clone(),
             delivery,
-            is_last_part,
-            is_probe,
-            is_copy,
-            at: self.now,
-        })))
+            message,
+            files,
+            lacks_items,
+        }
     }
 }

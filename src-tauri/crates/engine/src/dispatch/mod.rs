@@ -1,124 +1,168 @@
-//! One task for each destination: claim, send, write the outcome.
+//! One task for each destination: claim a job, send it, record the outcome.
 
+mod attempt;
 mod claim;
 mod digest;
-mod line;
-mod settle;
-mod text;
+mod message;
+mod picker;
+mod record;
+mod senders;
+mod step;
 
+use std::collections::BTreeSet;
+use std::pin::pin;
 use std::time::Duration;
 
-use rusqlite::Connection;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use tokio::task::yield_now;
 
-use crate::clock::{MINUTE, backoff};
+use crate::Error;
 use crate::error::Reported;
-use crate::state::{Core, Ended, Shared, Wait, log, sleep_or_wake};
+use crate::state::{Core, Shared, log, sleep_or_wake};
 use crate::store::Commit;
-use crate::store::queue::Stage;
-use crate::view::ComponentRef;
-use crate::{Error, FaultKind, Outcome, guard};
-use claim::{Claim, Desk, Next};
+use crate::store::queue::Job;
+use claim::{Claim, Claimer};
+pub(crate) use message::is_blank;
 
-/// After this many failures in a row, the next job is tried, to tell a bad message from a bad destination.
-const FAILURES_BEFORE_PROBE: u32 = 3;
-const DOUBTS_BEFORE_REST: u32 = 3;
+/// What the task does once the jobs that it has claimed are on their way.
+enum Next {
+    /// A job was moved without being sent, so the one behind it may be ready.
+    LookAgain,
+    /// The job that is next in line has no message yet.
+    MakeMessage(Box<Job>),
+    /// The step that is next in line has its answer, but the jobs that follow could not be made.
+    FinishStep(Box<Job>),
+    CloseDigest,
+    /// A job is ready, but the destination's rate limit is not.
+    Pace(Duration),
+    /// As many attempts are on their way as the destination allows.
+    AwaitAttempts,
+    /// No job may be claimed for this long.
+    Idle(Duration),
+}
+
+/// What one commit has done, besides changing rows.
+#[derive(Default)]
+struct Effects {
+    claims: Vec<Claim>,
+    /// The destinations that may have work because of it.
+    to_wake: BTreeSet<String>,
+    /// Jobs that were refused without an attempt.
+    refusals: Vec<(Job, crate::Fault)>,
+}
 
 pub(crate) async fn run(shared: &Shared, name: &str) {
-    let Some(wakeup) = shared.look().lanes.get(name).map(|lane| lane.task.notify.clone()) else { return };
+    let Some(notify) = shared.look().destinations.get(name).map(|state| state.notify()) else { return };
+    let mut attempts = FuturesUnordered::new();
     loop {
-        match shared.change(|core| turn(core, name)) {
-            Next::Send(claim) => {
-                let limit = claim.destination.profile.timeout.saturating_add(MINUTE);
-                let (connector, delivery) = (&claim.destination.connector, &claim.delivery);
-                let sending =
-                    if claim.is_copy { connector.send_copy(delivery) } else { connector.send(delivery) };
-                let sent = guard::within(limit, sending).await;
-                note_outcome(&mut shared.look(), name, *claim, sent.unwrap_or_else(Outcome::InDoubt));
-                tokio::task::consume_budget().await;
+        let (claims, next) = shared.change(|core| record_and_claim(core, name));
+        attempts.extend(claims.into_iter().map(|claim| attempt::run(shared, name, claim)));
+        let wait = match next {
+            Next::AwaitAttempts => Duration::MAX,
+            Next::Pace(wait) | Next::Idle(wait) => wait,
+            work => {
+                beside(&mut attempts, prepare(shared, name, work)).await;
+                continue;
             }
-            Next::Again | Next::Refused(_) | Next::Digest => tokio::task::yield_now().await,
-            Next::Pace(wait) | Next::Idle(wait) => sleep_or_wake(&wakeup, wait).await,
+        };
+        tokio::select! {
+            biased;
+            Some(()) = attempts.next() => {}
+            () = sleep_or_wake(&notify, wait) => {}
+        }
+        // Attempts that ended together share one commit.
+        while let Some(Some(())) = attempts.next().now_or_never() {}
+        tokio::task::consume_budget().await;
+    }
+}
+
+/// The work that renders templates, which is kept out of the commit that claims.
+async fn prepare(shared: &Shared, name: &str, work: Next) {
+    match work {
+        Next::MakeMessage(job) => drop(message::make(shared, &job).await.reported()),
+        Next::FinishStep(job) => drop(step::finish(shared, &job).await.reported()),
+        Next::CloseDigest => drop(digest::close(shared, name).await.reported()),
+        Next::LookAgain | Next::Pace(_) | Next::AwaitAttempts | Next::Idle(_) => {}
+    }
+    yield_now().await;
+}
+
+/// Keeps the attempts running during other work.
+async fn beside(attempts: &mut FuturesUnordered<impl Future<Output = ()>>, work: impl Future<Output = ()>) {
+    let mut work = pin!(work);
+    loop {
+        tokio::select! {
+            biased;
+            Some(()) = attempts.next() => {}
+            () = &mut work => return,
         }
     }
 }
 
-/// Writes the last outcome and claims the next job, in one commit.
-pub(crate) fn turn(core: &mut Core, name: &str) -> Next {
-    let next = try_turn(core, name).reported().unwrap_or(Next::Idle(Duration::MAX));
+/// At a stop, after the tasks have ended. An attempt that was still on its way is left to become a doubt.
+pub(crate) fn record_last_outcomes(core: &mut Core) {
+    for name in core.destinations.names().cloned().collect::<Vec<_>>() {
+        core.destinations.abandon_attempts(&name);
+        if core.destinations.get(&name).is_some_and(|state| !state.unwritten().is_empty()) {
+            record_and_claim(core, &name);
+        }
+    }
+}
+
+/// While the queue is down it claims nothing, and the outcomes stay in memory.
+fn record_and_claim(core: &mut Core, name: &str) -> (Vec<Claim>, Next) {
+    let had_outcomes = core.destinations.get(name).is_some_and(|state| !state.unwritten().is_empty());
+    let committed = commit(core, name).reported();
     let now = core.now();
-    if let Some(lane) = core.lanes.get_mut(name) {
-        lane.task.is_busy = !matches!(next, Next::Idle(_));
-        let paced_since = lane.pace.take().map_or(now, |pace| pace.from.min(now));
-        match &next {
-            Next::Send(claim) => lane.in_flight = Some(claim.job.id.clone()),
-            Next::Pace(wait) => lane.pace = Some(Wait { from: paced_since, until: now + *wait }),
-            Next::Refused(refusal) => log::refusal(&refusal.0, &refusal.1),
-            Next::Again | Next::Digest | Next::Idle(_) => {}
-        }
-    }
-    next
-}
-
-fn try_turn(core: &mut Core, name: &str) -> Result<Next, Error> {
-    let (now, plan) = (core.now(), core.plan.clone());
-    let Some(lane) = core.lanes.get_mut(name) else { return Ok(Next::Idle(Duration::MAX)) };
-    let destination = plan.destinations.get(name);
-    // Losing the outcome of a `resend` job only repeats it, but an answer is paid for.
-    let is_durable = destination.is_none_or(|known| !known.resends() || known.profile.answers);
-    let may_send = core.paused.is_none() && !core.is_stopping;
-    let desk = destination.filter(|known| known.enabled && may_send).map(|destination| Desk {
-        plan: &plan,
-        sources: &core.sources,
-        destination,
-        now,
-        rest: lane.rest,
-        may_probe: lane.may_probe,
-    });
-
-    let mut freed = Vec::new();
-    let step = |db: &Connection| {
-        if let Some(ended) = &lane.unwritten {
-            settle::write(db, &plan, ended, &mut freed)?;
-        }
-        desk.as_ref().map_or(Ok(Next::Idle(Duration::MAX)), |desk| desk.next(db, &mut freed))
+    let Some(state) = core.destinations.get_mut(name) else { return (Vec::new(), Next::Idle(Duration::MAX)) };
+    let Some((effects, next)) = committed else {
+        state.set_idle();
+        return (Vec::new(), Next::Idle(Duration::MAX));
     };
-    let next = core.queue.write(if is_durable { Commit::Synced } else { Commit::Unsynced }, step)?;
-    let has_settled = lane.unwritten.take().is_some();
-    lane.may_probe &= !matches!(next, Next::Send(_) | Next::Idle(_));
-    if let (Next::Digest, Some(desk)) = (&next, &desk) {
-        // Synced, so that a digest that was sent is never made again with other members.
-        core.queue.write(Commit::Synced, |db| digest::close(db, desk))?;
+    state.outcomes_written();
+    effects.claims.iter().for_each(|claim| state.begin_attempt(&claim.attempt, now));
+    match next {
+        Next::Idle(_) => state.set_idle(),
+        Next::Pace(wait) => state.set_paced(wait, now),
+        _ => state.set_working(),
     }
-    if is_durable && has_settled && matches!(next, Next::Idle(_)) {
+    let has_stopped_sending = had_outcomes && effects.claims.is_empty() && matches!(next, Next::Idle(_));
+    if has_stopped_sending && durability(core, name) == Commit::Synced {
         core.remember_queue();
     }
-    freed.iter().for_each(|other| core.wake_lane(other));
-    Ok(next)
+    effects.refusals.iter().for_each(|(job, fault)| log::refusal(job, fault));
+    effects.to_wake.iter().filter(|other| *other != name).for_each(|other| core.destinations.wake(other));
+    (effects.claims, next)
 }
 
-fn note_outcome(core: &mut Core, name: &str, claim: Claim, outcome: Outcome) {
-    let now = core.now();
-    let outcome = core.redactor.outcome(outcome);
-    let fault = match &outcome {
-        Outcome::Delivered(_) => None,
-        Outcome::Later(fault) | Outcome::Refused(_, fault) | Outcome::InDoubt(fault) => Some(fault),
-    };
-    core.note_contact(&ComponentRef::destination(name), fault, claim.at);
-    match &outcome {
-        Outcome::Refused(_, fault) => log::refusal(&claim.job, fault),
-        // A destination that resends may leave the same job in doubt every hour.
-        Outcome::InDoubt(fault) if claim.job.stage != Stage::InDoubt => log::doubt(&claim.job, fault),
-        _ => {}
+/// Outcomes and the next claims share a commit, so that a message costs one sync and not two.
+fn commit(core: &mut Core, name: &str) -> Result<(Effects, Next), Error> {
+    let commit = durability(core, name);
+    let claimer = Claimer::new(core, name);
+    let ended = core.destinations.get(name).map_or(&[][..], |state| state.unwritten());
+    if ended.is_empty()
+        && let Err(next) = claimer
+    {
+        return Ok((Effects::default(), next));
     }
-    let Some(lane) = core.lanes.get_mut(name) else { return };
-    lane.doubts = if matches!(outcome, Outcome::InDoubt(_)) { lane.doubts.saturating_add(1) } else { 0 };
-    if lane.doubts >= DOUBTS_BEFORE_REST {
-        lane.rest = Some(Wait::new(now, backoff(lane.doubts - DOUBTS_BEFORE_REST + 1)));
+    let outcomes = core.queue.read(|db| record::prepare(db, &core.plan, ended))?;
+    let sources = &core.sources;
+    core.queue.write(commit, |db| {
+        let mut effects = Effects::default();
+        record::record_outcomes(db, outcomes, &mut effects)?;
+        let next = match claimer {
+            Ok(claimer) => claimer.claim_next(db, sources, &mut effects)?,
+            Err(next) => next,
+        };
+        Ok((effects, next))
+    })
+}
+
+/// Losing the claim or outcome of a `resend` job only repeats it, but an answer is paid for.
+fn durability(core: &Core, name: &str) -> Commit {
+    match core.plan.destinations.get(name) {
+        Some(known) if known.resends() && !known.profile.answers => Commit::Unsynced,
+        _ => Commit::Synced,
     }
-    lane.may_probe = matches!(&outcome, Outcome::Later(fault) if fault.kind == FaultKind::Passing && fault.wait.is_none())
-        && claim.job.stage == Stage::Retrying
-        && claim.job.failures + 1 >= FAILURES_BEFORE_PROBE;
-    let Claim { job, is_last_part, is_probe, is_copy, .. } = claim;
-    lane.unwritten = Some(Ended { job, is_last_part, is_probe, is_copy, outcome, at: now });
-    (lane.in_flight, lane.last_attempt) = (None, Some(now));
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use rusqlite::Connection;
 
-use super::{Finding, Survey, waits};
+use super::{Finding, Survey, holds, waits};
 use crate::clock::Time;
 use crate::error::Reported;
+use crate::holds::{Hold, Reason, Unstored};
 use crate::plan::DestinationPlan;
 use crate::store::SqlResult;
-use crate::store::queue::lanes::{self, LaneRow};
+use crate::store::queue::destinations::{self, DestinationRow};
 use crate::store::queue::{Job, Stage};
 use crate::view::{Action, ComponentRef};
 use crate::wording::{count, span};
@@ -20,30 +21,31 @@ pub(super) const KEPT: &str = "Every message is kept.";
 /// A destination's line, as the queue has it.
 #[derive(Default)]
 pub(super) struct Line {
-    pub row: LaneRow,
+    pub row: DestinationRow,
+    pub hold: Option<Hold>,
     /// The oldest job in each stage.
-    heads: Vec<Job>,
+    oldest_jobs: Vec<Job>,
     last_delivery: Option<Time>,
 }
 
 impl Line {
     fn read(db: &Connection, name: &str) -> SqlResult<Self> {
-        let row = lanes::get(db, name)?;
-        let heads = row
+        let row = destinations::get(db, name)?;
+        let oldest_jobs = row
             .stages()
-            .filter_map(|stage| lanes::first(db, name, stage).transpose())
+            .filter_map(|stage| destinations::first(db, name, stage).transpose())
             .collect::<Result<_, _>>()?;
-        Ok(Self { row, heads, last_delivery: lanes::last_delivery(db, name)? })
+        Ok(Self { row, hold: None, oldest_jobs, last_delivery: destinations::last_delivery(db, name)? })
     }
 
     /// The oldest job of the first of these stages that has one.
-    pub fn head(&self, stages: &[Stage]) -> Option<&Job> {
-        stages.iter().find_map(|stage| self.heads.iter().find(|job| job.stage == *stage))
+    pub fn oldest(&self, stages: &[Stage]) -> Option<&Job> {
+        stages.iter().find_map(|stage| self.oldest_jobs.iter().find(|job| job.stage == *stage))
     }
 
     /// The fault of the first of these stages that has a job, and since when that job has failed.
     fn fault(&self, stages: &[Stage]) -> Option<(Fault, Time)> {
-        let job = self.head(stages)?;
+        let job = self.oldest(stages)?;
         Some((job.fault.clone()?, job.failing.unwrap_or(job.updated)))
     }
 }
@@ -51,11 +53,15 @@ impl Line {
 pub(super) fn survey(survey: &mut Survey) {
     let plan = survey.core.plan.clone();
     let mut names: BTreeSet<String> = plan.destinations.keys().cloned().collect();
-    names.extend(survey.core.queue.read(lanes::in_use).reported().unwrap_or_default());
+    names.extend(survey.core.queue.read(destinations::in_use).reported().unwrap_or_default());
     for name in &names {
-        let line = survey.core.queue.read(|db| Line::read(db, name)).reported().unwrap_or_default();
+        let mut line = survey.core.queue.read(|db| Line::read(db, name)).reported().unwrap_or_default();
         let (on, known) = (ComponentRef::destination(name), plan.destinations.get(name));
-        let last_attempt = survey.core.lanes.get(name).and_then(|lane| lane.last_attempt);
+        let state = survey.core.destinations.get(name);
+        let last_attempt = state.and_then(|state| state.last_attempt());
+        let unstored =
+            Unstored { paused: survey.core.paused, after_doubts: state.and_then(|it| it.after_doubts()) };
+        line.hold = Hold::of_destination(known.map(|known| &**known), &line.row, unstored, survey.now);
         let component = survey.component(&on, known.is_none_or(|known| known.enabled));
         component.type_name = known.map(|known| known.type_name.clone());
         component.last_check = last_attempt.or(line.last_delivery).map(Time::stamp);
@@ -64,17 +70,22 @@ pub(super) fn survey(survey: &mut Survey) {
         match known {
             Some(known) if known.enabled => {
                 dead_letters(survey, &on, &line, known.resends());
-                waits::survey(survey, &on, &line, known.resends());
+                waits::survey(survey, &on, &line);
                 delays(survey, &on, &line, known);
             }
             Some(_) => stranded(survey, &on, &line, "is disabled", "Enable it, or dismiss its messages."),
             None if survey.core.is_configured => {
-                let remedy = "Add a destination of that name, or dismiss its messages.";
-                stranded(survey, &on, &line, "is not a configured destination", remedy);
+                let remedy = format!(
+                    "Add a destination of that name, or dismiss its messages. If it has a new name, run \
+                     `waybill rename {name} NEW`."
+                );
+                stranded(survey, &on, &line, "is not a configured destination", &remedy);
             }
             None => {}
         }
     }
+    // Last, so that a message that waits for a person does not pass for the reason why other jobs stand still.
+    holds::survey(survey);
 }
 
 pub(super) fn messages(number: u64, on: &ComponentRef, fate: &str) -> String {
@@ -82,22 +93,25 @@ pub(super) fn messages(number: u64, on: &ComponentRef, fate: &str) -> String {
 }
 
 fn stranded(survey: &mut Survey, on: &ComponentRef, line: &Line, cause: &str, remedy: &str) {
-    let Some(since) = line.heads.iter().map(|job| job.created).min() else { return };
+    let Some(since) = line.oldest_jobs.iter().map(|job| job.created).min() else { return };
     let fault = Fault::setup(format!("{} {cause}", on.name), remedy);
     let finding = Finding::new(on, fault, messages(line.row.unfinished(), on, "not sent"), since);
     survey.add(finding.fatal().safe(KEPT).action(Action::OpenConfig));
 }
 
 fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bool) {
-    use Stage::{Aside, Blocking, InDoubt, Refused, Retrying, Waiting};
+    use Stage::{Aside, Blocking, InDoubt, Refused, Retrying, Unreadable, Waiting};
     let retry = |count| Action::Retry { destination: on.name.clone(), count };
     let is_blocked = line.row.has(Blocking);
 
-    if let Some((fault, since)) = line.fault(&[Blocking, Refused]) {
-        let stages: &[Stage] =
-            if is_blocked { &[Blocking, Refused, Waiting, Retrying, Aside] } else { &[Refused] };
+    if let Some((fault, since)) = line.fault(&[Blocking, Refused, Unreadable]) {
+        let stages: &[Stage] = if is_blocked {
+            &[Blocking, Refused, Unreadable, Waiting, Retrying, Aside]
+        } else {
+            &[Refused, Unreadable]
+        };
         let number = line.row.count(stages);
-        let action = match line.head(&[Blocking, Refused]) {
+        let action = match line.oldest(&[Blocking, Refused, Unreadable]) {
             _ if fault.kind == FaultKind::SignIn => Action::SignIn { component: on.clone() },
             Some(job) if can_only_be_dismissed(&fault) => Action::Dismiss { id: job.id.clone() },
             _ => retry(number),
@@ -125,7 +139,12 @@ fn dead_letters(survey: &mut Survey, on: &ComponentRef, line: &Line, resends: bo
             true => retry(number),
             false => Action::ReviewDoubts { destination: on.name.clone() },
         };
-        survey.add_failure(finding.safe("Waybill keeps trying, and nothing expires.").action(action));
+        let finding = finding.safe("Waybill keeps trying, and nothing expires.").action(action);
+        match line.hold {
+            // Nothing is tried during quiet hours, so the failure may long be over.
+            Some(Hold { reason: Reason::Quiet, .. }) => survey.add(finding),
+            _ => survey.add_failure(finding),
+        }
     }
     if let Some(since) = line.row.restored.filter(|_| !resends) {
         let finding = Finding::new(
@@ -150,17 +169,19 @@ pub(crate) fn restored(destination: &str) -> Fault {
 }
 
 fn delays(survey: &mut Survey, on: &ComponentRef, line: &Line, plan: &DestinationPlan) {
-    let waiting = line.heads.iter().filter_map(|job| match job.stage {
-        Stage::Waiting | Stage::Sending => Some(job.created),
+    let waiting = line.oldest_jobs.iter().filter_map(|job| match job.stage {
+        // A job that a person has just released may have been made long ago.
+        Stage::Waiting | Stage::Sending => Some(job.updated),
         Stage::Gathered => job.due,
         _ => None,
     });
     // A line that moves is no alarm, however old the jobs that a retry has just released.
     let stalled = waiting.min().map(|since| since.max(line.last_delivery.unwrap_or(since)));
-    let last_attempt = survey.core.lanes.get(&on.name).and_then(|lane| lane.last_attempt);
+    let last_attempt = survey.core.destinations.get(&on.name).and_then(|state| state.last_attempt());
     if let Some(since) =
         stalled.filter(|since| survey.is_overdue(on, last_attempt.map_or(*since, |last| last.max(*since))))
         && !survey.is_explained(on)
+        && !is_explained_by_quiet_hours(survey, on, line)
     {
         let remedy =
             "Make sure that Waybill is running, and look at the item's other messages in the history.";
@@ -177,4 +198,10 @@ fn delays(survey: &mut Survey, on: &ComponentRef, line: &Line, plan: &Destinatio
         let finding = Finding::new(on, fault, format!("{} is silent", on.name), last + limit);
         survey.add(finding.action(Action::Edit { component: on.clone() }));
     }
+}
+
+/// Its own, or those of the destination that its next job waits for.
+fn is_explained_by_quiet_hours(survey: &mut Survey, on: &ComponentRef, line: &Line) -> bool {
+    let awaited = line.oldest(&[Stage::Waiting]).and_then(|next| waits::awaited_job(survey, next));
+    survey.was_quiet_lately(&on.name) || awaited.is_some_and(|job| survey.was_quiet_lately(&job.destination))
 }

@@ -3,6 +3,7 @@
 pub(crate) mod alerts;
 mod destinations;
 mod fold;
+mod holds;
 mod sources;
 mod system;
 mod waits;

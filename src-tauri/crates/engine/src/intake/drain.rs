@@ -1,20 +1,21 @@
 //! Turns debts into events. A debt is cleared only after its event is on disk.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tokio::task::yield_now;
 
-use super::routing::{self, Ruling};
+use super::enqueue::Enqueuer;
+use super::routing::{Past, Route, Router, fate_of};
 use crate::error::Reported;
 use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
 use crate::store::Commit;
 use crate::store::items::debts::{self, Debt};
-use crate::store::items::forget_content;
+use crate::store::items::{Fate, forget_content};
 use crate::store::lineage::{self, Mark};
-use crate::view::DropReason;
-use crate::{Error, Fault, Presence, guard};
+use crate::time_slice::TimeSlice;
+use crate::view::v2::{DropReason, ItemState, Verdict};
+use crate::{Error, Fault, Item, Plan, Presence, guard};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Debts {
@@ -31,48 +32,73 @@ struct Chunk {
     debts: Vec<Debt>,
 }
 
+/// What became of one debt.
+struct Ruling {
+    fate: Fate,
+    verdicts: Vec<Verdict>,
+}
+
+/// A chunk whose jobs are on disk.
+struct Queued {
+    /// `None` for a debt that stays as it is.
+    rulings: Vec<Option<Ruling>>,
+    /// How far the queue has come with them.
+    mark: Mark,
+}
+
+/// Why debts of this pass stay held.
+#[derive(Default)]
+struct Obstacles {
+    /// The source could not be asked whether its items are still there, so it is not asked again.
+    unreachable: Option<Fault>,
+    cannot_tell: bool,
+    files: Option<Fault>,
+}
+
 pub(super) async fn run(shared: &Shared, name: &str, which: Debts) {
     let mut first = if let Debts::FreshFrom(first) = which { first } else { 0 };
-    let (mut unconfirmed, mut is_unreachable) = (None, false);
+    let mut obstacles = Obstacles::default();
     loop {
         let Some(chunk) = next_chunk(&mut shared.look(), name, first) else { break };
         first = chunk.debts.last().map_or(i64::MAX, |debt| debt.stored.seq + 1);
-        let asks = |debt: &Debt| {
-            which == Debts::Waited && !debt.replayed && chunk.plan.allowlist.allows(debt.stored.sender())
-        };
-        let asked: Vec<_> =
-            chunk.debts.iter().filter(|debt| asks(debt)).map(|debt| debt.stored.reference.clone()).collect();
-        let mut answers = Vec::new().into_iter();
-        if !asked.is_empty() && !is_unreachable {
-            match guard::source(chunk.plan.connector.presence(&asked)).await {
-                Ok(found) => answers = found.into_iter(),
-                Err(fault) => (unconfirmed, is_unreachable) = (Some(fault), true),
-            }
-        }
-        let answer = |debt| {
-            if asks(debt) { answers.next().unwrap_or(Presence::CannotTell) } else { Presence::Present }
-        };
-        let presence: Vec<Presence> = chunk.debts.iter().map(answer).collect();
-        if presence.contains(&Presence::CannotTell) {
-            unconfirmed.get_or_insert_with(|| {
-                Fault::passing(format!("{name} cannot tell whether held items are still there"))
-            });
-        }
-        let Some(queued) = shared.change(|core| enqueue(core, &chunk, &presence).reported()).flatten() else {
-            break;
-        };
+        let presence = ask_presence(&chunk, which, &mut obstacles).await;
+        let queued = route_and_enqueue(shared, &chunk, which, presence, &mut obstacles).await;
+        let Some(queued) = queued.reported().flatten() else { break };
         // Sending need not wait for the second sync.
         yield_now().await;
         if shared.change(|core| clear(core, &chunk, queued).reported()).is_none() {
             break;
         }
+        yield_now().await;
     }
     while shared.change(|core| drop_overflow(core, name)) == Some(true) {
         yield_now().await;
     }
-    if which == Debts::Waited {
-        shared.change(|core| note_unconfirmed(core, name, unconfirmed));
+    let cannot_tell = || Fault::passing(format!("{name} cannot tell whether held items are still there"));
+    let fault = obstacles.unreachable.or(obstacles.files).or(obstacles.cannot_tell.then(cannot_tell));
+    if which == Debts::Waited || fault.is_some() {
+        shared.change(|core| note_unconfirmed(core, name, fault));
     }
+}
+
+async fn ask_presence(chunk: &Chunk, which: Debts, obstacles: &mut Obstacles) -> Vec<Presence> {
+    let asks = |debt: &Debt| {
+        which == Debts::Waited && !debt.replayed && chunk.plan.allowlist.allows(debt.stored.sender())
+    };
+    let asked: Vec<_> =
+        chunk.debts.iter().filter(|debt| asks(debt)).map(|debt| debt.stored.reference.clone()).collect();
+    let mut answers = Vec::new().into_iter();
+    if !asked.is_empty() && obstacles.unreachable.is_none() {
+        match guard::source(chunk.plan.connector.presence(&asked)).await {
+            Ok(found) => answers = found.into_iter(),
+            Err(fault) => obstacles.unreachable = Some(fault),
+        }
+    }
+    let answer =
+        |debt| if asks(debt) { answers.next().unwrap_or(Presence::CannotTell) } else { Presence::Present };
+    let presence: Vec<Presence> = chunk.debts.iter().map(answer).collect();
+    obstacles.cannot_tell |= presence.contains(&Presence::CannotTell);
+    presence
 }
 
 fn next_chunk(core: &mut Core, name: &str, first: i64) -> Option<Chunk> {
@@ -87,32 +113,64 @@ fn next_chunk(core: &mut Core, name: &str, first: i64) -> Option<Chunk> {
     (!debts.is_empty()).then(|| Chunk { plan: source.plan.clone(), uid, epoch: core.epoch, debts })
 }
 
-/// What became of each debt, and how far the queue has come with it. `None` for one that stays as it is.
-type Queued = (Vec<Option<Ruling>>, Mark);
-
-fn enqueue(core: &mut Core, chunk: &Chunk, presence: &[Presence]) -> Result<Option<Queued>, Error> {
+/// Judges the chunk outside the lock, and commits its jobs. `None` if the configuration, a store or the pause
+/// changed meanwhile, each of which starts a new drain.
+async fn route_and_enqueue(
+    shared: &Shared,
+    chunk: &Chunk,
+    which: Debts,
+    presence: Vec<Presence>,
+    obstacles: &mut Obstacles,
+) -> Result<Option<Queued>, Error> {
     // The source was asked without the lock, so its allowlist is read again.
-    let source = core.sources.of(&chunk.uid).map(|source| source.plan.clone());
-    let Some(source) = source.filter(|_| core.epoch == chunk.epoch && core.paused.is_none()) else {
-        return Ok(None);
+    let (plan, source, now) = {
+        let core = shared.look();
+        (core.plan.clone(), core.sources.of(&chunk.uid).map(|source| source.plan.clone()), core.now())
     };
-    let (plan, now, mut destinations) = (core.plan.clone(), core.now(), BTreeSet::new());
-    let items_mark = core.items.read(lineage::own)?;
-    let rulings = core.queue.write(Commit::Synced, |db| {
-        let mut router =
-            routing::Router { db, plan: &plan, source: &source, now, destinations: &mut destinations };
-        let rulings = chunk.debts.iter().zip(presence).map(|(debt, presence)| router.route(debt, *presence));
-        let rulings = rulings.collect::<Result<_, _>>()?;
-        if !destinations.is_empty() {
-            lineage::remember(db, &items_mark)?;
-        }
-        Ok(rulings)
-    })?;
-    destinations.iter().for_each(|name| core.wake_lane(name));
-    Ok(Some((rulings, core.queue.read(lineage::own)?)))
+    let Some(source) = source else { return Ok(None) };
+    let named = |debt: &Debt| Item { source: source.name.clone(), ..debt.stored.item.clone() };
+    let items: Vec<Item> = chunk.debts.iter().map(named).collect();
+    let (slice, files_fault) = (TimeSlice::begin(), &mut obstacles.files);
+    let mut router = Router { shared, plan: &plan, source: &source, now, slice, files_fault };
+    let mut routes = Vec::new();
+    for ((debt, item), presence) in chunk.debts.iter().zip(&items).zip(presence) {
+        let past = Past::read(&shared.look(), debt, which == Debts::Waited)?;
+        routes.push(router.route(debt, item, past, presence).await);
+    }
+    shared.change(|core| {
+        let is_current = core.epoch == chunk.epoch && Arc::ptr_eq(&core.plan, &plan) && core.paused.is_none();
+        is_current.then(|| enqueue(core, &plan, routes)).transpose()
+    })
 }
 
-fn clear(core: &mut Core, chunk: &Chunk, (rulings, queue_mark): Queued) -> Result<(), Error> {
+fn enqueue(core: &mut Core, plan: &Plan, routes: Vec<Route>) -> Result<Queued, Error> {
+    let (now, items_mark) = (core.now(), core.items.read(lineage::own)?);
+    let (rulings, destinations) = core.queue.write(Commit::Synced, |db| {
+        let (mut enqueuer, mut rulings) = (Enqueuer::new(db, plan, now), Vec::new());
+        for route in routes {
+            rulings.push(match route {
+                Route::Later => None,
+                Route::Ends(fate) => Some(Ruling { fate, verdicts: Vec::new() }),
+                Route::Judged(judged) => {
+                    let enqueued = enqueuer.add(*judged)?;
+                    Some(Ruling { fate: fate_of(&enqueued), verdicts: enqueued.verdicts })
+                }
+            });
+        }
+        let destinations = enqueuer.finish()?;
+        // Also when the jobs were there already, since a crash may have left them unsynced.
+        if rulings.iter().flatten().any(|ruling| ruling.fate.state == ItemState::Queued)
+            || !destinations.is_empty()
+        {
+            lineage::remember(db, &items_mark)?;
+        }
+        Ok((rulings, destinations))
+    })?;
+    destinations.iter().for_each(|name| core.destinations.wake(name));
+    Ok(Queued { rulings, mark: core.queue.read(lineage::own)? })
+}
+
+fn clear(core: &mut Core, chunk: &Chunk, Queued { rulings, mark: queue_mark }: Queued) -> Result<(), Error> {
     if core.epoch != chunk.epoch || rulings.iter().all(Option::is_none) {
         return Ok(());
     }
@@ -122,11 +180,7 @@ fn clear(core: &mut Core, chunk: &Chunk, (rulings, queue_mark): Queued) -> Resul
             let Some(Ruling { fate, verdicts }) = ruling else { continue };
             debts::settle(db, &chunk.uid, stored.seq, fate, now)?;
             if !verdicts.is_empty() {
-                debts::put_verdicts(
-                    db,
-                    stored.seq,
-                    &verdicts.iter().cloned().map(Into::into).collect::<Vec<_>>(),
-                )?;
+                debts::put_verdicts(db, stored.seq, verdicts)?;
             }
             if fate.reason == Some(DropReason::NotAllowed) && chunk.plan.hides_strangers() {
                 forget_content(db, stored.seq)?;

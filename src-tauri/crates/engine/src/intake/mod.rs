@@ -1,8 +1,10 @@
 //! One task for each source: drain, fetch, ingest, drain.
 
 mod drain;
+pub(crate) mod enqueue;
 mod ingest;
-mod routing;
+pub(crate) mod judge;
+pub(crate) mod routing;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,159 +1,160 @@
-//! What becomes of one debt: allowlist, presence, rules, jobs.
+//! What becomes of one debt, up to the jobs that it needs: allowlist, presence, rules, copies of files.
 
 use std::collections::BTreeSet;
 
-use rusqlite::Connection;
-
+use super::enqueue::{Enqueued, Judged, Occasion};
+use super::judge::{self, Judgement};
 use crate::clock::Time;
 use crate::plan::SourcePlan;
-use crate::rules::Rule;
-use crate::store::SqlResult;
-use crate::store::items::Fate;
+use crate::state::{Core, Shared};
 use crate::store::items::debts::Debt;
-use crate::store::queue::events::{self, NewJob};
-use crate::store::queue::moves;
-use crate::view::{DropReason, ItemState, Verdict, VerdictResult};
-use crate::{Handling, Item, Plan, Presence};
+use crate::store::items::{Fate, Stored, history};
+use crate::store::queue::{events, names};
+use crate::time_slice::TimeSlice;
+use crate::view::v2::{DropReason, ItemState, NameKind, Verdict, VerdictResult};
+use crate::{Error, Fault, Item, Origin, Plan, Presence};
 
-pub(super) struct Ruling {
-    pub fate: Fate,
-    pub verdicts: Vec<Verdict>,
+pub(super) enum Route<'a> {
+    /// The debt stays as it is.
+    Later,
+    /// The debt ends without the rules.
+    Ends(Fate),
+    Judged(Box<Judged<'a>>),
+}
+
+/// What the stores already know about a debt's item.
+#[derive(Default)]
+pub(super) struct Past {
+    /// When the item was saved, as its event remembers it. `None` if it has no event.
+    queued_as_received: Option<Time>,
+    /// If a rule failed on it before.
+    verdicts: Vec<Verdict>,
+    /// The destination that it names, as that is called today.
+    direct: Option<String>,
+}
+
+impl Past {
+    pub fn read(core: &Core, debt: &Debt, has_waited: bool) -> Result<Self, Error> {
+        let stored = &debt.stored;
+        let mut verdicts = Vec::new();
+        if has_waited && !debt.replayed {
+            verdicts = core.items.read(|db| history::verdicts(db, stored.seq))?;
+        }
+        core.queue.read(|db| {
+            for verdict in &mut verdicts {
+                verdict.rule = names::current(db, NameKind::Rule, &verdict.rule)?;
+            }
+            let direct = stored.direct.as_deref().map(|typed| match core.plan.destination_name(typed) {
+                name if core.plan.destinations.contains_key(name) => Ok(name.to_owned()),
+                name => names::current(db, NameKind::Destination, name),
+            });
+            let queued_as_received = events::find(db, &stored.item.id)?.map(|(_, received)| received);
+            Ok(Self { queued_as_received, verdicts, direct: direct.transpose()? })
+        })
+    }
 }
 
 pub(super) struct Router<'a> {
-    /// The queue, inside a transaction.
-    pub db: &'a Connection,
+    pub shared: &'a Shared,
     pub plan: &'a Plan,
     pub source: &'a SourcePlan,
     pub now: Time,
-    /// Collects those that got a job.
-    pub destinations: &'a mut BTreeSet<String>,
+    pub slice: TimeSlice,
+    /// Why files could not be copied. No further item of this pass waits for the same failure.
+    pub files_fault: &'a mut Option<Fault>,
 }
 
 impl<'a> Router<'a> {
-    /// `None` leaves the debt as it is.
-    pub fn route(
+    /// `item` is the debt's, with the name of its source.
+    pub async fn route(
         &mut self,
-        Debt { stored, replayed }: &Debt,
+        debt: &'a Debt,
+        item: &'a Item,
+        past: Past,
         presence: Presence,
-    ) -> SqlResult<Option<Ruling>> {
-        let event = events::received(self.db, &stored.item.id)?;
+    ) -> Route<'a> {
+        self.slice.yield_if_over().await;
+        if let Some(route) = self.without_rules(debt, &past, presence) {
+            return route;
+        }
+        let (plan, stored) = (self.plan, &debt.stored);
+        let judgements = judge::by_all_rules(plan, item, &past.verdicts, self.now, &mut self.slice).await;
+        let files = wanted_files(plan, item, &judgements);
+        if !files.is_empty() && self.files_fault.is_none() {
+            *self.files_fault = keep_files(self.shared, self.source, stored, &files).await.err();
+        }
+        if !files.is_empty() && self.files_fault.is_some() {
+            return Route::Later;
+        }
+        let direct = stored.direct.as_deref().zip(past.direct).map(|(typed, destination)| {
+            judge::direct_job(plan, item, plan.destination_name(typed), &destination)
+        });
+        let occasion = if debt.replayed { Occasion::Replay } else { Occasion::Drain };
+        Route::Judged(Box::new(Judged { stored, item, judgements, direct, occasion }))
+    }
+
+    fn without_rules(
+        &self,
+        Debt { stored, replayed, .. }: &Debt,
+        past: &Past,
+        presence: Presence,
+    ) -> Option<Route<'a>> {
+        let queued = Fate::plain(ItemState::Queued);
         // Once there are jobs, it is they that say what became of the item.
-        let unless_queued = |fate| if event.is_some() { Fate::plain(ItemState::Queued) } else { fate };
-        let plain = |fate| Ok(Some(Ruling { fate: unless_queued(fate), verdicts: Vec::new() }));
-        if !replayed && event.is_some_and(|received| received != stored.item.received.into()) {
+        let ends =
+            |fate| Some(Route::Ends(if past.queued_as_received.is_some() { queued.clone() } else { fate }));
+        if !replayed
+            && past.queued_as_received.is_some_and(|received| received != stored.item.received.into())
+        {
             // It fired before the item store was replaced. Today's rules must not fire it again.
-            return plain(Fate::plain(ItemState::Queued));
+            return ends(queued.clone());
         }
         if !self.source.allowlist.allows(stored.sender()) {
             let detail = self.source.connector.why_no_sender(&stored.item.content);
-            return plain(Fate { detail, ..Fate::dropped(DropReason::NotAllowed) });
+            return ends(Fate { detail, ..Fate::dropped(DropReason::NotAllowed) });
         }
         match presence {
-            Presence::Present => {}
-            Presence::CannotTell => return Ok(None),
+            Presence::Present => None,
+            Presence::CannotTell => Some(Route::Later),
             Presence::Gone => {
-                return plain(
-                    Fate::dropped(DropReason::Gone).because("it left the source while it was held"),
-                );
+                ends(Fate::dropped(DropReason::Gone).because("it left the source while it was held"))
             }
         }
-
-        let item = Item { source: self.source.name.clone(), ..stored.item.clone() };
-        let (verdicts, jobs) = self.jobs(&item, stored.direct.as_deref());
-        if !jobs.is_empty() {
-            let event = events::put(self.db, Some(&stored.item.source), &item, &stored.reference)?;
-            for job in &jobs {
-                events::add_job(self.db, event, &item.id, job, self.now)?;
-                if *replayed {
-                    events::restore_text(self.db, event, &item.id, job)?;
-                }
-                self.destinations.insert(job.destination.to_owned());
-            }
-            if *replayed {
-                self.destinations.extend(moves::revive(self.db, event, self.now)?);
-            }
-        }
-        let fate = match verdicts.iter().find(|verdict| verdict.result == VerdictResult::Failed) {
-            Some(Verdict { rule, detail, .. }) => Fate::for_review(
-                ItemState::Held,
-                format!("rule \"{rule}\": {}", detail.as_deref().unwrap_or("it failed")),
-            ),
-            None if jobs.is_empty() => unless_queued(Fate::plain(ItemState::Unmatched)),
-            None => Fate::plain(ItemState::Queued),
-        };
-        Ok(Some(Ruling { fate, verdicts }))
     }
+}
 
-    fn jobs<'b>(&self, item: &Item, direct: Option<&'b str>) -> (Vec<Verdict>, Vec<NewJob<'b>>)
-    where
-        'a: 'b,
-    {
-        let (mut verdicts, mut jobs) = (Vec::new(), Vec::new());
-        for rule in self.plan.rules_of(&self.source.name) {
-            let (verdict, text) = rule.judge_with_text(item);
-            verdicts.push(verdict);
-            if text.is_some() {
-                jobs.extend(rule.first_stops().iter().map(|stop| self.job(rule, stop, text.clone())));
-            }
-        }
-        if let Some(destination) = direct.map(|typed| self.plan.destination_name(typed)) {
-            let content = &item.content;
-            let text = Some(
-                content
-                    .text
-                    .as_ref()
-                    .or(content.title.as_ref())
-                    .or(content.url.as_ref())
-                    .cloned()
-                    .unwrap_or_default(),
-            );
-            if !jobs
-                .iter()
-                .any(|job| job.destination == destination && job.text == text && job.recipe.is_none())
-            {
-                let turn = self.plan.handling(destination);
-                jobs.push(NewJob {
-                    rule: None,
-                    destination,
-                    text,
-                    result: None,
-                    turn,
-                    recipe: None,
-                    gather_until: None,
-                });
-            }
-        }
-        // Folders with different patterns sort an item between them, which is no failure of the others.
-        let saves = |job: &NewJob| job.turn == Handling::Saves;
-        let takes = |job: &NewJob| {
-            self.plan.destinations.get(job.destination).is_some_and(|known| known.connector.takes(item))
-        };
-        if jobs.iter().any(|job| saves(job) && takes(job)) {
-            jobs.retain(|job| !saves(job) || takes(job));
-        }
-        (verdicts, jobs)
+pub(crate) fn wanted_files(plan: &Plan, item: &Item, judgements: &[Judgement]) -> Vec<usize> {
+    let all: BTreeSet<usize> = judgements.iter().flat_map(|judgement| judgement.files(plan, item)).collect();
+    all.into_iter().collect()
+}
+
+/// Copies the files before their jobs exist, since the original may be moved at any time afterwards. It fails
+/// only where waiting helps: a file that is gone or too large is found again, and refused, by its job.
+pub(crate) async fn keep_files(
+    shared: &Shared,
+    source: &SourcePlan,
+    stored: &Stored,
+    positions: &[usize],
+) -> Result<(), Fault> {
+    let origin = Origin { source: source.connector.clone(), item: stored.reference.clone() };
+    match shared.files.keep(&stored.item, Some(&origin), positions).await {
+        Err(fault) if !fault.kind.needs_human() => Err(fault),
+        _ => Ok(()),
     }
+}
 
-    fn job(&self, rule: &'a Rule, destination: &'a str, text: Option<String>) -> NewJob<'a> {
-        let handles = |name: &str| self.plan.handling(name) != Handling::None;
-        let turn = match (&rule.digest, &rule.spec.via) {
-            (Some(_), _) => Handling::None,
-            // What follows the step does not exist yet, so the step keeps the mail or file in place for it.
-            (None, Some(via)) if handles(via) || rule.spec.to.iter().any(|to| handles(to)) => Handling::Reads,
-            _ => self.plan.handling(destination),
-        };
-        NewJob {
-            rule: Some(&rule.spec.name),
-            destination,
-            text,
-            result: None,
-            turn,
-            recipe: rule.is_staged().then_some(&rule.spec),
-            gather_until: rule
-                .digest
-                .as_ref()
-                .map(|cron| cron.next_after(self.now.stamp()).map_or(self.now, Time::from)),
+/// What became of an item that the rules have judged.
+pub(super) fn fate_of(Enqueued { verdicts, has_jobs }: &Enqueued) -> Fate {
+    let first = |result| verdicts.iter().find(|verdict| verdict.result == result);
+    let reason = |Verdict { rule, detail, .. }: &Verdict| {
+        format!("rule \"{rule}\": {}", detail.as_deref().unwrap_or("it failed"))
+    };
+    match first(VerdictResult::Failed) {
+        Some(failed) => Fate::for_review(ItemState::Held, reason(failed)),
+        None if *has_jobs => Fate::plain(ItemState::Queued),
+        None => {
+            let skipped = first(VerdictResult::Duplicate).or(first(VerdictResult::NoBranch));
+            Fate { detail: skipped.map(reason), ..Fate::plain(ItemState::Unmatched) }
         }
     }
 }

@@ -9,7 +9,6 @@ mod rules;
 mod sent;
 mod spec;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::sync::Arc;
@@ -20,8 +19,8 @@ pub(crate) use quiet::QuietHours;
 pub(crate) use sent::SENT;
 pub use spec::*;
 
-use crate::rules::{Rule, Vocabulary};
-use crate::{DestinationProfile, Handling, OnDoubt, RuleSpec, SourceProfile};
+use crate::rules::{Rendered, Rule};
+use crate::{DestinationProfile, Handling, Message, MessageFile, OnDoubt, SourceProfile};
 
 /// A [`PlanSpec`] that has passed every check.
 #[derive(Clone, Default)]
@@ -72,18 +71,6 @@ impl Plan {
         self.rules.iter().find(|rule| rule.name() == name)
     }
 
-    /// The rule that finishes what `recipe` began: its present form, unless that has other stages.
-    pub(crate) fn successor(&self, recipe: &RuleSpec) -> Result<Cow<'_, Rule>, String> {
-        let fits =
-            |spec: &RuleSpec| spec.via == recipe.via && spec.digest.is_some() == recipe.digest.is_some();
-        match self.rule(&recipe.name).filter(|rule| fits(&rule.spec)) {
-            Some(rule) => Ok(Cow::Borrowed(rule)),
-            None => Rule::compile(recipe.clone().into(), Vocabulary::default())
-                .map(Cow::Owned)
-                .map_err(|flaw| flaw.1),
-        }
-    }
-
     /// The configured spelling of a name that a script typed, or else that name.
     pub(crate) fn destination_name<'a>(&'a self, typed: &'a str) -> &'a str {
         let typed = typed.trim();
@@ -95,9 +82,14 @@ impl Plan {
         self.destinations.get(destination).is_some_and(|known| known.resends())
     }
 
-    /// How many messages a text becomes.
-    pub(crate) fn parts(&self, destination: &str, text: &str) -> usize {
-        self.destinations.get(destination).map_or(1, |known| known.connector.split(text).len())
+    /// How many parts a message goes in.
+    pub(crate) fn parts(&self, destination: &str, message: Option<&Rendered>) -> usize {
+        let known = self.destinations.get(destination).zip(message);
+        known.map_or(1, |(known, message)| known.split(message.clone()).1.len())
+    }
+
+    pub(crate) fn carries_files(&self, destination: &str) -> bool {
+        self.destinations.get(destination).is_some_and(|known| known.connector.carries_files())
     }
 
     pub(crate) fn handling(&self, destination: &str) -> Handling {
@@ -121,6 +113,17 @@ impl SourcePlan {
 }
 
 impl DestinationPlan {
+    /// The message with blanks in place of its files, and the text of each of its parts. There is at least one.
+    pub fn split(&self, Rendered { text, title, html, files }: Rendered) -> (Message, Vec<String>) {
+        let blank = MessageFile { name: String::new(), media_type: None, size: 0, path: Default::default() };
+        let message = Message { text, title, html, files: vec![blank; files.len()], ..Message::default() };
+        let mut parts = self.connector.split_message(&message);
+        if parts.is_empty() {
+            parts.push(message.text.clone());
+        }
+        (Message { parts: parts.len(), ..message }, parts)
+    }
+
     pub fn resends(&self) -> bool {
         self.on_doubt.unwrap_or(self.profile.on_doubt) == OnDoubt::Resend
     }

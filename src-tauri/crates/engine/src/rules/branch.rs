@@ -76,6 +76,11 @@ impl Branch {
         })
     }
 
+    /// Whether its `attach` names some of the files and not all.
+    pub fn selects_files(&self) -> bool {
+        matches!(self.templates.files, Files::Matching(_))
+    }
+
     pub(super) fn files(&self, item: &Item) -> Vec<usize> {
         let is_wanted = |file: &Attachment| match &self.templates.files {
             Files::None => false,

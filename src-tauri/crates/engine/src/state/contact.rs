@@ -8,7 +8,7 @@ use url::{Host, Url};
 use super::Core;
 use crate::clock::Time;
 use crate::error::Reported;
-use crate::store::queue::lanes;
+use crate::store::queue::destinations;
 use crate::view::{ComponentKind, ComponentRef};
 use crate::{Fault, FaultKind};
 
@@ -100,7 +100,7 @@ impl Core {
                 .by_name
                 .get(name)
                 .is_some_and(|source| source.last_success.is_some() && !source.has_moved),
-            _ => self.queue.read(|db| lanes::last_delivery(db, name)).reported().flatten().is_some(),
+            _ => self.queue.read(|db| destinations::last_delivery(db, name)).reported().flatten().is_some(),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! All that the engine holds in memory, behind one lock that is never held across an await.
 
 mod contact;
-mod hasten;
-mod lanes;
+mod destinations;
+mod edits;
 pub(crate) mod log;
 mod network;
 mod recovery;
 mod restore;
+mod retry_now;
 mod sources;
 mod uptime;
 
@@ -14,7 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use lanes::{Ended, Lane, Wait};
+pub(crate) use destinations::{Attempt, Destinations, Ended};
 use log::LoggedItems;
 use network::Network;
 use parking_lot::{Mutex, MutexGuard};
@@ -55,7 +56,7 @@ pub(crate) struct Core {
     pub is_stopping: bool,
     pub paused: Option<Time>,
     pub sources: Sources,
-    pub lanes: BTreeMap<String, Lane>,
+    pub destinations: Destinations,
     /// When each source's unfinished fetch began.
     pub fetching_since: BTreeMap<String, Time>,
     pub network: Network,
@@ -88,19 +89,13 @@ impl Core {
     /// Makes every task look for work.
     pub fn wake_all(&mut self) {
         self.sources.by_name.values_mut().for_each(SourceState::drain_soon);
-        self.lanes.values_mut().for_each(|lane| lane.task.wake());
-    }
-
-    pub fn wake_lane(&mut self, name: &str) {
-        if let Some(lane) = self.lanes.get_mut(name) {
-            lane.task.wake();
-        }
+        self.destinations.wake_all();
     }
 
     pub fn is_settled(&self) -> bool {
         let sources =
             self.sources.by_name.values().filter(|source| source.plan.enabled).map(|source| &source.task);
-        !sources.chain(self.lanes.values().map(|lane| &lane.task)).any(|task| task.is_busy)
+        self.destinations.are_idle() && !{ sources }.any(|task| task.is_busy)
     }
 }
 

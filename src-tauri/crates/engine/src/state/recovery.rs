@@ -5,7 +5,7 @@ use crate::Fault;
 use crate::error::Reported;
 use crate::store::Commit;
 use crate::store::items::saving;
-use crate::store::queue::{Stage, lanes, moves};
+use crate::store::queue::{Stage, moves};
 use crate::view::{ComponentKind, ComponentRef};
 
 impl Core {
@@ -20,11 +20,11 @@ impl Core {
         }
         if items || queue {
             self.epoch += 1;
-            self.rescue();
+            self.doubt_abandoned_jobs();
             // A drain would overwrite what the stores remember of each other, so this comes first.
             self.notice_restore().reported();
             self.log_items_to_review();
-            self.enrol();
+            self.follow_plan();
             self.last_audit = None;
             self.upkeep.notify_one();
             self.wake_all();
@@ -35,22 +35,12 @@ impl Core {
         self.sources.bind(self.items.read(saving::sources).reported());
     }
 
-    /// Records since when each destination exists, which is where its silence counts from.
-    pub fn enrol(&mut self) {
-        let (now, mut names) = (self.now(), self.plan.destinations.keys());
-        if self.run.is_some() {
-            self.queue
-                .write(Commit::Unsynced, |db| names.try_for_each(|name| lanes::add(db, name, now)))
-                .reported();
-        }
-    }
-
     /// A job that is `sending` with nobody sending it may have arrived.
-    pub fn rescue(&mut self) {
+    pub fn doubt_abandoned_jobs(&mut self) {
         let now = self.now();
         let mut orphans =
             self.queue.read(|db| moves::everywhere(db, Stage::Sending)).reported().unwrap_or_default();
-        orphans.retain(|job| !self.lanes.get(&job.destination).is_some_and(|lane| lane.owns(job)));
+        orphans.retain(|job| !self.destinations.will_record(job));
         if !orphans.is_empty() {
             let fault = Fault::passing("Waybill stopped while it was sending");
             let doubt = |db: &_| {
@@ -60,6 +50,7 @@ impl Core {
             };
             if self.queue.write(Commit::Synced, doubt).reported().is_some() {
                 orphans.iter().for_each(|job| log::doubt(job, &fault));
+                orphans.iter().for_each(|job| self.destinations.wake(&job.destination));
             }
         }
     }
@@ -67,16 +58,14 @@ impl Core {
     pub fn note_panic(&mut self, task: &ComponentRef, fault: Fault) {
         self.panics.retain(|(other, _)| other != task);
         self.panics.push((task.clone(), (self.redactor.fault(fault), self.now())));
-        match (task.kind, self.sources.by_name.get_mut(&task.name), self.lanes.get_mut(&task.name)) {
-            (ComponentKind::Source, Some(source), _) => {
+        match (task.kind, self.sources.by_name.get_mut(&task.name)) {
+            (ComponentKind::Source, Some(source)) => {
                 (source.task.is_busy, source.wants_drain) = (false, true);
                 self.fetching_since.remove(&task.name);
             }
-            (ComponentKind::Destination, _, Some(lane)) => {
-                (lane.task.is_busy, lane.in_flight) = (false, None)
-            }
+            (ComponentKind::Destination, _) => self.destinations.abandon_attempts(&task.name),
             _ => {}
         }
-        self.rescue();
+        self.doubt_abandoned_jobs();
     }
 }

@@ -6,7 +6,7 @@ use crate::error::Reported;
 use crate::store::Commit;
 use crate::store::items::notices;
 use crate::store::lineage::{self, Mark};
-use crate::store::queue::lanes;
+use crate::store::queue::destinations;
 
 impl Core {
     /// Makes destinations wait for a go-ahead if a store is a backup, or older than the other remembers.
@@ -15,7 +15,7 @@ impl Core {
         // The queue delivers even while the item store is down, so it cannot wait for the comparison.
         if self.queue.is_up() && self.queue.read(lineage::is_backup)? {
             self.queue.write(Commit::Synced, |db| {
-                lanes::hold_all(db, now)?;
+                destinations::hold_all(db, now)?;
                 lineage::take_into_use(db)
             })?;
         }
@@ -23,7 +23,7 @@ impl Core {
             return Ok(());
         }
         if self.items.read(lineage::is_backup)? {
-            self.queue.write(Commit::Synced, |db| lanes::hold_all(db, now))?;
+            self.queue.write(Commit::Synced, |db| destinations::hold_all(db, now))?;
             self.items.write(Commit::Synced, lineage::take_into_use)?;
         }
         self.compare_lineage()
@@ -44,7 +44,7 @@ impl Core {
         if is_restored || has_new_items {
             let mark = self.items.read(lineage::own)?;
             self.queue.write(Commit::Synced, |db| {
-                is_restored.then(|| lanes::hold_all(db, now)).transpose()?;
+                is_restored.then(|| destinations::hold_all(db, now)).transpose()?;
                 lineage::remember(db, &mark)
             })?;
             let mark = self.queue.read(lineage::own)?;

@@ -90,7 +90,7 @@ fn adopt_strays(core: &mut Core, after: i64) -> Result<Option<i64>, Error> {
     for group in strays.chunks(100) {
         let found: Vec<_> = core.queue.read(|db| group.iter().map(|seq| events::get(db, *seq)).collect())?;
         core.items.write(Commit::Synced, |db| {
-            for events::Event { uid, item, reference } in &found {
+            for events::Event { uid, item, reference, .. } in &found {
                 let (id, source, content) = (&item.id, uid.as_deref().unwrap_or_default(), &item.content);
                 let new = NewItem {
                     id,

@@ -70,11 +70,11 @@ fn notice_jump(core: &mut Core, expected: Time) {
     if now > expected + JUMP {
         core.uptime.slept(expected, now);
         core.upkeep.notify_one();
-        core.hasten();
+        core.catch_up();
     } else if now < expected - JUMP {
         for source in core.sources.by_name.values_mut() {
             source.next_fetch = source.next_fetch - expected.since(now);
         }
-        core.hasten();
+        core.catch_up();
     }
 }

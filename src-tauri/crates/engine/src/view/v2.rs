@@ -104,6 +104,7 @@ pub struct ItemView {
 pub struct JobBrief {
     pub id: String,
     pub destination: String,
+    pub role: JobRole,
     pub state: JobState,
     pub hold: Option<JobHold>,
 }

@@ -1,11 +1,11 @@
-//! Events, and the making of their jobs.
+//! An event is the queue's copy of an item, so that delivery goes on while the item store is down.
 
 use rusqlite::{Connection, Row, params};
 
-use super::Stage;
+use super::job::Columns;
 use crate::clock::Time;
-use crate::store::sql::{Json, Result, Sql, json};
-use crate::{Content, Handling, Item, ItemRef, RuleSpec, ids};
+use crate::store::sql::{Json, Result, Sql};
+use crate::{Content, Item, ItemRef};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Event {
@@ -13,80 +13,23 @@ pub(crate) struct Event {
     pub uid: Option<String>,
     pub item: Item,
     pub reference: ItemRef,
+    /// Why it could not be decoded. Its jobs are then refused.
+    pub damage: Option<String>,
 }
 
-pub(crate) struct NewJob<'a> {
-    pub rule: Option<&'a str>,
-    pub destination: &'a str,
-    /// `None` when the template failed. It is tried again, and refused, at the job's turn.
-    pub text: Option<String>,
-    pub result: Option<&'a str>,
-    pub turn: Handling,
-    pub recipe: Option<&'a RuleSpec>,
-    /// When its digest goes.
-    pub gather_until: Option<Time>,
-}
-
-/// Adds the event unless it is there, and returns its row.
-pub(crate) fn put(db: &Connection, uid: Option<&str>, item: &Item, reference: &ItemRef) -> Result<i64> {
-    let added = db.run(
-        "INSERT INTO events (item, source, source_name, key, locator, sender, received) VALUES (?, ?, ?, ?, ?, ?, ?)
-         ON CONFLICT (item) DO NOTHING",
+/// Adds an event that is not there yet, and returns its row.
+pub(crate) fn insert(db: &Connection, uid: Option<&str>, item: &Item, reference: &ItemRef) -> Result<i64> {
+    db.run(
+        "INSERT INTO events (item, source, source_name, key, locator, sender, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
         params![item.id, uid, item.source, reference.key, reference.locator, item.content.sender, Time::from(item.received)],
     )?;
-    let seq = match added {
-        0 => db.value("SELECT seq FROM events WHERE item = ?", [&item.id])?,
-        _ => db.last_insert_rowid(),
-    };
-    db.run(
-        "INSERT OR IGNORE INTO contents (event, content) VALUES (?, ?)",
-        params![seq, Json(&item.content)],
-    )?;
-    Ok(seq)
+    let seq = db.last_insert_rowid();
+    put_content(db, seq, &item.content).map(|()| seq)
 }
 
-/// A job is unique on (item, rule, destination), so one that is there stays as it is.
-pub(crate) fn add_job(db: &Connection, event: i64, item: &str, job: &NewJob, now: Time) -> Result<()> {
-    let stage = if job.gather_until.is_some() { Stage::Gathered } else { Stage::Waiting };
-    let id = ids::job(item, job.rule, job.destination);
-    let added = db.run(
-        "INSERT INTO jobs (event, id, rule, destination, stage, created, updated, due, turn, recipe)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?9) ON CONFLICT DO NOTHING",
-        params![
-            event,
-            id,
-            job.rule,
-            job.destination,
-            stage,
-            now,
-            job.gather_until,
-            job.turn as u8,
-            job.recipe.map(Json)
-        ],
-    )?;
-    if added > 0 {
-        let seq = db.last_insert_rowid();
-        db.run("INSERT INTO texts (job, text, result) VALUES (?, ?, ?)", params![seq, job.text, job.result])?;
-    }
-    Ok(())
-}
-
-/// Gives a job whose text was pruned its text again.
-pub(crate) fn restore_text(db: &Connection, event: i64, item: &str, job: &NewJob) -> Result<()> {
-    db.run(
-        "INSERT OR IGNORE INTO texts (job, text) SELECT seq, ? FROM jobs WHERE event = ? AND id = ? AND stage = 'dropped'",
-        params![job.text, event, ids::job(item, job.rule, job.destination)],
-    )
-    .map(drop)
-}
-
-/// The text and the `via` output of a job. `None` once pruned.
-pub(crate) fn text(db: &Connection, job: i64) -> Result<Option<(Option<String>, Option<String>)>> {
-    db.maybe("SELECT text, result FROM texts WHERE job = ?", [job], |row| Ok((row.get(0)?, row.get(1)?)))
-}
-
-pub(crate) fn put_text(db: &Connection, job: i64, text: &str) -> Result<()> {
-    db.run("UPDATE texts SET text = ? WHERE job = ?", params![text, job]).map(drop)
+pub(crate) fn put_content(db: &Connection, event: i64, content: &Content) -> Result<()> {
+    db.run("INSERT OR REPLACE INTO contents (event, content) VALUES (?, ?)", params![event, Json(content)])
+        .map(drop)
 }
 
 pub(crate) fn get(db: &Connection, seq: i64) -> Result<Event> {
@@ -98,19 +41,41 @@ pub(crate) fn get(db: &Connection, seq: i64) -> Result<Event> {
     )
 }
 
+/// Enough for the allowlist.
+pub(crate) fn get_without_content(db: &Connection, seq: i64) -> Result<Event> {
+    let sql =
+        "SELECT item, source, source_name, key, locator, sender, received, NULL FROM events WHERE seq = ?";
+    db.one(sql, [seq], read)
+}
+
 fn read(row: &Row) -> Result<Event> {
-    let bare = Content { sender: row.get(5)?, ..Content::default() };
-    let (received, content) = (row.get::<_, Time>(6)?.stamp(), json(row, 7)?.unwrap_or(bare));
+    let mut columns = Columns { row, damage: None };
+    let bare = Content { sender: columns.get(5), ..Content::default() };
+    let content = columns.get::<Option<Json<Content>>>(7).map_or(bare, |json| json.0);
+    let received = columns.get::<Time>(6).stamp();
     Ok(Event {
-        uid: row.get(1)?,
-        item: Item { id: row.get(0)?, source: row.get(2)?, received, content },
-        reference: ItemRef { key: row.get(3)?, locator: row.get(4)? },
+        uid: columns.get(1),
+        item: Item { id: columns.get(0), source: columns.get(2), received, content },
+        reference: ItemRef { key: columns.get(3), locator: columns.get(4) },
+        damage: columns.damage,
     })
 }
 
-/// When the item was saved, as its event remembers. `None` if it has none.
-pub(crate) fn received(db: &Connection, item: &str) -> Result<Option<Time>> {
-    db.maybe("SELECT received FROM events WHERE item = ?", [item], |row| row.get(0))
+/// The row of an item's event, and when the item was saved as that event remembers it.
+pub(crate) fn find(db: &Connection, item: &str) -> Result<Option<(i64, Time)>> {
+    db.maybe("SELECT seq, received FROM events WHERE item = ?", [item], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+/// Whether a job may still send the item's files. One that was closed unsent can be reopened until it is
+/// pruned, and so can one that a person confirmed.
+pub(crate) fn needs_files(db: &Connection, item: &str) -> Result<bool> {
+    db.value(
+        "SELECT EXISTS (
+             SELECT 1 FROM jobs JOIN texts ON texts.job = jobs.seq
+             WHERE event = (SELECT seq FROM events WHERE item = ?) AND (+stage != 'delivered' OR receipt = ?)
+         )",
+        [item, super::CONFIRMED],
+    )
 }
 
 pub(crate) fn has_jobs(db: &Connection, item: &str) -> Result<bool> {

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, params};
 
-use super::{Job, Stage, select};
+use super::{Job, Stage, destinations, select};
 use crate::clock::Time;
 use crate::store::sql::{Result, Sql};
 use crate::view::Attempt;
@@ -11,6 +11,7 @@ use crate::view::Attempt;
 #[derive(Clone, Copy)]
 pub(crate) struct Page<'a> {
     pub destination: Option<&'a str>,
+    pub rule: Option<&'a str>,
     pub before: i64,
     /// Negative for all.
     pub limit: i64,
@@ -24,30 +25,77 @@ pub(crate) fn page(db: &Connection, stage: Option<Stage>, page: Page) -> Result<
         Some(Stage::Dismissed | Stage::Dropped) => {
             "INDEXED BY jobs_closed_unsent WHERE (stage = 'dropped' OR stage = 'dismissed') AND stage = ?1"
         }
+        Some(Stage::Unreadable) => {
+            let mut jobs = destinations::jobs(db, page.destination.unwrap_or_default(), Stage::Unreadable)?;
+            jobs.retain(|job| job.seq < page.before && page.rule.is_none_or(|rule| job.is_of(rule)));
+            return Ok(jobs);
+        }
         Some(_) => "INDEXED BY jobs_open WHERE destination = ?2 AND stage = ?1 AND finished IS NULL",
     };
-    let rest =
-        format!("{which} AND (?2 IS NULL OR destination = ?2) AND seq < ?3 ORDER BY seq DESC LIMIT ?4");
-    select(db, &rest, params![stage, page.destination, page.before, page.limit])
+    let rest = format!(
+        "{which} AND (?2 IS NULL OR destination = ?2) AND (?3 IS NULL OR rule = ?3) AND seq < ?4
+         ORDER BY seq DESC LIMIT ?5"
+    );
+    select(db, &rest, params![stage, page.destination, page.rule, page.before, page.limit])
 }
 
+/// Leaves out an attempt that cannot be decoded, since the job itself says where it stands.
 pub(crate) fn attempts(db: &Connection, job: i64) -> Result<Vec<Attempt>> {
-    db.all("SELECT at, outcome, reply FROM attempts WHERE job = ? ORDER BY rowid", [job], |row| {
+    let read = |row: &rusqlite::Row| -> Result<Attempt> {
         Ok(Attempt { at: row.get::<_, Time>(0)?.stamp(), outcome: row.get(1)?, reply: row.get(2)? })
-    })
+    };
+    let sql = "SELECT at, outcome, reply FROM attempts WHERE job = ? ORDER BY rowid";
+    Ok(db.all(sql, [job], |row| Ok(read(row).ok()))?.into_iter().flatten().collect())
 }
 
-/// Destination, stage and count of the jobs whose rows are in `after + 1..=after + rows`.
-pub(crate) fn count(db: &Connection, after: i64, rows: i64) -> Result<Vec<(String, Stage, u64)>> {
+/// All jobs, in groups whose members have the same rule and state: one of each group, and its size.
+pub(crate) fn groups(db: &Connection) -> Result<Vec<(Job, u64)>> {
+    let sql = "SELECT min(seq), count(*) FROM jobs NOT INDEXED
+               GROUP BY rule, destination, stage, finished IS NULL, iif(stage = 'carried', digest, NULL)";
+    let mut groups = Vec::new();
+    for (seq, count) in db.all(sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
+        groups.extend(select(db, "WHERE seq = ?", [seq])?.pop().map(|job| (job, count)));
+    }
+    Ok(groups)
+}
+
+/// Jobs of one rule and one destination that are held for the same reason.
+pub(crate) struct HeldJobs {
+    pub rule: String,
+    pub stage: Stage,
+    pub destination: String,
+    pub count: u64,
+    pub since: Time,
+}
+
+pub(crate) fn held(db: &Connection) -> Result<Vec<HeldJobs>> {
     db.all(
-        "SELECT destination, stage, count(*) FROM jobs NOT INDEXED WHERE seq > ?1 AND seq <= ?1 + ?2 GROUP BY 1, 2",
-        [after, rows],
-        |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)),
+        "SELECT rule, stage, destination, count(*), min(updated) FROM jobs INDEXED BY jobs_held
+         WHERE stage = 'awaiting_approval' OR stage = 'over_limit' GROUP BY 1, 2, 3",
+        [],
+        |row| {
+            Ok(HeldJobs {
+                rule: row.get(0).unwrap_or_default(),
+                stage: row.get(1)?,
+                destination: row.get(2).unwrap_or_default(),
+                count: row.get(3)?,
+                since: row.get(4)?,
+            })
+        },
     )
 }
 
-pub(crate) fn last_row(db: &Connection) -> Result<i64> {
-    db.value("SELECT coalesce(max(seq), 0) FROM jobs", [])
+/// Oldest first.
+pub(crate) fn held_by_rule(db: &Connection, rule: &str) -> Result<Vec<Job>> {
+    let rest = "INDEXED BY jobs_held WHERE (stage = 'awaiting_approval' OR stage = 'over_limit') AND rule = ? ORDER BY seq";
+    select(db, rest, [rule])
+}
+
+/// Oldest first.
+pub(crate) fn unfinished(db: &Connection, rule: Option<&str>, destination: Option<&str>) -> Result<Vec<Job>> {
+    let rest = "INDEXED BY jobs_open WHERE finished IS NULL AND (?1 IS NULL OR rule = ?1)
+                AND (?2 IS NULL OR destination = ?2) ORDER BY seq";
+    select(db, rest, [rule, destination])
 }
 
 pub(crate) fn activity_since(db: &Connection, since: Time) -> Result<Vec<(Time, Stage, u64)>> {

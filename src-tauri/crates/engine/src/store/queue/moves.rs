@@ -7,6 +7,16 @@ use crate::Fault;
 use crate::clock::Time;
 use crate::store::sql::{Json, Result, Sql};
 use crate::view::AttemptOutcome;
+use crate::view::v2::JobRole;
+
+/// Where a job begins, and where it returns to when it is retried or released.
+pub(super) fn first_stage(role: JobRole, awaits_approval: bool) -> Stage {
+    match role {
+        JobRole::DigestEntry => Stage::Gathered,
+        _ if awaits_approval => Stage::AwaitingApproval,
+        _ => Stage::Waiting,
+    }
+}
 
 pub(crate) fn claim(db: &Connection, job: &Job, now: Time) -> Result<()> {
     db.run(
@@ -16,21 +26,13 @@ pub(crate) fn claim(db: &Connection, job: &Job, now: Time) -> Result<()> {
     .map(drop)
 }
 
-/// False when the queue was replaced while the job was on its way.
-pub(crate) fn is_claimed(db: &Connection, job: &Job) -> Result<bool> {
-    db.value(
-        "SELECT EXISTS (SELECT 1 FROM jobs WHERE seq = ? AND id = ? AND finished IS NULL)",
-        params![job.seq, job.id],
-    )
-}
-
 pub(crate) fn deliver(db: &Connection, job: &Job, receipt: &str, now: Time) -> Result<()> {
     db.run(
         "UPDATE jobs SET stage = 'delivered', updated = ?1, finished = ?1, receipt = ?2, due = NULL, fault = NULL,
              failing = NULL, progress = NULL WHERE seq = ?3",
         params![now, receipt, job.seq],
     )?;
-    digests::finish_members(db, job, now)
+    digests::finish_entries(db, job, now)
 }
 
 /// The attempt goes on with the next part.
@@ -68,6 +70,12 @@ pub(crate) fn fail(
     record(db, job, outcome, &fault.to_string(), now)
 }
 
+/// Refuses a job that cannot be handed to its destination. It counts as an attempt, like any refusal.
+pub(crate) fn refuse_unsent(db: &Connection, job: &Job, fault: &Fault, now: Time) -> Result<()> {
+    claim(db, job, now)?;
+    fail(db, job, Stage::Refused, fault, None, now)
+}
+
 fn record(db: &Connection, job: &Job, outcome: AttemptOutcome, reply: &str, now: Time) -> Result<()> {
     db.run(
         "INSERT INTO attempts (job, at, outcome, reply) VALUES (?, ?, ?, ?)",
@@ -79,32 +87,55 @@ fn record(db: &Connection, job: &Job, outcome: AttemptOutcome, reply: &str, now:
 /// Ends a job unsent. A dismissed dead letter keeps its fault.
 pub(crate) fn close(db: &Connection, job: &Job, stage: Stage, why: Option<&Fault>, now: Time) -> Result<()> {
     db.run(
-        "UPDATE jobs SET stage = ?1, updated = ?2, finished = ?2, due = NULL, carrier = NULL, fault = coalesce(?3, fault)
+        "UPDATE jobs SET stage = ?1, updated = ?2, finished = ?2, due = NULL, digest = NULL, fault = coalesce(?3, fault)
          WHERE seq = ?4",
         params![stage, now, why.map(Json), job.seq],
     )?;
-    digests::finish_members(db, job, now)
+    digests::finish_entries(db, job, now)
 }
 
-/// Puts a dead letter back in line, at its old place.
-pub(crate) fn release(db: &Connection, job: &Job, now: Time) -> Result<()> {
+/// Puts a job back in line at its old place, or on hold if it lacks its approval. A digest entry is due at
+/// once, unless the caller postpones it.
+pub(crate) fn requeue(db: &Connection, job: &Job, now: Time) -> Result<()> {
+    let stage = first_stage(job.role, job.lacks_approval() && !job.needs_message);
     db.run(
-        "UPDATE jobs SET stage = 'waiting', updated = ?, due = NULL, failures = 0, failing = NULL, fault = NULL WHERE seq = ?",
-        params![now, job.seq],
+        "UPDATE jobs SET stage = ?1, updated = ?2, finished = NULL, due = iif(?1 = 'gathered', ?2, NULL), failures = 0,
+             failing = NULL, fault = NULL, digest = NULL, needs_approval = ?3, approved = ?4, needs_message = ?5,
+             branch = ?6
+         WHERE seq = ?7",
+        params![stage, now, job.needs_approval, job.approved, job.needs_message, job.branch, job.seq],
     )
     .map(drop)
 }
 
-/// Reopens the jobs of a replayed item that the allowlist had dropped. One that was gathered goes at once.
-/// Returns their destinations, which may include those that follow a step.
-pub(crate) fn revive(db: &Connection, event: i64, now: Time) -> Result<Vec<String>> {
-    db.column(
-        "UPDATE jobs SET stage = iif(recipe ->> 'digest' IS NULL, 'waiting', 'gathered'), updated = ?1, finished = NULL,
-             due = iif(recipe ->> 'digest' IS NULL, NULL, ?1), failures = 0, failing = NULL, fault = NULL
-         WHERE event = ?2 AND +stage = 'dropped' AND EXISTS (SELECT 1 FROM texts WHERE job = seq)
-         RETURNING destination",
-        params![now, event],
-    )
+/// A person's retry of a dead letter or of a closed job. A refused message is made afresh if it may be.
+pub(crate) fn retry(db: &Connection, job: &Job, now: Time) -> Result<()> {
+    if job.was_confirmed() {
+        take_back_confirmation(db, job)?;
+    }
+    if job.stage.is_finished() {
+        digests::reopen_entries(db, job, now)?;
+    }
+    let was_refused = match job.stage {
+        Stage::Refused | Stage::Blocking => true,
+        Stage::Dismissed => job.fault.is_some(),
+        _ => false,
+    };
+    let needs_message = job.needs_message || (was_refused && job.may_be_made_again());
+    requeue(db, &Job { needs_message, ..job.clone() }, now)
+}
+
+fn take_back_confirmation(db: &Connection, job: &Job) -> Result<()> {
+    db.run(
+        "UPDATE activity SET count = count - 1
+         WHERE destination = ? AND stage = 'delivered' AND slot = ? / 900000 AND count > 0",
+        params![job.destination, job.updated],
+    )?;
+    db.run("UPDATE jobs SET receipt = NULL WHERE seq = ?", [job.seq]).map(drop)
+}
+
+pub(crate) fn set_note(db: &Connection, job: &Job, note: &str) -> Result<()> {
+    db.run("UPDATE jobs SET note = ? WHERE seq = ?", params![note, job.seq]).map(drop)
 }
 
 /// The jobs that failed before this one passed stop holding up the line.
@@ -117,8 +148,8 @@ pub(crate) fn step_aside(db: &Connection, passed: &Job) -> Result<()> {
     .map(drop)
 }
 
-pub(crate) fn hasten(db: &Connection, job: &Job, now: Time) -> Result<()> {
-    db.run("UPDATE jobs SET due = ? WHERE seq = ?", params![now, job.seq]).map(drop)
+pub(crate) fn set_due(db: &Connection, job: &Job, due: Time) -> Result<()> {
+    db.run("UPDATE jobs SET due = ? WHERE seq = ?", params![due, job.seq]).map(drop)
 }
 
 /// The unfinished jobs of every destination in one stage.

@@ -8,13 +8,13 @@ use crate::{Fault, FaultKind};
 
 impl Core {
     /// After a sleep or a step of the clock. Waits that a service named, or that guard an account, stay.
-    pub fn hasten(&mut self) {
+    pub fn catch_up(&mut self) {
         for source in self.sources.by_name.values_mut() {
             if source.failure.as_ref().is_none_or(may_end_early) {
                 source.fetch_soon();
             }
         }
-        self.hasten_jobs(|fault| fault.kind == FaultKind::Network);
+        self.retry_jobs_now(|fault| fault.kind == FaultKind::Network);
     }
 
     /// When the network is back. What works keeps its own pace.
@@ -24,26 +24,23 @@ impl Core {
                 source.fetch_soon();
             }
         }
-        self.hasten_jobs(|fault| fault.kind == FaultKind::Network);
+        self.retry_jobs_now(|fault| fault.kind == FaultKind::Network);
     }
 
-    pub fn hasten_jobs(&mut self, wanted: impl Fn(&Fault) -> bool) {
+    pub fn retry_jobs_now(&mut self, wanted: impl Fn(&Fault) -> bool) {
         let now = self.now();
-        let hasten = |db: &_| {
+        let make_due = |db: &_| {
             for stage in [Stage::Retrying, Stage::Aside] {
                 for job in
                     moves::everywhere(db, stage)?.iter().filter(|job| job.fault.as_ref().is_some_and(&wanted))
                 {
-                    moves::hasten(db, job, now)?;
+                    moves::set_due(db, job, now)?;
                 }
             }
             Ok(())
         };
-        self.queue.write(Commit::Unsynced, hasten).reported();
-        for lane in self.lanes.values_mut() {
-            lane.rest = None;
-            lane.task.wake();
-        }
+        self.queue.write(Commit::Unsynced, make_due).reported();
+        self.destinations.end_waits_after_doubts();
     }
 }
 

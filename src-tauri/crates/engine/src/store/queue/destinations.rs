@@ -1,10 +1,11 @@
-//! One destination's line of jobs, and what holds it up.
+//! One destination's line of jobs, and what is stored about the destination itself.
 
+use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, params};
 
 use super::{Job, Stage, select};
 use crate::clock::Time;
-use crate::state::Wait;
+use crate::holds::Wait;
 use crate::store::sql::{Result, Sql};
 
 /// After a restore, the row of this name holds every destination that has no row yet. No real name starts
@@ -12,27 +13,25 @@ use crate::store::sql::{Result, Sql};
 const NEWCOMERS: &str = " newcomers";
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct LaneRow {
+pub(crate) struct DestinationRow {
     pub added: Option<Time>,
     /// A wait that the service named.
-    pub rest: Option<Wait>,
+    pub service_wait: Option<Wait>,
+    /// Since when it has waited for a go-ahead, after a store was restored from an older copy.
     pub restored: Option<Time>,
+    /// The oldest job whose refusal concerns the whole destination.
+    pub blocker: Option<Job>,
     /// The stages that have unfinished jobs.
     tallies: Vec<(Stage, u64)>,
 }
 
-impl LaneRow {
+impl DestinationRow {
     pub fn count(&self, stages: &[Stage]) -> u64 {
         self.tallies.iter().filter(|(stage, _)| stages.contains(stage)).map(|(_, count)| count).sum()
     }
 
     pub fn has(&self, stage: Stage) -> bool {
         self.count(&[stage]) > 0
-    }
-
-    /// Its waiting jobs go only after a person has acted.
-    pub fn is_blocked(&self, resends: bool) -> bool {
-        self.has(Stage::Blocking) || (self.restored.is_some() && !resends)
     }
 
     pub fn stages(&self) -> impl Iterator<Item = Stage> {
@@ -44,16 +43,21 @@ impl LaneRow {
     }
 }
 
-pub(crate) fn get(db: &Connection, name: &str) -> Result<LaneRow> {
-    let sql = "SELECT added, rest_from, rest_until, restored FROM destinations
+pub(crate) fn get(db: &Connection, name: &str) -> Result<DestinationRow> {
+    let sql = "SELECT added, wait_from, wait_until, restored FROM destinations
                WHERE name = coalesce((SELECT name FROM destinations WHERE name = ?1), ?2)";
-    let lane = db.maybe(sql, [name, NEWCOMERS], |row| {
-        let rest = row.get::<_, Option<Time>>(1)?.zip(row.get(2)?).map(|(from, until)| Wait { from, until });
-        Ok(LaneRow { added: row.get(0)?, rest, restored: row.get(3)?, tallies: Vec::new() })
+    let stored = db.maybe(sql, [name, NEWCOMERS], |row| {
+        let wait = row.get::<_, Option<Time>>(1)?.zip(row.get(2)?);
+        let service_wait = wait.map(|(from, until)| Wait { from, until });
+        Ok(DestinationRow { added: row.get(0)?, service_wait, restored: row.get(3)?, ..Default::default() })
     })?;
     let sql = "SELECT stage, count FROM tallies WHERE destination = ? AND count > 0";
-    let tallies = db.all(sql, [name], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    Ok(LaneRow { tallies, ..lane.unwrap_or_default() })
+    let tallies = db.all(sql, [name], |row| Ok((Stage::read(row, 0), row.get(1)?)))?;
+    let mut row = DestinationRow { tallies, ..stored.unwrap_or_default() };
+    if row.has(Stage::Blocking) {
+        row.blocker = first(db, name, Stage::Blocking)?;
+    }
+    Ok(row)
 }
 
 /// The destinations that have unfinished jobs.
@@ -70,9 +74,9 @@ pub(crate) fn add(db: &Connection, name: &str, now: Time) -> Result<()> {
     .map(drop)
 }
 
-pub(crate) fn rest(db: &Connection, name: &str, now: Time, until: Time) -> Result<()> {
+pub(crate) fn begin_service_wait(db: &Connection, name: &str, now: Time, until: Time) -> Result<()> {
     add(db, name, now)?;
-    db.run("UPDATE destinations SET rest_from = ?, rest_until = ? WHERE name = ?", params![now, until, name])
+    db.run("UPDATE destinations SET wait_from = ?, wait_until = ? WHERE name = ?", params![now, until, name])
         .map(drop)
 }
 
@@ -99,31 +103,48 @@ pub(crate) fn stop_holding_newcomers<'a>(
 /// The person's go-ahead, which also ends a wait.
 pub(crate) fn release(db: &Connection, name: &str) -> Result<()> {
     db.run(
-        "UPDATE destinations SET rest_from = NULL, rest_until = NULL, restored = NULL WHERE name = ?",
+        "UPDATE destinations SET wait_from = NULL, wait_until = NULL, restored = NULL WHERE name = ?",
         [name],
     )
     .map(drop)
 }
 
-/// Oldest first. A negative limit gives all.
-pub(crate) fn jobs(db: &Connection, name: &str, stage: Stage, limit: i64) -> Result<Vec<Job>> {
-    select(
-        db,
-        "INDEXED BY jobs_open WHERE destination = ? AND stage = ? AND finished IS NULL ORDER BY seq LIMIT ?",
-        params![name, stage, limit],
-    )
+/// Its unfinished jobs in one stage, oldest first.
+pub(crate) fn jobs(db: &Connection, name: &str, stage: Stage) -> Result<Vec<Job>> {
+    oldest(db, name, stage, -1)
 }
 
 pub(crate) fn first(db: &Connection, name: &str, stage: Stage) -> Result<Option<Job>> {
-    Ok(jobs(db, name, stage, 1)?.pop())
+    Ok(oldest(db, name, stage, 1)?.into_iter().next())
 }
 
-/// The oldest waiting job that does not wait for an earlier turn at its item's mail or file.
+/// A negative limit gives all.
+fn oldest(db: &Connection, name: &str, stage: Stage, limit: i64) -> Result<Vec<Job>> {
+    let rest =
+        "INDEXED BY jobs_open WHERE destination = ? AND stage = ? AND finished IS NULL ORDER BY seq LIMIT ?";
+    if stage != Stage::Unreadable {
+        return select(db, rest, params![name, stage, limit]);
+    }
+    // The tallies know the words that are stored in place of a stage.
+    let stored = db.all("SELECT stage FROM tallies WHERE destination = ? AND count > 0", [name], |row| {
+        Ok((Stage::read(row, 0), row.get_ref(0)?.as_bytes().unwrap_or_default().to_vec()))
+    })?;
+    let mut jobs = Vec::new();
+    for (_, word) in stored.iter().filter(|(stage, _)| *stage == Stage::Unreadable) {
+        let word = ToSqlOutput::Borrowed(ValueRef::Text(word));
+        jobs.extend(select(db, rest, params![name, word, limit])?);
+    }
+    Ok(jobs)
+}
+
+/// The oldest waiting job that waits for no other job of its item, as [`Job::waits_for`] defines that.
 pub(crate) fn first_ready(db: &Connection, name: &str) -> Result<Option<Job>> {
     let rest = "INDEXED BY jobs_open WHERE destination = ? AND stage = 'waiting' AND finished IS NULL
-        AND (turn <= 1 OR NOT EXISTS (
-            SELECT 1 FROM jobs earlier
-            WHERE earlier.event = jobs.event AND +earlier.finished IS NULL AND earlier.turn BETWEEN 1 AND jobs.turn - 1
+        AND (handling <= 1 OR NOT EXISTS (
+            SELECT 1 FROM jobs other
+            WHERE other.event = jobs.event AND +other.finished IS NULL
+                AND other.handling BETWEEN 1 AND jobs.handling - 1
+                AND (+other.stage NOT IN ('awaiting_approval', 'over_limit') OR other.rule IS jobs.rule)
         )) ORDER BY seq LIMIT 1";
     Ok(select(db, rest, [name])?.pop())
 }

@@ -1,0 +1,153 @@
+//! Makes the message of a job whose template failed earlier, or that a person retried.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+
+use super::{digest, senders};
+use crate::next_jobs::{JobMaker, begins_with, rule_for};
+use crate::plan::DestinationPlan;
+use crate::rules::{Branch, Rendered, Rule, Subject};
+use crate::state::{Shared, log};
+use crate::store::Commit;
+use crate::store::queue::{self, Job, NewJob, digests, events, messages, moves};
+use crate::{Answer, Error, Fault, Item, Plan, guard};
+
+/// What today's rule says about a job's message.
+enum Made {
+    Message(Box<NewJob>),
+    /// No rule sends to the job's destination any more, so the stored message stays if there is one.
+    Unchanged(Fault),
+    Failed(Fault),
+}
+
+/// Stores the message, or refuses the job.
+pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
+    let item = item_of(shared, job).await?;
+    let (plan, epoch, answers) = {
+        let core = shared.look();
+        (core.plan.clone(), core.epoch, core.queue.read(|db| messages::answers_before(db, job))?)
+    };
+    let (for_thread, copy) = (plan.clone(), job.clone());
+    let made = guard::off_thread(move || render(&for_thread, &copy, &item, &answers)).await;
+    let made = made.unwrap_or_else(Made::Failed);
+    shared.change(|core| {
+        // The job is picked again, and its message is then made by the new configuration.
+        if core.epoch != epoch || !Arc::ptr_eq(&core.plan, &plan) {
+            return Ok(());
+        }
+        let now = core.now();
+        let refusal = core.queue.write(Commit::Synced, |db| {
+            let Some(job) = queue::reread_unfinished(db, job)? else { return Ok(None) };
+            let has_message = messages::get(db, &job)?.is_some_and(|stored| stored.message.is_some());
+            let job = match made {
+                Made::Message(new) => {
+                    messages::put(db, job.seq, new.message.as_ref())?;
+                    Job { needs_approval: new.needs_approval, branch: new.branch, ..job }
+                }
+                Made::Unchanged(_) if has_message => job,
+                Made::Unchanged(fault) | Made::Failed(fault) => {
+                    return moves::refuse_unsent(db, &job, &fault, now).map(|()| Some(fault));
+                }
+            };
+            moves::requeue(db, &Job { needs_message: false, ..job }, now).map(|()| None)
+        })?;
+        refusal.inspect(|fault| log::refusal(job, fault));
+        Ok(())
+    })
+}
+
+/// The item as the job's templates see it.
+pub(super) async fn item_of(shared: &Shared, job: &Job) -> Result<Item, Error> {
+    let (event, source) = {
+        let core = shared.look();
+        let event = core.queue.read(|db| events::get(db, job.event))?;
+        let source = senders::source_of(&core.sources, &event).map(|source| source.name.clone());
+        (event, source)
+    };
+    match digests::lacks_items(&event) {
+        true => digest::whole_item(shared, job.event, event.item).await,
+        false => Ok(Item { source: source.unwrap_or(event.item.source), ..event.item }),
+    }
+}
+
+fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer]) -> Made {
+    let subject = Subject::after(item, answers);
+    let fits = |rule: &Rule| {
+        begins_with(rule, answers)
+            && rule.definition.via.len() == answers.len()
+            && branch_to(rule, job, &subject).is_some()
+    };
+    let rule = match rule_for(plan, job, fits) {
+        Ok(rule) => rule,
+        Err(why) => return Made::Unchanged(not_made(why)),
+    };
+    let Some(branch) = branch_to(&rule, job, &subject) else {
+        return Made::Unchanged(not_made(format!("the rule no longer sends to {}", job.destination)));
+    };
+    let maker = JobMaker { plan, rule: &rule, subject: &subject };
+    match branch.message(&subject).map(|message| maker.message(branch, &job.destination, Some(message))) {
+        Ok(new) if new.message.is_some() => Made::Message(Box::new(new)),
+        Ok(_) => Made::Failed(Fault::setup(
+            "None of the item's files matches the rule's `attach`, so there is nothing to save",
+            "Change `attach` and retry, or dismiss it and give the rule a `when` that leaves such items out.",
+        )),
+        Err(error) => Made::Failed(not_made(error)),
+    }
+}
+
+fn not_made(error: String) -> Fault {
+    let remedy = "Mend the rule's `text`, `title` or `html`, then retry.";
+    Fault::setup("The rule's text could not be made", remedy).with_detail(error)
+}
+
+/// The job keeps its destination. So it takes the branch that holds now if that sends there, or else the
+/// branch that made it, or else any that sends there.
+fn branch_to<'a>(rule: &'a Rule, job: &Job, subject: &Subject) -> Option<&'a Branch> {
+    // A digest without steps chose its branch by each of its items, and not by itself.
+    let is_chosen_by_subject = rule.digest.is_none() || !rule.definition.via.is_empty();
+    let holding = is_chosen_by_subject.then(|| rule.branch_for(subject).ok().flatten()).flatten();
+    let mut branches = holding.into_iter().chain(rule.branch(job.branch)).chain(&rule.branches);
+    branches.find(|branch| branch.to.contains(&job.destination))
+}
+
+/// The refusal of a message that must not be handed to its destination.
+pub(super) fn why_not_sendable(
+    destination: &DestinationPlan,
+    job: &Job,
+    message: &Rendered,
+    answers: &[Answer],
+) -> Option<Fault> {
+    let connector = &destination.connector;
+    if !message.files.is_empty() && !connector.carries_files() {
+        let cause = format!("The message has files, which {} cannot carry", destination.name);
+        return Some(Fault::setup(
+            cause,
+            "Give the destination a type that carries files and retry, or dismiss it.",
+        ));
+    }
+    (connector.needs_text() && message.files.is_empty() && is_blank(&message.text))
+        .then(|| empty_message(job, answers))
+}
+
+/// Whether a person would see nothing. Mail is often padded with characters of no width.
+pub(crate) fn is_blank(text: &str) -> bool {
+    static VISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[^\s\p{Control}\p{Default_Ignorable_Code_Point}]").expect("a valid pattern")
+    });
+    !VISIBLE.is_match(text)
+}
+
+fn empty_message(job: &Job, answers: &[Answer]) -> Fault {
+    match (answers.last().filter(|answer| is_blank(&answer.text)), &job.rule) {
+        (Some(Answer { step, .. }), _) => Fault::setup(
+            format!("The message is empty, as the step {step} answered nothing"),
+            "Dismiss it, and make the step answer or give the rule a `text` for that case.",
+        ),
+        (None, Some(_)) => Fault::setup(
+            "The message is empty",
+            "Dismiss it, and give the rule a `text` that is never empty or a `when` that leaves such items out.",
+        ),
+        (None, None) => Fault::setup("The message is empty", "Dismiss it, and send it again with a text."),
+    }
+}

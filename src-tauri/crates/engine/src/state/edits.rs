@@ -1,0 +1,46 @@
+//! Brings the queue into line with the configuration, after an edit or when the queue has been opened.
+
+use super::Core;
+use crate::error::Reported;
+use crate::renames::{self, Rename};
+use crate::store::Commit;
+use crate::store::items::notices;
+use crate::{Error, digest_edits};
+
+impl Core {
+    /// If the queue is down, this is done when it is back and before anything is claimed or drained.
+    pub fn follow_plan(&mut self) {
+        if !self.is_configured {
+            return;
+        }
+        let Some(found) = self.queue.read(|db| renames::find(db, &self.plan)).reported() else { return };
+        // A command that only reads leaves the stores as they are, unless it would show jobs under a lost name.
+        if self.run.is_some() || !found.is_empty() {
+            self.rename_all(&found).reported();
+        }
+    }
+
+    pub fn rename_all(&mut self, all: &[Rename]) -> Result<(), Error> {
+        let now = self.now();
+        self.queue.write(Commit::Synced, |db| {
+            all.iter().try_for_each(|rename| renames::apply(db, rename))?;
+            renames::remember(db, &self.plan, now)?;
+            digest_edits::follow(db, &self.plan, now)
+        })?;
+        for Rename { old, new, .. } in all.iter().filter(|rename| rename.is_guess) {
+            let text = format!(
+                "The rule \"{new}\" has the sources and destinations of \"{old}\", which is gone, \
+                 so it has taken over that rule's history and unsent messages."
+            );
+            self.items.write(Commit::Unsynced, |db| notices::add(db, None, &text, false, now)).reported();
+        }
+        self.destinations.wake_all();
+        Ok(())
+    }
+}
+
+impl Core {
+    pub fn rename_source(&mut self, _: &str, _: &str) -> Result<(), Error> {
+        Ok(())
+    }
+}

@@ -27,6 +27,26 @@ pub struct Attachment {
     pub size: Option<u64>,
 }
 
+impl Attachment {
+    /// Its name, and an extension for a picture, sound or video that has none. Not safe as a path.
+    pub fn file_name(&self) -> String {
+        let extension = match self.media_type.as_deref().and_then(|written| written.split_once('/')) {
+            _ if self.name.contains('.') || self.name.is_empty() => None,
+            Some(("image", "jpeg")) => Some("jpg"),
+            Some(("audio", "mpeg")) => Some("mp3"),
+            Some(("video", "quicktime")) => Some("mov"),
+            Some(("image" | "audio" | "video", kind)) => Some(kind),
+            _ => None,
+        };
+        match extension
+            .filter(|kind| !kind.is_empty() && kind.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        {
+            Some(extension) => format!("{}.{extension}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
 /// A saved item, as rules and destinations see it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Item {

@@ -3,6 +3,7 @@
 mod destination;
 mod fault;
 mod message;
+mod payload;
 mod source;
 
 use async_trait::async_trait;
@@ -13,6 +14,7 @@ use ts_rs::TS;
 pub use destination::*;
 pub use fault::*;
 pub use message::*;
+pub use payload::*;
 pub use source::*;
 
 /// Proving and granting access, which sources and destinations have in common.

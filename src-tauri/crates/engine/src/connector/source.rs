@@ -48,6 +48,11 @@ pub trait Source: Access + Any {
     async fn payload(&self, _item: &ItemRef) -> Result<Payload, Fault> {
         Ok(Payload::Nothing)
     }
+
+    /// The most bytes that [`Self::payload`] can give for one item. A message that needs more is refused.
+    fn payload_limit(&self) -> Option<u64> {
+        None
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -29,6 +29,22 @@ impl Original {
     }
 }
 
+/// A copy that is still to be made.
+pub(super) struct NewCopy {
+    file_name: String,
+    pub original: Original,
+}
+
+impl NewCopy {
+    pub fn new(position: usize, listed: &Attachment, original: Original) -> Self {
+        let name = listed.file_name();
+        let is_plain =
+            |text: &&str| (1..=10).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_alphanumeric());
+        let extension = name.rsplit_once('.').map(|(_, last)| last).filter(is_plain).unwrap_or("bin");
+        Self { file_name: format!("{position}-{}.{extension}", original.size()), original }
+    }
+}
+
 /// Refuses a pipe or a device, which might never end.
 pub(super) fn describe(path: &Path) -> Result<(Attachment, Original), Fault> {
     let metadata = path.metadata().map_err(|error| faults::not_read(path, &error))?;
@@ -54,24 +70,34 @@ impl ItemFolder {
         Self(root.join(if is_item_id(item) { item.to_owned() } else { ids::item("", item) }))
     }
 
-    /// `None` if there is no copy, or one of another size than the item lists.
-    pub fn find(&self, position: usize, file: Attachment) -> io::Result<Option<MessageFile>> {
-        let path = self.0.join(position.to_string());
-        let size = if_present(path.metadata())?.map(|copy| copy.len());
-        let size = size.filter(|size| file.size.is_none_or(|listed| listed == *size));
-        Ok(size.map(|size| MessageFile { name: file.name, media_type: file.media_type, size, path }))
+    /// For each file, its copy if there is one that still has the size with which it was made.
+    pub fn find(&self, wanted: Vec<(usize, Attachment)>) -> io::Result<Vec<Option<MessageFile>>> {
+        let mut copies = BTreeMap::new();
+        for entry in if_present(fs::read_dir(&self.0))?.into_iter().flatten() {
+            let entry = entry?;
+            if let Some((position, size)) = entry.file_name().to_str().and_then(position_and_size)
+                && entry.metadata()?.len() == size
+            {
+                copies.insert(position, (size, entry.path()));
+            }
+        }
+        let found = |(position, file): (usize, Attachment)| {
+            let (size, path) = copies.get(&position)?.clone();
+            Some(MessageFile { name: file.file_name(), media_type: file.media_type, size, path })
+        };
+        Ok(wanted.into_iter().map(found).collect())
     }
 
-    pub fn store(&self, originals: Vec<(usize, Original)>) -> Result<(), Fault> {
+    pub fn store(&self, copies: Vec<NewCopy>) -> Result<(), Fault> {
         self.create().map_err(faults::not_stored)?;
         let unfinished = self.0.join(UNFINISHED);
         let clear = || if_present(fs::remove_file(&unfinished)).map_err(faults::not_stored);
         clear()?;
-        for (position, original) in originals {
+        for NewCopy { file_name, original } in copies {
             if let Err(fault) = write(&unfinished, original) {
                 return clear().and(Err(fault));
             }
-            fs::rename(&unfinished, self.0.join(position.to_string())).map_err(faults::not_stored)?;
+            fs::rename(&unfinished, self.0.join(file_name)).map_err(faults::not_stored)?;
         }
         sync_folder(&self.0).map_err(faults::not_stored)
     }
@@ -115,6 +141,11 @@ pub(super) fn measure_all(root: &Path) -> io::Result<BTreeMap<String, u64>> {
     Ok(sizes)
 }
 
+fn position_and_size(file_name: &str) -> Option<(usize, u64)> {
+    let (position, size) = file_name.split_once('.')?.0.split_once('-')?;
+    Some((position.parse().ok()?, size.parse().ok()?))
+}
+
 fn is_item_id(name: &str) -> bool {
     name.len() == 17 && name.starts_with('i') && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
@@ -147,7 +178,7 @@ fn stream(from: &Path, before: &Metadata, copy: &mut File) -> Result<(), Fault> 
     if rest.limit() != 1 || modified != before.modified().ok() {
         return Err(faults::changed().with_detail(from.display()));
     }
-    // A `folder` destination hands the date on. A file system that cannot set it must not stop the message.
+    // A command may want the date. A file system that cannot set it must not stop the message.
     if let Some(Err(error)) = modified.map(|date| copy.set_modified(date)) {
         tracing::debug!(%error, "a copy of a file lost its date");
     }

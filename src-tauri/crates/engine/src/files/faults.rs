@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::{MESSAGE_LIMIT, TOTAL_LIMIT};
-use crate::{Fault, FaultKind};
+use crate::{Fault, FaultKind, NoPayload};
 
 const PUT_BACK: &str = "Put the original back and retry, or dismiss the message.";
 
@@ -35,6 +35,13 @@ pub(super) fn message_limit(size: u64) -> Fault {
 pub(super) fn total_limit() -> Fault {
     let cause = format!("The files of unsent messages would pass the limit of {} GB", TOTAL_LIMIT >> 30);
     Fault::setup(cause, "Send or dismiss messages that wait with files, then retry.")
+}
+
+pub(super) fn no_payload(why: NoPayload) -> Fault {
+    match why {
+        NoPayload::TooLarge(fault) => fault,
+        NoPayload::SourceFailed(fault) => source_failed(fault),
+    }
 }
 
 /// The files are still at the source, so the message waits while the source's own problem is mended.

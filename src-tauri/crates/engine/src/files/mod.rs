@@ -1,6 +1,7 @@
 //! Private copies of the files that messages carry, so that a job does not depend on the original.
 //!
-//! A copy is `files/ITEM/N` in the home, where `N` is the file's position among the item's attachments.
+//! A copy is `files/ITEM/POSITION-SIZE.EXTENSION` in the home. The position is that among the item's
+//! attachments, the size shows a copy that was cut short, and commands go by the extension.
 
 mod disk;
 mod faults;
@@ -15,7 +16,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
-use self::disk::{ItemFolder, Original};
+use self::disk::{ItemFolder, NewCopy, Original};
 use self::usage::Usage;
 use crate::clock::MINUTE;
 use crate::{Attached, Attachment, Fault, Item, MessageFile, Origin, Payload, guard};
@@ -66,7 +67,7 @@ impl Files {
         let wanted: Vec<_> =
             positions.iter().map(listed).collect::<Option<_>>().ok_or_else(faults::changed)?;
         check_message_size(wanted.iter().filter_map(|(_, file)| file.size))?;
-        guard::within(TIME_LIMIT, self.find_or_fetch(&item.id, origin, wanted)).await?
+        guard::within(TIME_LIMIT, self.find_or_fetch(item, origin, wanted)).await?
     }
 
     /// Copies the files given to `send`, whose item is not saved yet.
@@ -82,7 +83,10 @@ impl Files {
             check_message_size(originals.iter().map(Original::size))?;
             // An earlier `send` with the same id may have been cut short.
             locked.change(|folder| folder.remove().map_err(faults::not_stored)).await?;
-            self.store(locked, originals.into_iter().enumerate().collect()).await?;
+            let numbered = attachments.iter().zip(originals).enumerate();
+            let copies =
+                numbered.map(|(position, (listed, original))| NewCopy::new(position, listed, original));
+            self.store(locked, copies.collect()).await?;
             Ok(attachments)
         };
         guard::within(TIME_LIMIT, copying).await?
@@ -106,20 +110,21 @@ impl Files {
 
     async fn find_or_fetch(
         &self,
-        item: &str,
+        item: &Item,
         origin: Option<&Origin>,
         wanted: Vec<(usize, Attachment)>,
     ) -> Result<Vec<MessageFile>, Fault> {
-        let locked = self.lock(item).await;
+        let locked = self.lock(&item.id).await;
         let mut copies = locked.find(wanted.clone()).await?;
         let mut missing: Vec<_> =
             wanted.iter().zip(&copies).filter(|(_, copy)| copy.is_none()).map(|(file, _)| file).collect();
         missing.sort_by_key(|(position, _)| position);
         missing.dedup();
         if !missing.is_empty() {
-            let originals = fetch(&locked, origin.ok_or_else(faults::no_source)?, &missing).await?;
+            let origin = origin.ok_or_else(faults::no_source)?;
+            let originals = fetch(&locked, item, origin, &missing).await?;
             let kept = copies.iter().flatten().map(|copy| copy.size);
-            check_message_size(kept.chain(originals.iter().map(|(_, original)| original.size())))?;
+            check_message_size(kept.chain(originals.iter().map(|new| new.original.size())))?;
             self.store(&locked, originals).await?;
             copies = locked.find(wanted).await?;
         }
@@ -127,8 +132,8 @@ impl Files {
         copies.ok_or_else(|| faults::not_stored(io::ErrorKind::NotFound.into()))
     }
 
-    async fn store(&self, locked: &LockedFolder, originals: Vec<(usize, Original)>) -> Result<(), Fault> {
-        let bytes = originals.iter().map(|(_, original)| original.size()).sum();
+    async fn store(&self, locked: &LockedFolder, originals: Vec<NewCopy>) -> Result<(), Fault> {
+        let bytes = originals.iter().map(|new| new.original.size()).sum();
         self.measure_once().await?;
         if !self.usage.lock().reserve(&locked.item, bytes) {
             return Err(faults::total_limit());
@@ -150,11 +155,7 @@ impl Files {
 impl LockedFolder {
     /// For each file, its copy if there is a whole one.
     async fn find(&self, wanted: Vec<(usize, Attachment)>) -> Result<Vec<Option<MessageFile>>, Fault> {
-        self.run(move |folder| {
-            let found = wanted.into_iter().map(|(position, file)| folder.find(position, file));
-            found.collect::<Result<_, _>>().map_err(faults::not_stored)
-        })
-        .await
+        self.run(move |folder| folder.find(wanted).map_err(faults::not_stored)).await
     }
 
     /// Like [`Self::run`], and then counts what the folder holds, also if the work failed.
@@ -203,17 +204,19 @@ fn check_message_size(sizes: impl Iterator<Item = u64>) -> Result<(), Fault> {
 /// Asks the source for the files, and makes sure that they are the ones that the item lists.
 async fn fetch(
     locked: &LockedFolder,
+    item: &Item,
     origin: &Origin,
     missing: &[&(usize, Attachment)],
-) -> Result<Vec<(usize, Original)>, Fault> {
-    match guard::source(origin.source.payload(&origin.item)).await.map_err(faults::source_failed)? {
+) -> Result<Vec<NewCopy>, Fault> {
+    let answer = guard::source(async { Ok(origin.payload(item).await) }).await;
+    match answer.map_err(faults::source_failed)?.map_err(faults::no_payload)? {
         Payload::Nothing => Err(faults::no_files()),
         Payload::Gone => Err(faults::gone()),
         Payload::File(path) => {
             let [(position, listed)] = missing else { return Err(faults::changed()) };
             let (found, original) = locked.run(move |_| disk::describe(&path)).await?;
             match listed.size.is_none() || listed.size == found.size {
-                true => Ok(vec![(*position, original)]),
+                true => Ok(vec![NewCopy::new(*position, listed, original)]),
                 false => Err(faults::changed()),
             }
         }
@@ -221,7 +224,7 @@ async fn fetch(
             let mut given: Vec<_> = given.into_iter().map(Some).collect();
             let take = |(position, listed): &&(usize, Attachment)| {
                 let file = take_attachment(&mut given, *position, listed).ok_or_else(faults::changed)?;
-                Ok((*position, Original::Bytes(file.bytes)))
+                Ok(NewCopy::new(*position, listed, Original::Bytes(file.bytes)))
             };
             missing.iter().map(take).collect()
         }
@@ -230,13 +233,15 @@ async fn fetch(
 
 /// Another version of a source may list a mail's files in another order, so the only match counts too.
 fn take_attachment(given: &mut [Option<Attached>], position: usize, listed: &Attachment) -> Option<Attached> {
-    let is_listed = |file: &Attached| {
-        file.name == listed.name && listed.size.is_none_or(|size| size == file.bytes.len() as u64)
-    };
+    let has_name = |file: &Attached| file.name == listed.name || file.name == listed.file_name();
+    let is_listed =
+        |file: &Attached| has_name(file) && listed.size.is_none_or(|size| size == file.bytes.len() as u64);
     let matches: Vec<_> = (0..given.len()).filter(|at| given[*at].as_ref().is_some_and(is_listed)).collect();
     match matches[..] {
         [only] => given[only].take(),
         _ if matches.contains(&position) => given[position].take(),
+        // In a chat, the listed size is only what the sender's app claimed.
+        [] => given.get_mut(position)?.take_if(|file| has_name(file)),
         _ => None,
     }
 }

@@ -21,12 +21,19 @@ pub(crate) struct Vocabulary {
     pub steps: Vec<String>,
     /// It is about a digest, so it has `items`.
     pub items: bool,
+    /// It is in a destination's settings, so it has `message`, and any steps may have run before.
+    pub message: bool,
 }
 
 impl Vocabulary {
     pub(super) fn variables(&self) -> Vec<&'static str> {
-        let answers = ANSWER_VARIABLES.into_iter().filter(|_| !self.steps.is_empty());
-        ITEM_VARIABLES.into_iter().chain(answers).chain(self.items.then_some("items")).collect()
+        let answers = ANSWER_VARIABLES.into_iter().filter(|_| self.has_answers());
+        let others = [self.items.then_some("items"), self.message.then_some("message")];
+        ITEM_VARIABLES.into_iter().chain(answers).chain(others.into_iter().flatten()).collect()
+    }
+
+    fn has_answers(&self) -> bool {
+        self.message || !self.steps.is_empty()
     }
 }
 
@@ -40,7 +47,7 @@ pub(super) fn lint(
 ) -> Result<(), String> {
     let known = vocabulary.variables();
     for name in BTreeSet::from_iter(&variables) {
-        if ANSWER_VARIABLES.contains(&name.as_str()) && vocabulary.steps.is_empty() {
+        if ANSWER_VARIABLES.contains(&name.as_str()) && !vocabulary.has_answers() {
             return Err(format!(
                 "`{name}` is not a field of the item but a step's answer, which only the message and the \
                  branches of a rule with `via` can use"
@@ -57,7 +64,7 @@ pub(super) fn lint(
         let Some((owner, name)) = attribute(&tokens[at..]) else { continue };
         let is_nested = matches!(tokens[..at].last(), Some(Token::Dot));
         match owner {
-            "results" if !is_nested && variables.contains(owner) => {
+            "results" if !is_nested && !vocabulary.message && variables.contains(owner) => {
                 let steps: Vec<&str> = vocabulary.steps.iter().map(String::as_str).collect();
                 expect(name, &steps, "a step of this rule")?;
             }
@@ -142,6 +149,9 @@ fn check_attribute(before: &[Token], owner: &str, name: &str, vocabulary: &Vocab
             expect(name, &Vec::from_iter(fields.clone()), "in `fields` of this source")
         }
         _ if is_nested => Ok(()),
+        ("message", None, _) if vocabulary.message => {
+            expect(name, &["text", "title", "html"], "a part of the message")
+        }
         (_, Some("items"), _) => expect(name, &ITEM_VARIABLES, "a field of the item"),
         (_, Some("attachments"), _) => expect(name, &ATTACHMENT, "a field of an attachment"),
         (_, None, _) if owner != "fields" && ITEM_VARIABLES.contains(&owner) => {

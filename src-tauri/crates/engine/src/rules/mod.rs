@@ -11,6 +11,7 @@ mod file_pattern;
 mod filters;
 mod limit;
 mod lint;
+mod message_template;
 mod rule;
 mod single_step;
 mod spec;

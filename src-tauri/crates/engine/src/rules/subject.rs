@@ -7,7 +7,7 @@ use minijinja::value::Serde;
 
 use super::digest::ITEMS_FIELD;
 use super::text_cache::TextCache;
-use crate::{Answer, Item};
+use crate::{Answer, Item, Message};
 
 /// The variables that every item has.
 pub(super) const ITEM_VARIABLES: [&str; 10] =
@@ -18,6 +18,8 @@ pub(super) const ITEM_VARIABLES: [&str; 10] =
 pub(crate) struct Subject<'a> {
     item: &'a Item,
     answers: &'a [Answer],
+    /// Only for the templates in a destination's settings.
+    message: Option<&'a Message>,
     /// In the order of [`ITEM_VARIABLES`].
     variables: [OnceLock<Value>; ITEM_VARIABLES.len()],
     digest_items: OnceLock<Value>,
@@ -42,10 +44,15 @@ impl<'a> Subject<'a> {
         Self {
             item,
             answers,
+            message: None,
             variables: Default::default(),
             digest_items: OnceLock::new(),
             text_cache: Value::from_object(TextCache::default()),
         }
+    }
+
+    pub(super) fn with_message(item: &'a Item, message: &'a Message) -> Self {
+        Self { message: Some(message), ..Self::after(item, &message.answers) }
     }
 
     pub fn item(&self) -> &'a Item {
@@ -70,6 +77,7 @@ impl<'a> Subject<'a> {
         match name {
             "result" => answer(self.last_answer().unwrap_or_default()),
             "results" => Value::from_pairs(self.answers.iter().map(|one| (&one.step, answer(&one.text)))),
+            "message" => self.message.map_or(Value::UNDEFINED, message_variable),
             "items" => self.digest_items.get_or_init(|| digest_items(self.item)).clone(),
             _ => match ITEM_VARIABLES.iter().position(|known| *known == name) {
                 Some(slot) => self.variables[slot].get_or_init(|| item_variable(self.item, name)).clone(),
@@ -96,6 +104,11 @@ fn item_variable(item: &Item, name: &str) -> Value {
         "fields" => Value::from(Serde(&content.fields)),
         _ => Value::UNDEFINED,
     }
+}
+
+fn message_variable(Message { text, title, html, .. }: &Message) -> Value {
+    let parts = [("text", Some(text)), ("title", title.as_ref()), ("html", html.as_ref())];
+    Value::from_pairs(parts.map(|(name, part)| (name, Value::from(part.map_or("", String::as_str)))))
 }
 
 /// Reads the gathered items straight from their JSON, whose keys are the names of the variables.

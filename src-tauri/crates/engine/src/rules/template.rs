@@ -94,12 +94,17 @@ impl Template {
 
     /// Passes every interpolated value through `escape`.
     pub fn render_with(&self, item: &Item, escape: fn(&str) -> String) -> Result<String, String> {
+        self.escaping(escape).render(item)
+    }
+
+    /// The same template, which passes every interpolated value through `escape`.
+    pub fn escaping(&self, escape: fn(&str) -> String) -> Self {
         let mut escaping = self.clone();
         escaping.env.set_formatter(move |out, _, value| {
             let text = if value.is_none() { String::new() } else { value.to_string() };
             Ok(out.write_str(&escape(&text))?)
         });
-        escaping.render(item)
+        escaping
     }
 
     pub(super) fn render_subject(&self, subject: &Subject) -> Result<String, String> {

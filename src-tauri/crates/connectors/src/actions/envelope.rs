@@ -1,17 +1,39 @@
-use serde::Serialize;
-use waybill_engine::{Delivery, Fault, Item};
+//! The JSON that webhooks and commands get. It is the same on each attempt.
 
-#[derive(Serialize)]
-struct Envelope<'a> {
-    id: &'a str,
-    rule: Option<&'a str>,
-    text: &'a str,
-    item: &'a Item,
+use serde_json::{Map, Value, json};
+use waybill_engine::{Delivery, Message, MessageFile};
+
+/// Has only those parts of the message that exist, so a receiver of plain messages sees no other keys.
+pub fn for_webhook(delivery: &Delivery, message: &Message) -> Vec<u8> {
+    let is_present = |value: &Value| !value.is_null() && value.as_object().is_none_or(|all| !all.is_empty());
+    let mut envelope = basics(delivery);
+    for (key, value) in extras(message).into_iter().filter(|(_, value)| is_present(value)) {
+        envelope[key] = value;
+    }
+    envelope.to_string().into_bytes()
 }
 
-/// The JSON that webhooks and commands get. It is the same on each attempt.
-pub fn envelope(delivery: &Delivery) -> Result<Vec<u8>, Fault> {
-    let Delivery { id, rule, text, item, .. } = delivery;
-    serde_json::to_vec(&Envelope { id, rule: rule.as_deref(), text, item })
-        .map_err(|error| Fault::passing("The item cannot be written as JSON").with_detail(error))
+/// One line with every key, so that a script need not test for them.
+pub fn for_command(delivery: &Delivery, message: &Message) -> Vec<u8> {
+    let describe = |file: &MessageFile| json!({ "name": file.name, "type": file.media_type, "path": file.path.to_string_lossy() });
+    let mut envelope = basics(delivery);
+    for (key, value) in extras(message) {
+        envelope[key] = value;
+    }
+    envelope["files"] = message.files.iter().map(describe).collect();
+    format!("{envelope}\n").into_bytes()
+}
+
+fn basics(Delivery { id, rule, text, item, .. }: &Delivery) -> Value {
+    json!({ "id": id, "rule": rule, "text": text, "item": item })
+}
+
+fn extras(Message { title, html, answers, .. }: &Message) -> [(&'static str, Value); 4] {
+    let results: Map<_, _> = answers.iter().map(|answer| (answer.step.clone(), json!(answer.text))).collect();
+    [
+        ("title", json!(title)),
+        ("html", json!(html)),
+        ("result", json!(answers.last().map(|answer| &answer.text))),
+        ("results", results.into()),
+    ]
 }

@@ -12,10 +12,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::Sha256;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt, Scope,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
+    Scope,
 };
 
-use super::envelope::envelope;
+use super::envelope;
 use crate::http::{self, Caller, Failure, Reply};
 use crate::{Context, Secret, SettingError, Settings};
 
@@ -93,8 +94,9 @@ struct Webhook {
 }
 
 impl Webhook {
-    async fn post(&self, delivery: &Delivery) -> Result<Receipt, Failure> {
-        let (id, body, now) = (&delivery.id, envelope(delivery)?, Timestamp::now().as_second());
+    async fn post(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
+        let (id, now) = (&delivery.id, Timestamp::now().as_second());
+        let body = envelope::for_webhook(delivery, message);
         let mut request = (self.caller.request(Method::POST, self.caller.reveal_url(&self.url).await?)?)
             .headers(self.headers().await?)
             .header("idempotency-key", id)
@@ -158,7 +160,11 @@ impl Destination for Webhook {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.caller.deliver(|| self.post(delivery)).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.caller.deliver(|| self.post(delivery, message)).await
     }
 }
 

@@ -4,6 +4,7 @@ mod discord;
 mod matrix;
 mod ntfy;
 mod pace;
+mod parts;
 mod poll;
 mod route;
 mod slack;

@@ -2,24 +2,32 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, FaultKind, OnDoubt, Outcome, Receipt,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, FaultKind, Message, MessageFile,
+    OnDoubt, Outcome, Receipt, Scope,
 };
 
 use super::pace::Pace;
+use super::parts;
 use super::split::split;
-use crate::http::{self, Caller, Failure, Reply};
-use crate::{Context, Secret, SettingError, Settings};
+use crate::desktop::shorten;
+use crate::http::{self, Caller, Failure, Placement, Reply};
+use crate::{Context, Secret, SettingError, Settings, outgoing};
 
 const SERVICE: &str = "The ntfy server";
 
 /// In bytes. One more, and the text becomes an attachment.
 const LONGEST_MESSAGE: usize = 4095;
+/// In bytes. Beside a file the text is a header, and proxies take only short ones.
+const LONGEST_CAPTION: usize = 1024;
+/// In characters, which keeps it under 1 kB.
+const LONGEST_TITLE: usize = 250;
 
 /// Pushes each message to an ntfy topic.
 #[derive(Deserialize, JsonSchema)]
@@ -60,23 +68,67 @@ struct Ntfy {
 }
 
 impl Ntfy {
-    async fn publish(&self, text: &str) -> Result<Receipt, Failure> {
+    async fn publish(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
         let url = http::join(&self.caller.reveal_url(&self.settings.url).await?, &[]);
         // Other servers set their own limits, and do not ban those who run into them.
         let limited = url.host_str() == Some("ntfy.sh");
-        let mut request =
-            self.request(Method::POST, url).await?.header(CONTENT_TYPE, "text/plain; charset=utf-8");
+        let mut request = self.request(Method::POST, url).await?;
+        if let Some(title) = outgoing::title(message) {
+            request = request.header("x-title", header_text(&shorten(&title, LONGEST_TITLE)));
+        }
         if let Some(priority) = self.settings.priority {
             request = request.header("x-priority", priority);
         }
         if limited {
             self.pace.spend();
         }
-        let reply = http::exchange(request.body(text.to_owned()), http::REPLY_LIMIT).await?;
-        match reply.json()["id"].as_str() {
-            Some(id) if reply.status.is_success() => Ok(Receipt::new(format!("ntfy message {id}"))),
-            _ => Err(sort(&reply)),
+        if let Some(file) = parts::file(delivery, message) {
+            return self.attach(request, &delivery.text, file).await;
         }
+        let request = request.header(CONTENT_TYPE, "text/plain; charset=utf-8").body(delivery.text.clone());
+        receipt(&http::exchange(request, http::REPLY_LIMIT).await?)
+    }
+
+    async fn attach(
+        &self,
+        request: RequestBuilder,
+        text: &str,
+        file: &MessageFile,
+    ) -> Result<Receipt, Failure> {
+        let mut request = request.header("x-filename", header_text(&outgoing::name(file)));
+        if !text.is_empty() {
+            request = request.header("x-message", header_text(text));
+        }
+        let failure =
+            match http::upload(request, file, Placement::Body).await {
+                Ok(reply) if reply.json()["code"] == 40014 => return Err(reply.refuses_message(
+                    "The ntfy server takes no files",
+                    "Set the server's base-url and attachment-cache-dir and retry, or dismiss the message.",
+                )),
+                Ok(reply) if reply.status == 413 => reply.refuses_message(
+                    "A file is past the ntfy server's limit, which is 15 MB unless it sets another",
+                    "Raise the server's attachment limits and retry, or dismiss the message.",
+                ),
+                Ok(reply) => return receipt(&reply),
+                // The server hangs up on a file that it will not take, and its reply may be lost with that.
+                Err(failure @ Failure::Later(_)) => failure,
+                Err(failure) => return Err(failure),
+            };
+        Err(match self.file_limit().await {
+            Some(limit) if file.size > limit => {
+                let limit = format!("the ntfy server's limit of {}", outgoing::size_in_words(limit));
+                Failure::Refused(Scope::Message, outgoing::too_large(file, &limit))
+            }
+            _ => failure,
+        })
+    }
+
+    /// Only explains a failure, so its own failure is `None`.
+    async fn file_limit(&self) -> Option<u64> {
+        let mut server = self.caller.reveal_url(&self.settings.url).await.ok()?;
+        server.path_segments_mut().ok()?.pop_if_empty().pop();
+        let request = self.request(Method::GET, http::join(&server, &["v1", "account"])).await.ok()?;
+        http::fetch(request, http::REPLY_LIMIT).await.ok()?.json()["limits"]["attachment_file_size"].as_u64()
     }
 
     async fn check_topic(&self) -> Result<Checked, Fault> {
@@ -97,6 +149,21 @@ impl Ntfy {
 
     async fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Fault> {
         self.caller.authorize(self.caller.request(method, url)?, self.settings.token.as_ref()).await
+    }
+}
+
+/// A header holds only plain ASCII, so ntfy reads any other text in the encoding of RFC 2047.
+fn header_text(text: &str) -> String {
+    match text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("=?") {
+        true => text.to_owned(),
+        false => format!("=?UTF-8?B?{}?=", BASE64_STANDARD.encode(text)),
+    }
+}
+
+fn receipt(reply: &Reply) -> Result<Receipt, Failure> {
+    match reply.json()["id"].as_str() {
+        Some(id) if reply.status.is_success() => Ok(Receipt::new(format!("ntfy message {id}"))),
+        _ => Err(sort(reply)),
     }
 }
 
@@ -150,11 +217,25 @@ impl Destination for Ntfy {
         split(text, LONGEST_MESSAGE, str::len)
     }
 
+    fn split_message(&self, message: &Message) -> Vec<String> {
+        // In a header, ntfy turns a backslash and an n into a line break.
+        let can_be_caption = |text: &str| text.len() <= LONGEST_CAPTION && !text.contains(r"\n");
+        parts::with_files(self.split(&message.text), message, can_be_caption)
+    }
+
+    fn carries_files(&self) -> bool {
+        true
+    }
+
     fn rest(&self) -> Duration {
         self.pace.rest()
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.caller.deliver(|| self.publish(&delivery.text)).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.caller.deliver(|| self.publish(delivery, message)).await
     }
 }

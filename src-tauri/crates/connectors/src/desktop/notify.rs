@@ -7,12 +7,12 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
 };
 
 use super::notification::{DEFAULT_TIMEOUT, LONGEST_BODY, reads_markup};
 use super::{NotShown, Notification, shorten};
-use crate::{Context, SettingError, Settings};
+use crate::{Context, SettingError, Settings, outgoing};
 
 /// Shows each message as a notification on this computer.
 #[derive(Deserialize, JsonSchema)]
@@ -60,7 +60,13 @@ impl Destination for Notify {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        let title = delivery.rule.as_deref().or(delivery.item.content.title.as_deref());
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        let own_title = outgoing::title(message);
+        let title =
+            own_title.as_deref().or(delivery.rule.as_deref()).or(delivery.item.content.title.as_deref());
         let title = title.filter(|title| !title.trim().is_empty()).unwrap_or("Waybill");
         match Notification::new(title, &delivery.text).show_within(self.timeout).await {
             Ok(shown) => Outcome::Delivered(Receipt::new(shown.receipt())),

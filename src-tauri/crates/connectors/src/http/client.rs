@@ -105,13 +105,25 @@ pub async fn fetch(request: RequestBuilder, limit: usize) -> Result<Reply, Fault
     }
 }
 
+/// Like [`fetch`], for a file of an item. One past `limit` fails as [`Fault::past_payload_limit`].
+pub async fn download(request: RequestBuilder, limit: u64) -> Result<Reply, Fault> {
+    fetch(request, limit as usize).await.map_err(|fault| match fault == too_long(limit as usize) {
+        true => Fault::past_payload_limit(limit),
+        false => fault,
+    })
+}
+
+fn too_long(limit: usize) -> Fault {
+    let cause = format!("The reply is larger than the limit of {} MB", limit.div_ceil(1 << 20));
+    Fault::setup(cause, "Check that the address is the right one.")
+}
+
 async fn read(response: &mut Response, body: &mut Vec<u8>, limit: usize) -> Result<(), Fault> {
     while let Some(chunk) =
         response.chunk().await.map_err(|error| Failure::from(error.with_url(response.url().clone())))?
     {
         if body.len() + chunk.len() > limit {
-            let cause = format!("The reply is larger than the limit of {} MB", limit.div_ceil(1 << 20));
-            return Err(Fault::setup(cause, "Check that the address is the right one."));
+            return Err(too_long(limit));
         }
         body.extend_from_slice(&chunk);
     }

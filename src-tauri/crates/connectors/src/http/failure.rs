@@ -13,6 +13,16 @@ pub enum Failure {
     InDoubt(Fault),
 }
 
+impl Failure {
+    /// For a request that cannot have delivered the message, and so leaves no doubt about it.
+    pub fn unsent(self) -> Self {
+        match self {
+            Self::InDoubt(fault) => Self::Later(fault),
+            other => other,
+        }
+    }
+}
+
 pub fn outcome(attempt: Result<Receipt, Failure>) -> Outcome {
     match attempt {
         Ok(receipt) => Outcome::Delivered(receipt),

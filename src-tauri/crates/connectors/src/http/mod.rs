@@ -14,14 +14,16 @@ mod proxy;
 mod reply;
 mod secrecy;
 pub mod tls;
+mod upload;
 
 pub use address::{Address, join, parse_url};
 pub use caller::{Caller, check_secret_url};
-pub use client::{exchange, fetch, lone_request, request};
+pub use client::{download, exchange, fetch, lone_request, request};
 pub use failure::{Failure, outcome};
 pub use open_files::socket_share;
 pub use reply::{Reply, seconds};
 pub use secrecy::is_written_secret;
+pub use upload::{Placement, upload};
 
 /// Applies when a destination has no `timeout`.
 pub const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);

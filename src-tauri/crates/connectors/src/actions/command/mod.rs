@@ -11,13 +11,12 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, FaultKind, Handling, OnDoubt, Outcome,
-    Receipt, Scope,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, FaultKind, Handling, Message, OnDoubt,
+    Outcome, Receipt, Scope,
 };
 
 use self::process::{Ended, Group};
-use super::disk;
-use super::envelope::envelope;
+use super::{disk, envelope};
 use crate::saved::digest;
 use crate::{Context, PathWorker, SettingError, Settings};
 
@@ -170,12 +169,16 @@ impl Destination for Command {
         true
     }
 
+    fn carries_files(&self) -> bool {
+        true
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        let mut input = match envelope(delivery) {
-            Ok(json) => json,
-            Err(fault) => return Outcome::Later(fault),
-        };
-        input.push(b'\n');
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        let input = envelope::for_command(delivery, message);
         let mut command = tokio::process::Command::new(&self.program);
         command.args(&self.arguments).current_dir(&self.folder);
         let lock = self.lock.clone();

@@ -1,6 +1,6 @@
-mod name;
-mod shelf;
+mod writer;
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
@@ -11,15 +11,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
     Access, Attached, Attachment, Checked, Delivery, Destination, DestinationProfile, Fault, Handling, Item,
-    OnDoubt, Outcome, Payload, Receipt, Scope, Template,
+    Message, MessageFile, NoPayload, OnDoubt, Outcome, Payload, Receipt, Scope, Template,
 };
 
-use self::shelf::{Original, Shelf};
+use self::writer::{FolderWriter, Original};
 use super::disk;
 use crate::pattern::Pattern;
-use crate::{Context, PathWorker, SettingError, Settings};
+use crate::{Context, PathWorker, SettingError, Settings, file_name, outgoing};
 
-/// Saves a mail's attachments, or moves the file that set off the rule. It never overwrites.
+/// Saves a message's files or a mail's attachments, or moves the file that set off the rule. It never overwrites.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Folder")]
@@ -47,7 +47,8 @@ impl Settings for FolderSettings {
         Ok(Arc::new(Folder {
             base: context.path(base),
             worker: PathWorker::new(&context.path(base)),
-            rest: Template::compile(rest).map_err(|error| SettingError::new("path", error))?,
+            rest: (Template::compile_for_message(rest).map(|rest| rest.escaping(file_name::defuse)))
+                .map_err(|error| SettingError::new("path", error))?,
             written: context.path(&self.path),
             glob: Pattern::new(self.glob.as_deref().unwrap_or("*"))?,
             timeout: context.timeout.unwrap_or(disk::TIMEOUT),
@@ -66,57 +67,88 @@ struct Folder {
 }
 
 impl Folder {
-    fn folder_for(&self, item: &Item) -> Result<PathBuf, String> {
-        let rest = self.rest.render_with(item, name::defuse)?;
-        let names = rest.split(is_separator).filter(|name| !name.is_empty()).map(name::safe);
+    fn folder_for(&self, item: &Item, message: &Message) -> Result<PathBuf, String> {
+        let rest = self.rest.render_message(item, message)?;
+        let names = rest.split(is_separator).filter(|name| !name.is_empty()).map(file_name::safe);
         Ok(names.fold(self.base.clone(), |path, name| path.join(name)))
     }
 
-    async fn file(&self, delivery: &Delivery, original: Original) -> Outcome {
-        let shelf = match self.folder_for(&delivery.item) {
-            Ok(folder) => Shelf { folder, job: delivery.id.clone() },
+    async fn file(&self, delivery: &Delivery, message: &Message, original: Original) -> Outcome {
+        let writer = match self.folder_for(&delivery.item, message) {
+            Ok(folder) => FolderWriter { folder, job: delivery.id.clone() },
             Err(error) => {
                 let fault =
                     Fault::setup("The folder's path fails on this item", "Correct the path, then retry.");
                 return Outcome::Refused(Scope::Message, fault.with_detail(error));
             }
         };
+        if !message.files.is_empty() {
+            return self.file_message(writer, delivery, &message.files, original).await;
+        }
         let Some(origin) = &delivery.origin else {
             let remedy = "If its source was removed, add it again and retry. Otherwise dismiss this.";
             return refused("The message has no source to get files from", remedy);
         };
-        match origin.source.payload(&origin.item).await {
-            Ok(Payload::Attachments(files)) => self.save(shelf, files).await,
-            Ok(Payload::File(path)) => self.take(shelf, path, original).await,
-            Ok(Payload::Gone) if delivery.repeat => self.already_saved(shelf, &delivery.item).await,
+        match origin.payload(&delivery.item).await {
+            Ok(Payload::Attachments(files)) => self.save(writer, files).await,
+            Ok(Payload::File(path)) => self.take(writer, path, original).await,
+            Ok(Payload::Gone) if delivery.repeat => self.already_saved(writer, &delivery.item).await,
             Ok(Payload::Gone) => gone(),
             Ok(Payload::Nothing) => refused(
                 "The item's source gives no files",
-                "Dismiss this, and send only mail or files to a folder.",
+                "Dismiss this, and send only mail, chat messages or files to a folder.",
             ),
-            Err(fault) => Outcome::Later(fault),
+            Err(NoPayload::TooLarge(fault)) => Outcome::Refused(Scope::Message, fault),
+            Err(NoPayload::SourceFailed(fault)) => Outcome::Later(fault),
         }
     }
 
-    async fn save(&self, shelf: Shelf, files: Vec<Attached>) -> Outcome {
-        let named = files.into_iter().map(|file| (name::of_attachment(&file.name), file.bytes));
+    /// A watched file is moved, as it is without `attach`. Its copy stands in for it once it has left.
+    async fn file_message(
+        &self,
+        writer: FolderWriter,
+        delivery: &Delivery,
+        files: &[MessageFile],
+        original: Original,
+    ) -> Outcome {
+        let watched = delivery.origin.as_ref().filter(|origin| origin.source.profile().reads.is_some());
+        if let Some(origin) = watched {
+            match origin.source.payload(&origin.item).await {
+                Ok(Payload::File(path)) => return self.take(writer, path, original).await,
+                Ok(_) => {}
+                Err(fault) => return Outcome::Later(fault),
+            }
+        }
+        let named = files.iter().map(|file| (outgoing::name(file), file.path.clone()));
         let wanted: Vec<_> = named.filter(|(name, _)| self.glob.matches(name)).collect();
         if wanted.is_empty() {
             return self.nothing_to_save();
         }
-        self.put(shelf, "Saved", move |shelf| {
-            wanted.iter().map(|(name, bytes)| shelf.save(name, bytes)).collect()
+        self.put(writer, "Saved", move |writer| {
+            wanted.iter().map(|(name, path)| writer.save(name, File::open(path)?)).collect()
         })
         .await
     }
 
-    async fn take(&self, shelf: Shelf, path: PathBuf, original: Original) -> Outcome {
+    async fn save(&self, writer: FolderWriter, files: Vec<Attached>) -> Outcome {
+        let named = files.into_iter().map(|file| (file_name::of_attachment(&file.name), file.bytes));
+        let wanted: Vec<_> = named.filter(|(name, _)| self.glob.matches(name)).collect();
+        if wanted.is_empty() {
+            return self.nothing_to_save();
+        }
+        self.put(writer, "Saved", move |writer| {
+            wanted.iter().map(|(name, bytes)| writer.save(name, &bytes[..])).collect()
+        })
+        .await
+    }
+
+    async fn take(&self, writer: FolderWriter, path: PathBuf, original: Original) -> Outcome {
         let name = path.file_name().unwrap_or_default().to_owned();
         if !self.glob.matches(&name) {
             return self.nothing_to_save();
         }
         let verb = if original == Original::Stays { "Copied to" } else { "Moved to" };
-        self.put(shelf, verb, move |shelf| Ok(vec![shelf.take(&path, &name, original)?])).await
+        self.put(writer, verb, move |writer| Ok(vec![writer.take(&path, &name, original)?])).await
     }
 
     fn nothing_to_save(&self) -> Outcome {
@@ -130,14 +162,14 @@ impl Folder {
     }
 
     /// The original is gone, perhaps because an attempt that was cut short has moved it.
-    async fn already_saved(&self, shelf: Shelf, item: &Item) -> Outcome {
+    async fn already_saved(&self, writer: FolderWriter, item: &Item) -> Outcome {
         let ([Attachment { name, size: Some(size), .. }], Some(date)) =
             (&item.content.attachments[..], item.content.time)
         else {
             return gone();
         };
-        let (name, size, folder) = (name.clone(), *size, shelf.folder.clone());
-        match self.on_disk(&folder, move || shelf.find(name.as_ref(), size, date)).await {
+        let (name, size, folder) = (name.clone(), *size, writer.folder.clone());
+        match self.on_disk(&folder, move || writer.find(name.as_ref(), size, date)).await {
             Ok(Some(path)) => {
                 Outcome::Delivered(Receipt::new(format!("Already moved to {}", path.display())))
             }
@@ -148,12 +180,12 @@ impl Folder {
 
     async fn put(
         &self,
-        shelf: Shelf,
+        writer: FolderWriter,
         verb: &str,
-        work: impl FnOnce(&Shelf) -> io::Result<Vec<PathBuf>> + Send + 'static,
+        work: impl FnOnce(&FolderWriter) -> io::Result<Vec<PathBuf>> + Send + 'static,
     ) -> Outcome {
-        let folder = shelf.folder.clone();
-        match self.on_disk(&folder, move || work(&shelf)).await {
+        let folder = writer.folder.clone();
+        match self.on_disk(&folder, move || work(&writer)).await {
             Ok(paths) => {
                 let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
                 Outcome::Delivered(Receipt::new(format!("{verb} {}", paths.join(", "))))
@@ -197,15 +229,30 @@ impl Destination for Folder {
         DestinationProfile { handling: Handling::Saves, writes: Some(self.written.clone()), ..usual }
     }
 
+    fn carries_files(&self) -> bool {
+        true
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.file(delivery, Original::Goes).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.file(delivery, message, Original::Goes).await
     }
 
     async fn send_copy(&self, delivery: &Delivery) -> Outcome {
-        self.file(delivery, Original::Stays).await
+        self.send_message_copy(delivery, &Message::default()).await
+    }
+
+    async fn send_message_copy(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.file(delivery, message, Original::Stays).await
     }
 
     fn takes(&self, item: &Item) -> bool {
-        item.content.attachments.iter().any(|file| self.glob.matches(name::of_attachment(&file.name)))
+        item.content
+            .attachments
+            .iter()
+            .any(|file| self.glob.matches(file_name::of_attachment(&file.file_name())))
     }
 }

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt, Scope,
-    Template,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
+    Scope, Template,
 };
 
 use crate::http::{self, Address, Caller, Failure, Reply};
@@ -23,7 +23,7 @@ const TOO_LONG: &str = "The message is too long for the model";
 /// Ollama may take minutes to load a model, and gives up when the client leaves.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
-/// Asks a language model through an OpenAI-compatible API. Use it as a rule's first step.
+/// Asks a language model through an OpenAI-compatible API. Use it as a rule's step.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Language model")]
@@ -37,7 +37,7 @@ pub struct LlmSettings {
     /// Local servers usually need none.
     #[schemars(title = "API key")]
     token: Option<Secret>,
-    /// What to do with the message, such as "Summarise this in one sentence." It may use {{ title }} and the like.
+    /// What to do with the message, such as "Summarise this in one sentence." It may use {{ title }}, {{ result }} and the like.
     #[schemars(title = "Prompt")]
     prompt: Option<String>,
 }
@@ -50,7 +50,7 @@ impl Settings for LlmSettings {
         if self.model.trim().is_empty() {
             return Err(SettingError::new("model", "name a model"));
         }
-        let prompt = self.prompt.as_deref().map(Template::compile).transpose();
+        let prompt = self.prompt.as_deref().map(Template::compile_for_message).transpose();
         Ok(Arc::new(Llm {
             caller: Caller::with_default_timeout(context, TIMEOUT),
             api: versioned(self.url.0),
@@ -88,10 +88,10 @@ struct Llm {
 }
 
 impl Llm {
-    async fn ask(&self, delivery: &Delivery) -> Result<Receipt, Failure> {
+    async fn ask(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
         let mut messages = Vec::new();
         if let Some(prompt) = &self.prompt {
-            let prompt = prompt.render(&delivery.item).map_err(|error| {
+            let prompt = prompt.render_message(&delivery.item, message).map_err(|error| {
                 let fault = Fault::setup("The prompt fails on this item", "Correct the prompt, then retry.");
                 Failure::Refused(Scope::Message, fault.with_detail(error))
             })?;
@@ -206,7 +206,11 @@ impl Destination for Llm {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.caller.deliver(|| self.ask(delivery)).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.caller.deliver(|| self.ask(delivery, message)).await
     }
 }
 

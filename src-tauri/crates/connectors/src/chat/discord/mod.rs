@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use reqwest::header::{AUTHORIZATION, USER_AGENT};
+use reqwest::multipart::Form;
 use reqwest::{Method, RequestBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,16 +16,21 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use url::Url;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
 };
 
 use super::pace::Pace;
+use super::parts;
 use super::route::{self, Id, Route};
 use super::split::{characters, split};
-use crate::http::{self, Address, Caller, Failure};
-use crate::{Context, Secret, SettingError, Settings};
+use crate::http::{self, Address, Caller, Failure, Placement, Reply};
+use crate::{Context, Secret, SettingError, Settings, outgoing};
 
 const LONGEST_MESSAGE: usize = 2000;
+/// The limit of a server with the most boosts. Below it, only Discord knows whether it takes a file.
+const LARGEST_FILE: u64 = 100 << 20;
+/// Stands on both sides of a title.
+const BOLD: &str = "**";
 
 /// Discord blocks clients that do not name themselves in this form.
 const AGENT: &str = concat!("DiscordBot (waybill, ", env!("CARGO_PKG_VERSION"), ")");
@@ -83,9 +89,18 @@ impl Discord {
         if self.markdown { text.to_owned() } else { markup::escape(text) }
     }
 
-    async fn post(&self, delivery: &Delivery) -> Result<Receipt, Failure> {
-        let mut body =
-            json!({ "content": self.content(&delivery.text), "allowed_mentions": { "parse": [] } });
+    fn split_within(&self, text: &str, limit: usize) -> Vec<String> {
+        split(text, limit, |part| characters(&self.content(part)))
+    }
+
+    async fn post(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
+        parts::check_sizes(message, "Discord", LARGEST_FILE)?;
+        let mut content = self.content(&delivery.text);
+        if parts::starts_with_title(delivery, message) {
+            let (title, rest) = content.split_at(content.find('\n').unwrap_or(content.len()));
+            content = format!("{BOLD}{title}{BOLD}{rest}");
+        }
+        let mut body = json!({ "content": content, "allowed_mentions": { "parse": [] } });
         let request = match &self.route {
             Route::Bot { token, channel } => {
                 body["nonce"] = nonce(delivery).into();
@@ -96,7 +111,15 @@ impl Discord {
                 self.caller.request(Method::POST, waiting(self.caller.reveal_url(url).await?))?
             }
         };
-        let (id, _) = self.call(request.json(&body)).await?;
+        let (id, _) = match parts::file(delivery, message) {
+            None => self.call(request.json(&body)).await?,
+            Some(file) => {
+                body["attachments"] = json!([{ "id": 0, "filename": outgoing::name(file) }]);
+                let form = Placement::Field(Form::new().text("payload_json", body.to_string()), "files[0]");
+                let reply = http::upload(request.header(USER_AGENT, AGENT), file, form).await?;
+                self.read(&reply).ok_or_else(|| refusal::sort_upload(&reply, &self.route))?
+            }
+        };
         Ok(Receipt::new(format!("Discord message {id}")))
     }
 
@@ -106,18 +129,20 @@ impl Discord {
         Ok(request.header(AUTHORIZATION, format!("Bot {}", token.trim_start_matches("Bot "))))
     }
 
-    /// Gives the object that Discord answers with, and its id.
     async fn call(&self, request: RequestBuilder) -> Result<(String, Value), Failure> {
         let reply = http::exchange(request.header(USER_AGENT, AGENT), http::REPLY_LIMIT).await?;
+        self.read(&reply).ok_or_else(|| refusal::sort(&reply, &self.route))
+    }
+
+    /// Notes the rate limit, and gives the id of the object that Discord answers with, and the object.
+    fn read(&self, reply: &Reply) -> Option<(String, Value)> {
         if reply.header("x-ratelimit-remaining") == Some("0") {
             let reset = reply.header("x-ratelimit-reset-after").and_then(|text| text.parse().ok());
             self.pace.hold(reset.and_then(http::seconds).unwrap_or_default());
         }
         let object = reply.json();
-        match object["id"].as_str() {
-            Some(id) if reply.status.is_success() && !id.is_empty() => Ok((id.to_owned(), object)),
-            _ => Err(refusal::sort(&reply, &self.route)),
-        }
+        let id = object["id"].as_str().filter(|id| reply.status.is_success() && !id.is_empty())?;
+        Some((id.to_owned(), object))
     }
 
     async fn check_route(&self) -> Result<Checked, Fault> {
@@ -186,7 +211,17 @@ impl Destination for Discord {
     }
 
     fn split(&self, text: &str) -> Vec<String> {
-        split(text, LONGEST_MESSAGE, |part| characters(&self.content(part)))
+        self.split_within(text, LONGEST_MESSAGE)
+    }
+
+    fn split_message(&self, message: &Message) -> Vec<String> {
+        let marks = outgoing::title(message).map_or(0, |_| 2 * BOLD.len());
+        let texts = self.split_within(&parts::titled_text(message), LONGEST_MESSAGE - marks);
+        parts::with_files(texts, message, |_| true)
+    }
+
+    fn carries_files(&self) -> bool {
+        true
     }
 
     fn rest(&self) -> Duration {
@@ -194,6 +229,10 @@ impl Destination for Discord {
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.caller.deliver(|| self.post(delivery)).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.caller.deliver(|| self.post(delivery, message)).await
     }
 }

@@ -5,6 +5,21 @@ use crate::http::{Failure, Reply};
 
 const SERVICE: &str = "Discord";
 
+/// What concerns only the file does not stop messages that have none.
+pub fn sort_upload(reply: &Reply, route: &Route) -> Failure {
+    match (reply.status.as_u16(), reply.json()["code"].as_u64().unwrap_or_default()) {
+        (413, _) | (_, 40005 | 50045) => reply.refuses_message(
+            "A file is past Discord's limit, which is 20 MB unless the server is boosted",
+            "Dismiss the message, and send the file another way.",
+        ),
+        (_, 50013) => reply.refuses_message(
+            "Discord says Missing Permissions for a message with a file",
+            "Give the bot the Send Messages and Attach Files permissions in the channel, then retry.",
+        ),
+        _ => sort(reply, route),
+    }
+}
+
 /// Goes by Discord's error code, since one status covers refusals of both scopes.
 pub fn sort(reply: &Reply, route: &Route) -> Failure {
     let body = reply.json();

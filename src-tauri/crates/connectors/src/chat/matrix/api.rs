@@ -32,7 +32,15 @@ impl Api {
         path: &[&str],
         hold: Duration,
     ) -> Result<RequestBuilder, Fault> {
-        let url = endpoint(&self.homeserver, path);
+        self.request_to(method, endpoint(&self.homeserver, path), hold).await
+    }
+
+    pub async fn request_to(
+        &self,
+        method: Method,
+        url: Url,
+        hold: Duration,
+    ) -> Result<RequestBuilder, Fault> {
         self.caller.authorize(self.caller.patient(hold).request(method, url)?, Some(&self.token)).await
     }
 
@@ -73,7 +81,7 @@ pub fn errcode(reply: &Reply) -> String {
     reply.json()["errcode"].as_str().unwrap_or_default().to_owned()
 }
 
-fn sort(reply: &Reply) -> Failure {
+pub fn sort(reply: &Reply) -> Failure {
     match (reply.status.as_u16(), errcode(reply).as_str()) {
         (429, _) | (_, "M_LIMIT_EXCEEDED") => {
             reply.busy(SERVICE, reply.json()["retry_after_ms"].as_f64().map(|wait| wait / 1000.0))

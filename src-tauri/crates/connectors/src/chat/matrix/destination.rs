@@ -2,19 +2,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use html_escape::encode_text;
 use reqwest::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt, Scope,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, MessageFile, OnDoubt,
+    Outcome, Receipt, Scope,
 };
 
 use super::api::{self, Api};
+use super::media;
 use super::rooms::{self, MOST_UPGRADES};
+use crate::chat::parts;
 use crate::chat::split::split;
 use crate::http::{self, Address, Failure, Reply};
-use crate::{Context, Secret, SettingError, Settings};
+use crate::{Context, Secret, SettingError, Settings, markup, outgoing};
 
 /// In bytes of JSON. A whole event may have 65,536, and the server adds to it.
 const LONGEST_MESSAGE: usize = 60_000;
@@ -74,17 +78,38 @@ struct Room {
 }
 
 impl Matrix {
-    async fn post(&self, delivery: &Delivery) -> Result<Receipt, Failure> {
+    async fn post(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
         // The server answers a repeated transaction with the first one's event.
         let transaction = format!("{}-{}", delivery.id, delivery.part);
         let room = self.open_room().await?;
         let path = ["rooms", &room.id, "send", "m.room.message", &transaction];
-        let kind = if self.notice { "m.notice" } else { "m.text" };
+        if !message.files.is_empty()
+            && let Some(largest) = media::upload_limit(&self.api).await?
+        {
+            parts::check_sizes(message, "the Matrix homeserver", largest)?;
+        }
+        let mut body = match parts::file(delivery, message) {
+            Some(file) => file_content(file, &media::upload(&self.api, file).await?),
+            None => self.text_content(delivery, message),
+        };
         // An empty `m.mentions` keeps names and @room in the text from pinging.
-        let body = json!({ "msgtype": kind, "body": delivery.text, "m.mentions": {} });
+        body["m.mentions"] = json!({});
         let request = self.api.request(Method::PUT, &path, Duration::ZERO).await?;
         let reply = http::exchange(request.json(&body), http::REPLY_LIMIT).await?;
         Ok(Receipt::new(format!("Matrix event {}", self.read(&reply, "event_id", &room)?)))
+    }
+
+    fn text_content(&self, delivery: &Delivery, message: &Message) -> Value {
+        let kind = if self.notice { "m.notice" } else { "m.text" };
+        let mut content = json!({ "msgtype": kind, "body": delivery.text });
+        // Clients show the HTML in place of the text, so it goes only with a text that is whole.
+        let is_whole = message.parts == message.files.len() + 1;
+        let fits = |html: &String| json_size(html) + json_size(&delivery.text) <= LONGEST_MESSAGE;
+        if let Some(html) = formatted_body(&delivery.text, message).filter(|html| is_whole && fits(html)) {
+            content["format"] = "org.matrix.custom.html".into();
+            content["formatted_body"] = html.into();
+        }
+        content
     }
 
     /// Follows upgrades. A closed room still takes the posts of its admins, but nobody reads them.
@@ -92,7 +117,7 @@ impl Matrix {
         let mut room = Room { id: self.room.clone(), is_successor: false };
         if !room.id.starts_with('!') {
             let reply = self.api.get(&["directory", "room", &self.room], &[]).await?;
-            room.id = self.read(&reply, "room_id", &room).map_err(unsent)?;
+            room.id = self.read(&reply, "room_id", &room).map_err(Failure::unsent)?;
         }
         for _ in 0..MOST_UPGRADES {
             match self.successor(&room.id).await? {
@@ -111,7 +136,7 @@ impl Matrix {
             // An open room has no tombstone. An account that may not look may not post either, and the post's
             // own refusal says why.
             Err(Failure::Refused(..)) => Ok(None),
-            Err(failure) => Err(unsent(failure)),
+            Err(failure) => Err(failure.unsent()),
         }
     }
 
@@ -138,12 +163,29 @@ impl Matrix {
     }
 }
 
-/// A question that went unanswered leaves no doubt about the message.
-fn unsent(failure: Failure) -> Failure {
-    match failure {
-        Failure::InDoubt(fault) => Failure::Later(fault),
-        other => other,
+/// `None` for a message with neither HTML nor a title. `text` begins with the title, if there is one.
+fn formatted_body(text: &str, message: &Message) -> Option<String> {
+    let html = message.html.clone().filter(|html| !html.trim().is_empty());
+    let Some(title) = outgoing::title(message) else { return html };
+    if html.as_ref().is_some_and(|html| markup::html::text(html).lines().next() == Some(&title)) {
+        return html;
     }
+    let below_title = || text.lines().skip(1).map(encode_text).collect::<Vec<_>>().join("<br>");
+    Some(format!("<strong>{}</strong><br>{}", encode_text(&title), html.unwrap_or_else(below_title)))
+}
+
+fn file_content(file: &MessageFile, address: &str) -> Value {
+    let (name, media_type) = (outgoing::name(file), outgoing::media_type(file));
+    let kind = match media_type.split('/').next() {
+        Some(kind @ ("image" | "audio" | "video")) => kind,
+        _ => "file",
+    };
+    let info = json!({ "mimetype": media_type, "size": file.size });
+    json!({ "msgtype": format!("m.{kind}"), "body": name, "filename": name, "url": address, "info": info })
+}
+
+fn json_size(text: &str) -> usize {
+    Value::from(text).to_string().len()
 }
 
 #[async_trait]
@@ -181,10 +223,28 @@ impl Destination for Matrix {
     }
 
     fn split(&self, text: &str) -> Vec<String> {
-        split(text, LONGEST_MESSAGE, |part| Value::from(part).to_string().len())
+        split(text, LONGEST_MESSAGE, json_size)
+    }
+
+    /// Many clients show no caption, so the text is an event of its own.
+    fn split_message(&self, message: &Message) -> Vec<String> {
+        let mut text = parts::titled_text(message);
+        // HTML needs a text to go with.
+        if let Some(html) = message.html.as_ref().filter(|_| parts::is_blank(&text)) {
+            text = markup::html::text(html);
+        }
+        parts::with_files(self.split(&text), message, |_| false)
+    }
+
+    fn carries_files(&self) -> bool {
+        true
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.api.caller.deliver(|| self.post(delivery)).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.api.caller.deliver(|| self.post(delivery, message)).await
     }
 }

@@ -87,9 +87,13 @@ impl Event {
         Some(body.split_once("\n\n").filter(|_| quotes).map_or(body, |(_, own)| own).to_owned())
     }
 
-    fn attachment(&self) -> Option<Attachment> {
+    pub fn file_address(&self) -> Option<&str> {
+        self.content["url"].as_str()
+    }
+
+    pub fn attachment(&self) -> Option<Attachment> {
         let content = &self.content;
-        content["url"].as_str()?;
+        self.file_address()?;
         Some(Attachment {
             name: content["filename"].as_str().or(content["body"].as_str())?.to_owned(),
             media_type: content["info"]["mimetype"].as_str().map(str::to_owned),

@@ -3,6 +3,7 @@ mod catch_up;
 mod cursor;
 mod destination;
 mod event;
+mod media;
 mod overlap;
 mod rooms;
 mod sign_in;

@@ -5,13 +5,15 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Batch, Checked, Content, Fault, Fetch, ItemRef, Presence, Remark, Source, SourceProfile, Warning,
+    Access, Attached, Batch, Checked, Content, Fault, Fetch, ItemRef, Payload, Presence, Remark, Source,
+    SourceProfile, Warning,
 };
 
 use super::api::{self, Api};
 use super::catch_up::CatchUp;
 use super::cursor::Cursor;
 use super::event::{self, Event};
+use super::media;
 use super::overlap::Overlap;
 use super::sync::{Pass, Update};
 use crate::chat::poll;
@@ -223,5 +225,21 @@ impl Source for Account {
     async fn load(&self, item: &ItemRef) -> Result<Option<Content>, Fault> {
         let content = self.event(item).await?.map(|event| event.read(room_of(item)));
         Ok(content.filter(|content| content.text.is_some()))
+    }
+
+    async fn payload(&self, item: &ItemRef) -> Result<Payload, Fault> {
+        let Some(event) = self.event(item).await?.filter(|event| !event.is_redacted()) else {
+            return Ok(Payload::Gone);
+        };
+        let (Some(address), Some(listed)) = (event.file_address(), event.attachment()) else {
+            return Ok(Payload::Attachments(Vec::new()));
+        };
+        let bytes = self.api.caller.read(|| media::download(&self.api, address)).await?;
+        let attached = |bytes| Payload::Attachments(vec![Attached { name: listed.file_name(), bytes }]);
+        Ok(bytes.map_or(Payload::Gone, attached))
+    }
+
+    fn payload_limit(&self) -> Option<u64> {
+        Some(media::LARGEST_DOWNLOAD)
     }
 }

@@ -1,19 +1,22 @@
 mod refusal;
+mod upload;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
 };
 
 use super::pace::Pace;
+use super::parts;
 use super::route::{self, Id, Route};
 use super::split::{characters, split};
 use crate::http::{self, Address, Caller, Failure};
@@ -21,6 +24,7 @@ use crate::{Context, Secret, SettingError, Settings};
 
 /// Slack cuts off what is longer, and says nothing.
 const LONGEST_MESSAGE: usize = 40_000;
+const LARGEST_FILE: u64 = 1 << 30;
 
 /// Posts to a Slack channel, as an app or through an incoming webhook.
 #[derive(Deserialize, JsonSchema)]
@@ -30,7 +34,7 @@ pub struct SlackSettings {
     /// From the app's Incoming Webhooks page. Needs no token or channel.
     #[schemars(title = "Webhook address")]
     webhook_url: Option<Secret>,
-    /// To post as an app instead: its bot token (xoxb-…), with the chat:write scope.
+    /// To post as an app instead: its bot token (xoxb-…), with the chat:write scope, and files:write for files.
     #[schemars(title = "Bot token")]
     token: Option<Secret>,
     /// For an app: the channel's id or #name. Invite the app to it.
@@ -57,6 +61,7 @@ impl Settings for SlackSettings {
             markdown: self.markdown,
             // One a second in a channel, with short bursts.
             pace: Pace::new(20, Duration::from_secs(1)),
+            posted_to: Mutex::default(),
         }))
     }
 }
@@ -67,9 +72,21 @@ struct Slack {
     route: Route,
     markdown: bool,
     pace: Pace,
+    /// The channel's id, as Slack's answer to the last post gave it.
+    posted_to: Mutex<Option<String>>,
 }
 
 impl Slack {
+    async fn send_part(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
+        let Route::Bot { token, channel } = &self.route else { return self.post(&delivery.text).await };
+        parts::check_sizes(message, "Slack", LARGEST_FILE)?;
+        parts::check_not_empty(message, "Slack")?;
+        match parts::file(delivery, message) {
+            Some(file) => self.upload(token, channel, file).await,
+            None => self.post(&delivery.text).await,
+        }
+    }
+
     async fn post(&self, text: &str) -> Result<Receipt, Failure> {
         let mut body = json!({ "text": escape(text), "mrkdwn": self.markdown });
         let request = match &self.route {
@@ -88,6 +105,9 @@ impl Slack {
             Route::Bot { .. } => answer["ts"].as_str().map(|ts| format!("Slack message {ts}")),
             Route::Webhook(_) => (reply.text().trim() == "ok").then(|| "Slack answered ok".to_owned()),
         };
+        if let Some(id) = answer["channel"].as_str().filter(|_| proof.is_some()) {
+            *self.posted_to.lock() = Some(id.to_owned());
+        }
         proof.map(Receipt::new).ok_or_else(|| refusal::sort(&reply, &self.route))
     }
 
@@ -145,11 +165,25 @@ impl Destination for Slack {
         split(text, LONGEST_MESSAGE, |part| characters(&escape(part)))
     }
 
+    /// Slack would always format a file's comment, so the text is a post of its own.
+    fn split_message(&self, message: &Message) -> Vec<String> {
+        parts::with_files(self.split(&parts::titled_text(message)), message, |_| false)
+    }
+
+    /// An incoming webhook takes only text.
+    fn carries_files(&self) -> bool {
+        matches!(self.route, Route::Bot { .. })
+    }
+
     fn rest(&self) -> Duration {
         self.pace.rest()
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.caller.deliver(|| self.post(&delivery.text)).await
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.caller.deliver(|| self.send_part(delivery, message)).await
     }
 }

@@ -7,6 +7,26 @@ const SERVICE: &str = "Slack";
 pub const NO_SCOPE: &str = "The Slack token lacks the chat:write scope";
 pub const ADD_SCOPE: &str = "Add the scope under OAuth & Permissions, reinstall the app, then retry.";
 
+/// What concerns only the file does not stop messages that have none.
+pub fn sort_upload(reply: &Reply, route: &Route) -> Failure {
+    match reply.json()["error"].as_str().unwrap_or_default() {
+        "missing_scope" => reply.refuses_message("The Slack token lacks the files:write scope", ADD_SCOPE),
+        "file_upload_size_restricted" | "storage_limit_reached" => reply.refuses_message(
+            "A file is past the Slack workspace's own limit on size or storage",
+            "Ask a workspace admin to raise it and retry, or dismiss the message.",
+        ),
+        "invalid_channel" => reply.refuses_message(
+            "Slack cannot share a file in the channel",
+            "Set channel to its id, which is at the foot of the channel's details, then retry.",
+        ),
+        word if word.starts_with("file_") || word == "invalid_arguments" => reply.refuses_message(
+            "Slack does not take the file",
+            "Mend what its reply names in the workspace's settings and retry, or dismiss the message.",
+        ),
+        _ => sort(reply, route),
+    }
+}
+
 /// Goes by Slack's error word. The API puts it in JSON under HTTP 200; a webhook sends it bare.
 pub fn sort(reply: &Reply, route: &Route) -> Failure {
     let (body, text) = (reply.json(), reply.text());

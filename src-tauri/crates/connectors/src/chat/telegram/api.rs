@@ -41,6 +41,13 @@ impl Api {
         self.caller.patient(hold).request(method, http::join(&self.url, &[&bot, name]))
     }
 
+    /// A request for the bytes at a path that `getFile` gave.
+    pub async fn file_request(&self, path: &str, extra_time: Duration) -> Result<RequestBuilder, Fault> {
+        let bot = format!("bot{}", self.caller.reveal(&self.token).await?);
+        let segments: Vec<_> = ["file", &bot].into_iter().chain(path.split('/')).collect();
+        self.caller.patient(extra_time).request(Method::GET, http::join(&self.url, &segments))
+    }
+
     pub async fn get(&self, name: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
         let request = self.request(Method::GET, name, Duration::ZERO).await?.query(query);
         Ok(call(request, |result| Some(result).filter(Value::is_object)).await?)
@@ -51,9 +58,12 @@ impl Api {
     }
 }
 
-/// `read` takes what is wanted from the reply's `result`. A reply without it is no success.
 pub async fn call<T>(request: RequestBuilder, read: impl FnOnce(Value) -> Option<T>) -> Result<T, Failure> {
-    let mut reply = http::exchange(request, poll::PAGE_LIMIT).await?;
+    result_of(http::exchange(request, poll::PAGE_LIMIT).await?, read)
+}
+
+/// `read` takes what is wanted from the reply's `result`. A reply without it is no success.
+pub fn result_of<T>(mut reply: Reply, read: impl FnOnce(Value) -> Option<T>) -> Result<T, Failure> {
     let body = reply.json();
     if reply.status.is_success() && body["ok"] == true {
         return read(body["result"].clone()).ok_or_else(|| reply.failure(SERVICE));
@@ -84,6 +94,11 @@ fn sort(reply: &Reply, body: &Value) -> Failure {
             "Telegram rejected the bot's token",
             "Copy the token from @BotFather again, store it, then retry.",
         ),
+        400 | 403 if says(&["rights to send documents", "chat_send_docs", "chat_send_media"]) => reply
+            .refuses_message(
+                "The Telegram bot may not send files in the chat",
+                "Ask an admin of the chat to let it send files, then retry.",
+            ),
         409 if says(&["webhook"]) => reply.refuses_all(HOOKED, UNHOOK),
         409 => reply.refuses_all(RIVAL, "Stop that program, or give Waybill a bot of its own."),
         403 if says(&["initiate", "blocked"]) => reply.refuses_all(

@@ -1,8 +1,10 @@
 //! Turns an update into an item.
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 use waybill_engine::{Attachment, Content, Offer, Standing};
+
+use super::files::StoredFile;
 
 pub const FIELDS: &[&str] = &["chat", "chat_title", "message_id", "name", "username"];
 
@@ -34,13 +36,15 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
         text(&author["first_name"]).or_else(|| text(&author["title"])),
         text(&author["username"]),
     ];
+    let (attachments, stored): (Vec<_>, Vec<_>) =
+        MEDIA.iter().filter_map(|kind| Some(attachment(kind, message.get(kind)?))).unzip();
     let content = Content {
         sender,
         text: [&message["text"], &message["caption"], &message["sticker"]["emoji"]]
             .into_iter()
             .find_map(text),
         time: message["date"].as_i64().and_then(|date| Timestamp::from_second(date).ok()),
-        attachments: MEDIA.iter().filter_map(|kind| Some(attachment(kind, message.get(kind)?))).collect(),
+        attachments,
         fields: (FIELDS.iter().zip(values))
             .map(|(name, value)| (name.to_string(), value.unwrap_or_default().into()))
             .collect(),
@@ -51,19 +55,23 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
     } else {
         Standing::New
     };
+    let locator = (!stored.is_empty()).then(|| json!(stored).to_string());
     // Not the update's id: Telegram draws those anew after a quiet week.
-    Some(Offer { standing, ..Offer::new(format!("{bot}/{chat}/{number}"), content) })
+    Some(Offer { standing, locator, ..Offer::new(format!("{bot}/{chat}/{number}"), content) })
 }
 
-fn attachment(kind: &str, media: &Value) -> Attachment {
+fn attachment(kind: &str, media: &Value) -> (Attachment, StoredFile) {
     // A photo is a list of sizes, the largest last.
     let file = media.as_array().and_then(|sizes| sizes.last()).unwrap_or(media);
-    Attachment {
+    let listed = Attachment {
         name: file["file_name"].as_str().unwrap_or(kind).to_owned(),
         media_type: file["mime_type"]
             .as_str()
             .or((kind == "photo").then_some("image/jpeg"))
             .map(str::to_owned),
         size: file["file_size"].as_u64(),
-    }
+    };
+    let id = file["file_id"].as_str().unwrap_or_default().to_owned();
+    let stored = StoredFile { id, name: listed.file_name() };
+    (listed, stored)
 }

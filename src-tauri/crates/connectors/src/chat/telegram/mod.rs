@@ -1,7 +1,9 @@
 mod api;
 mod destination;
+mod files;
 mod message;
 mod source;
+mod styled;
 
 pub use destination::TelegramSettings;
 pub use source::TelegramSourceSettings;

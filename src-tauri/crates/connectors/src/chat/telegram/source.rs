@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::Instant;
 use waybill_engine::{
-    Access, Batch, Checked, Fault, Fetch, Remark, Source, SourceProfile, Standing, Warning,
+    Access, Batch, Checked, Fault, Fetch, ItemRef, Payload, Remark, Source, SourceProfile, Standing, Warning,
 };
 
 use super::api::{self, Api};
-use super::message;
+use super::{files, message};
 use crate::chat::poll;
 use crate::http::Address;
 use crate::saved::{digest, write_cursor};
@@ -202,5 +202,13 @@ impl Source for Inbox {
 
     async fn changed(&self, cursor: Option<&str>) {
         poll::wait(self.has_news(cursor)).await;
+    }
+
+    async fn payload(&self, item: &ItemRef) -> Result<Payload, Fault> {
+        self.api.caller.read(|| files::payload(&self.api, item)).await
+    }
+
+    fn payload_limit(&self) -> Option<u64> {
+        Some(files::LARGEST_DOWNLOAD)
     }
 }

@@ -153,6 +153,7 @@ impl Database {
                 media_type: text(row, 3)?,
                 size,
             });
+            message.file_paths.push(text(row, 2)?);
             Ok(())
         })
     }
@@ -201,6 +202,7 @@ fn read_message(row: &Row) -> Result<Message> {
         withdrawn: number(row, 9)? > 0,
         chat: None,
         attachments: Vec::new(),
+        file_paths: Vec::new(),
     })
 }
 

@@ -26,6 +26,8 @@ pub struct Message {
     pub withdrawn: bool,
     pub chat: Option<Chat>,
     pub attachments: Vec<Attachment>,
+    /// Where each attachment is, as Messages wrote it. `None` until it has been downloaded.
+    pub file_paths: Vec<Option<String>>,
 }
 
 pub struct Chat {

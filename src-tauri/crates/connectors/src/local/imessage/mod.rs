@@ -1,5 +1,6 @@
 //! Messages received in Apple Messages, read from its chat.db.
 
+mod attachments;
 mod body;
 mod cursor;
 mod database;
@@ -15,7 +16,8 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Batch, Checked, Content, Fault, Fetch, ItemRef, Offer, Presence, Source, SourceProfile, Standing,
+    Access, Batch, Checked, Content, Fault, Fetch, ItemRef, Offer, Payload, Presence, Source, SourceProfile,
+    Standing,
 };
 
 use self::cursor::Age;
@@ -24,7 +26,7 @@ use self::message::Message;
 use super::disk;
 use super::watch::{Target, Watch};
 use crate::saved::write_cursor;
-use crate::{Context, SettingError, Settings};
+use crate::{Context, PathWorker, SettingError, Settings};
 
 const BATCH_MESSAGES: usize = 500;
 /// Messages writes a row first, and its link to a chat a moment later. After this it goes on without.
@@ -57,6 +59,7 @@ impl Settings for MessagesSettings {
         let path = disk::configured(&self.path, context)?;
         Ok(Arc::new(Messages {
             watch: Watch::new(Target::Database(path.clone())),
+            attachment_worker: PathWorker::new(&path.with_file_name(attachments::FOLDER)),
             file: DatabaseFile::new(path),
         }))
     }
@@ -64,6 +67,7 @@ impl Settings for MessagesSettings {
 
 struct Messages {
     file: DatabaseFile,
+    attachment_worker: PathWorker,
     watch: Watch,
 }
 
@@ -159,6 +163,19 @@ impl Source for Messages {
             return Err(Fault::setup(damaged(why), "Read it in Messages, and dismiss it here."));
         }
         Ok(message.map(Message::into_content))
+    }
+
+    async fn payload(&self, item: &ItemRef) -> Result<Payload, Fault> {
+        let item = item.clone();
+        let Some(message) = self.file.read(move |db| find(db, &item)).await? else {
+            return Ok(Payload::Gone);
+        };
+        let database = self.file.path.clone();
+        self.attachment_worker.run(move || attachments::read(&database, &message)).await?
+    }
+
+    fn payload_limit(&self) -> Option<u64> {
+        Some(attachments::MOST_BYTES)
     }
 }
 

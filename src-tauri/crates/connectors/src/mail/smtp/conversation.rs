@@ -73,6 +73,12 @@ impl Conversation {
         self.extensions.iter().any(|line| line.split(' ').next() == Some(extension))
     }
 
+    /// The largest mail that the server takes, in bytes, if it says (RFC 1870).
+    pub fn size_limit(&self) -> Option<u64> {
+        let limit = self.extensions.iter().find_map(|line| line.strip_prefix("SIZE ")?.trim().parse().ok());
+        limit.filter(|limit| *limit > 0)
+    }
+
     fn offers_login_by(&self, mechanism: &str) -> bool {
         let lists = self.extensions.iter().filter_map(|line| line.strip_prefix("AUTH"));
         lists.flat_map(|list| list.split([' ', '='])).any(|offered| offered == mechanism)

@@ -11,8 +11,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::{Instant, timeout_at};
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, OnDoubt, Outcome, Receipt, Scope,
-    SignIn,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
+    Scope, SignIn,
 };
 
 pub use settings::SmtpSettings;
@@ -20,8 +20,9 @@ pub use settings::SmtpSettings;
 use super::account::{Account, no_browser_sign_in};
 use super::message::shortened;
 use super::wire::{Server, too_slow};
+use crate::outgoing::size_in_words;
 use conversation::{Conversation, Unsent};
-use letter::Letterhead;
+use letter::{Letter, Letterhead};
 use recipients::Tally;
 
 struct Smtp {
@@ -32,10 +33,12 @@ struct Smtp {
 }
 
 impl Smtp {
-    async fn deliver(&self, delivery: &Delivery) -> Result<Outcome, Unsent> {
-        let deadline = Instant::now() + self.timeout;
-        let letter =
-            self.letterhead.write(delivery).map_err(|fault| Unsent::Refused(Scope::Message, fault))?;
+    async fn deliver(&self, delivery: &Delivery, message: &Message) -> Result<Outcome, Unsent> {
+        let deadline = Instant::now() + self.timeout + message.transfer_time();
+        let letter = self
+            .letterhead
+            .write(delivery, message)
+            .map_err(|fault| Unsent::Refused(Scope::Message, fault))?;
         let mut tally = Tally::resume(delivery.progress.as_deref());
         let mut smtp = self.by(deadline, self.up_to_the_dot(&letter, &mut tally)).await??;
 
@@ -59,8 +62,14 @@ impl Smtp {
         }
     }
 
-    async fn up_to_the_dot(&self, letter: &[u8], tally: &mut Tally) -> Result<Conversation, Unsent> {
+    async fn up_to_the_dot(&self, letter: &Letter<'_>, tally: &mut Tally) -> Result<Conversation, Unsent> {
         let mut smtp = self.open().await?;
+        if let Some(limit) =
+            smtp.size_limit().filter(|limit| !letter.files.is_empty() && letter.size() > *limit)
+        {
+            smtp.quit().await;
+            return Err(Unsent::Refused(Scope::Message, self.too_large(letter, limit)));
+        }
         let from = self.letterhead.from.email.to_string();
         let to: Vec<_> = self.letterhead.to.iter().map(|to| to.email.to_string()).collect();
         let international = !from.is_ascii() || to.iter().any(|to| !to.is_ascii());
@@ -79,7 +88,7 @@ impl Smtp {
         }
         if tally.any_accepted() {
             smtp.ask("DATA").await?.expect(3, Scope::Message, || self.refused_mail())?;
-            smtp.wire.send(letter).await?;
+            letter.send(&mut smtp.wire).await?;
         }
         Ok(smtp)
     }
@@ -90,6 +99,14 @@ impl Smtp {
 
     async fn by<T>(&self, deadline: Instant, step: impl Future<Output = T>) -> Result<T, Fault> {
         timeout_at(deadline, step).await.map_err(|_| too_slow(&self.server.host))
+    }
+
+    fn too_large(&self, letter: &Letter, limit: u64) -> Fault {
+        let cause = format!("The mail is past the limit of {} at {}", size_in_words(limit), self.server.host);
+        Fault::setup(cause, "Dismiss the message, and send the files another way.").with_detail(format!(
+            "it has {}, as files grow by a third in a mail",
+            size_in_words(letter.size())
+        ))
     }
 
     fn refused_mail(&self) -> Fault {
@@ -125,8 +142,16 @@ impl Destination for Smtp {
         vec![shortened(text.to_owned())]
     }
 
+    fn carries_files(&self) -> bool {
+        true
+    }
+
     async fn send(&self, delivery: &Delivery) -> Outcome {
-        self.deliver(delivery).await.unwrap_or_else(Outcome::from)
+        self.send_message(delivery, &Message::default()).await
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        self.deliver(delivery, message).await.unwrap_or_else(Outcome::from)
     }
 }
 

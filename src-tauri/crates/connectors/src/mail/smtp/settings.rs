@@ -18,7 +18,7 @@ use crate::{Context, Preset, Secret, SettingError, Settings};
 /// Servers scan a mail before they accept it, and giving up then leaves a doubt.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Sends the text as a mail.
+/// Sends each message as a mail, with its HTML and its files.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Mail (SMTP)")]
@@ -47,7 +47,7 @@ pub struct SmtpSettings {
     /// Who gets the mail.
     #[schemars(title = "To", with = "Vec<String>")]
     to: Recipients,
-    /// A template, such as "New: {{ title }}". Without it, the item's title or the text's first line.
+    /// A template, such as "New: {{ title }}". Without it, the message's or the item's title, or the text's first line.
     #[schemars(title = "Subject")]
     subject: Option<String>,
     /// A PEM file with the authority that signed the server's certificate, if the system does not trust it.
@@ -87,7 +87,7 @@ impl Settings for SmtpSettings {
                 Some(Account::new(&user.unwrap_or_default(), password, oauth, context)?)
             }
         };
-        let subject = self.subject.map(|subject| Template::compile(&subject)).transpose();
+        let subject = self.subject.map(|subject| Template::compile_for_message(&subject)).transpose();
         let letterhead = Letterhead {
             from: self.from.trim().parse().map_err(|_| no_address("from", &self.from))?,
             to: self.to.parse()?,

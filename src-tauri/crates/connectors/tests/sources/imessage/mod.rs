@@ -1,4 +1,5 @@
 mod bodies;
+mod files;
 mod moves;
 mod rows;
 

@@ -2,16 +2,16 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use tempfile::TempPath;
 
-use super::name;
 use crate::actions::disk;
+use crate::file_name;
 
-pub struct Shelf {
+pub struct FolderWriter {
     pub folder: PathBuf,
     /// Names the unfinished file, so that a repeat clears away what a crash left.
     pub job: String,
@@ -25,11 +25,11 @@ pub enum Original {
     Stays,
 }
 
-impl Shelf {
-    pub fn save(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+impl FolderWriter {
+    pub fn save(&self, name: &str, mut content: impl Read) -> io::Result<PathBuf> {
         let staged = self.stage()?;
         let mut file = File::create_new(&staged)?;
-        file.write_all(bytes)?;
+        io::copy(&mut content, &mut file)?;
         file.sync_all()?;
         self.publish(staged, name.as_ref())
     }
@@ -62,7 +62,7 @@ impl Shelf {
             Timestamp::try_from(other)
                 .is_ok_and(|it: Timestamp| (it.as_second() - date.as_second()).abs() <= 2)
         };
-        for path in (1..).map(|number| self.folder.join(name::numbered(name, number))) {
+        for path in (1..).map(|number| self.folder.join(file_name::numbered(name, number))) {
             match path.metadata() {
                 Ok(file) if file.len() == size && is_near(file.modified()?) => return Ok(Some(path)),
                 Ok(_) => {}
@@ -86,7 +86,7 @@ impl Shelf {
     fn publish(&self, mut staged: TempPath, name: &OsStr) -> io::Result<PathBuf> {
         let mut number = 1;
         let path = loop {
-            let path = self.folder.join(name::numbered(name, number));
+            let path = self.folder.join(file_name::numbered(name, number));
             match staged.persist_noclobber(&path) {
                 Ok(()) => break path,
                 Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => staged = taken.path,

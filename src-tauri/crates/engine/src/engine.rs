@@ -15,7 +15,7 @@ use tokio::task::AbortHandle;
 
 use crate::clock::backoff;
 use crate::error::Reported;
-use crate::files::Files;
+use crate::files::{Files, removal};
 use crate::state::{Core, Run, Shared};
 use crate::store::items::notices;
 use crate::store::{Commit, Store};
@@ -82,6 +82,7 @@ impl Engine {
             upkeep: Arc::default(),
             has_alerter: alerter.is_some(),
             alert_fault: None,
+            removal_fault: None,
         };
         core.reopen_stores();
         let shared = Arc::new(Shared::new(core, Files::new(&folder)));
@@ -133,6 +134,7 @@ impl Engine {
         self.settled().await;
         self.run_audit().await;
         retention::run(self).await;
+        removal::remove_unneeded(&self.shared).await;
     }
 
     /// Resolves when no task has anything to do right now.
@@ -148,6 +150,9 @@ impl Engine {
             tracing::warn!("a message was still on its way, and is now in doubt");
         }
         self.abort(|_| true);
+        if self.shared.look().run.is_some() {
+            removal::remove_unneeded(&self.shared).await;
+        }
         self.shared.change(|core| {
             core.items.reopen();
             core.queue.reopen();
@@ -214,6 +219,7 @@ impl Engine {
             spawn(ComponentRef::system("items"), |engine, _| {
                 monitor::run(&engine.shared, &engine.on_store_failure).boxed()
             });
+            spawn(ComponentRef::system("queue"), |engine, _| removal::run(&engine.shared).boxed());
             spawn(ComponentRef::system("audit"), |engine, _| upkeep::run(engine).boxed());
             spawn(ComponentRef::system("notifications"), |engine, _| {
                 health::alerts::run(&engine.shared, engine.alerter.as_deref()).boxed()

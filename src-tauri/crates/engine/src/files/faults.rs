@@ -66,6 +66,12 @@ pub(super) fn not_read(path: &Path, error: &io::Error) -> Fault {
     fault.with_detail(format!("{}: {error}", path.display()))
 }
 
+pub(super) fn not_removed(Fault { detail, .. }: Fault) -> Fault {
+    let remedy =
+        "Check that the folder named files in Waybill's home, and all in it, can be read and written.";
+    Fault { detail, ..Fault::setup("Copies of files that are no longer needed cannot be removed", remedy) }
+}
+
 pub(super) fn not_stored(error: io::Error) -> Fault {
     let (cause, remedy) = match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => (

@@ -5,6 +5,7 @@
 
 mod disk;
 mod faults;
+pub(crate) mod removal;
 mod usage;
 
 use std::collections::HashMap;
@@ -44,11 +45,15 @@ pub(crate) struct LockedFolder {
 }
 
 impl Files {
-    /// Touches no file until a copy is needed.
     pub fn new(home: &Path) -> Self {
         // Commands get these paths, and run in another folder.
         let root = std::path::absolute(home).unwrap_or_else(|_| home.to_owned()).join("files");
-        Self { root, usage: Arc::default(), locks: Mutex::default() }
+        let mut usage = Usage::default();
+        // Most homes never hold a copy, and then need no thread to count them.
+        if root.try_exists().is_ok_and(|exists| !exists) {
+            usage.start_from(Default::default());
+        }
+        Self { root, usage: Arc::new(Mutex::new(usage)), locks: Mutex::default() }
     }
 
     /// Returns durable copies of the item's attachments at `positions`, and fetches those that are missing.
@@ -82,7 +87,7 @@ impl Files {
             let (attachments, originals): (Vec<_>, Vec<_>) = described.into_iter().unzip();
             check_message_size(originals.iter().map(Original::size))?;
             // An earlier `send` with the same id may have been cut short.
-            locked.change(|folder| folder.remove().map_err(faults::not_stored)).await?;
+            locked.remove().await?;
             let numbered = attachments.iter().zip(originals).enumerate();
             let copies =
                 numbered.map(|(position, (listed, original))| NewCopy::new(position, listed, original));
@@ -93,19 +98,25 @@ impl Files {
     }
 
     pub async fn lock(&self, item: &str) -> LockedFolder {
-        let lock = {
-            let mut locks = self.locks.lock();
-            locks.retain(|_, lock| lock.strong_count() > 0);
-            let lock = locks.get(item).and_then(Weak::upgrade).unwrap_or_default();
-            locks.insert(item.to_owned(), Arc::downgrade(&lock));
-            lock
-        };
-        LockedFolder {
-            item: item.to_owned(),
-            folder: ItemFolder::new(&self.root, item),
-            usage: self.usage.clone(),
-            lock: Arc::new(lock.lock_owned().await),
-        }
+        self.locked(item, self.lock_of(item).lock_owned().await)
+    }
+
+    /// `None` while somebody else works on the item's folder.
+    fn try_lock(&self, item: &str) -> Option<LockedFolder> {
+        Some(self.locked(item, self.lock_of(item).try_lock_owned().ok()?))
+    }
+
+    fn lock_of(&self, item: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut locks = self.locks.lock();
+        locks.retain(|_, lock| lock.strong_count() > 0);
+        let lock = locks.get(item).and_then(Weak::upgrade).unwrap_or_default();
+        locks.insert(item.to_owned(), Arc::downgrade(&lock));
+        lock
+    }
+
+    fn locked(&self, item: &str, lock: OwnedMutexGuard<()>) -> LockedFolder {
+        let (folder, usage) = (ItemFolder::new(&self.root, item), self.usage.clone());
+        LockedFolder { item: item.to_owned(), folder, usage, lock: Arc::new(lock) }
     }
 
     async fn find_or_fetch(
@@ -156,6 +167,10 @@ impl LockedFolder {
     /// For each file, its copy if there is a whole one.
     async fn find(&self, wanted: Vec<(usize, Attachment)>) -> Result<Vec<Option<MessageFile>>, Fault> {
         self.run(move |folder| folder.find(wanted).map_err(faults::not_stored)).await
+    }
+
+    async fn remove(&self) -> Result<(), Fault> {
+        self.change(|folder| folder.remove().map_err(faults::not_stored)).await
     }
 
     /// Like [`Self::run`], and then counts what the folder holds, also if the work failed.

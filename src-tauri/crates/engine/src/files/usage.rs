@@ -17,6 +17,15 @@ impl Usage {
         self.is_measured
     }
 
+    pub fn count(&self) -> usize {
+        self.by_item.len()
+    }
+
+    /// The ids of the items that have a folder.
+    pub fn items(&self) -> Vec<String> {
+        self.by_item.keys().cloned().collect()
+    }
+
     /// Only the first measurement counts, since a later one may have seen copies half written.
     pub fn start_from(&mut self, by_item: BTreeMap<String, u64>) {
         if !self.is_measured {

@@ -35,6 +35,11 @@ pub(super) fn survey(survey: &mut Survey) {
         let finding = Finding::new(&on, fault, "problems raise no notification", since);
         survey.add(finding.known_as("silent").urgent(false).safe("Automations are not affected."));
     }
+    if let Some((fault, since)) = survey.core.removal_fault.clone() {
+        let consequence = "files of finished messages stay on the disk";
+        let finding = Finding::new(&ComponentRef::system("queue"), fault, consequence, since);
+        survey.add(finding.known_as("copies").safe("Messages are still sent.").action(Action::Recheck));
+    }
     for (task, (fault, since)) in survey.core.panics.clone() {
         let on = if task.kind == ComponentKind::Source { super::sources::shown_as(&task.name) } else { task };
         let finding = Finding::new(&on, fault, format!("the work of {} was interrupted", on.name), since);

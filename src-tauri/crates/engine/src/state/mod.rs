@@ -68,6 +68,8 @@ pub(crate) struct Core {
     pub upkeep: Arc<Notify>,
     pub has_alerter: bool,
     pub alert_fault: Option<Lasting>,
+    /// Why copies of files could not be removed.
+    pub removal_fault: Option<Lasting>,
 }
 
 impl Core {

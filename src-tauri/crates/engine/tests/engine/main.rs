@@ -7,6 +7,7 @@ mod delivery;
 mod drain;
 mod empty;
 mod faults;
+mod files;
 mod health;
 mod ingest;
 mod line;

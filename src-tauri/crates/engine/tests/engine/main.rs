@@ -3,22 +3,28 @@
 #![allow(clippy::unwrap_used)]
 
 mod changes;
+mod damaged_jobs;
 mod delivery;
 mod drain;
+mod edits;
 mod empty;
 mod faults;
 mod files;
 mod health;
+mod holds;
 mod ingest;
 mod line;
 mod moves;
 mod offline;
+mod parallel;
 mod restore;
 mod routing;
 mod rule_texts;
 mod rules;
 mod sharing;
 mod simulation;
+mod skipping;
+mod steps;
 mod stores;
 mod support;
 mod waits;

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::World;
+use super::branching::{PARALLEL, should_get};
+use super::world::items_in;
 use crate::support::*;
 
 impl World {
@@ -10,7 +12,8 @@ impl World {
         for (name, destination) in &self.destinations {
             let attempts = &destination.service.lock().attempts;
             let first = self.vetted.insert(name, attempts.len()).unwrap_or(0);
-            for text in attempts[first..].iter().flat_map(|text| text.split(' ')) {
+            for text in attempts[first..].iter().flat_map(|text| items_in(text)) {
+                assert!(should_get(name, text), "{text} took the wrong branch, to {name}");
                 assert!(
                     self.allowed.contains(&self.offered[text]),
                     "{text} went to {name} for a sender who is not allowed"
@@ -22,12 +25,17 @@ impl World {
     fn check_repeats(&self) {
         for (name, destination) in &self.destinations {
             let got = destination.got();
-            let texts: Vec<_> = got.iter().flat_map(|text| text.split(' ')).collect();
+            let texts: Vec<_> = got.iter().flat_map(|text| items_in(text)).collect();
             let repeats = texts.len() - texts.iter().collect::<BTreeSet<_>>().len();
+            let at_once = if ["sorter", "bulk"].contains(name) { PARALLEL } else { 1 };
             let most = match destination.profile.on_doubt {
+                // A step whose answer was lost cannot be confirmed, so the person has it run again.
+                OnDoubt::Ask if destination.profile.answers => {
+                    self.kills + destination.service.lock().silent_arrivals
+                }
                 OnDoubt::Ask => 0,
                 OnDoubt::Resend if self.power_cuts > 0 && !destination.profile.answers => usize::MAX,
-                OnDoubt::Resend => self.kills + destination.service.lock().silent_arrivals,
+                OnDoubt::Resend => self.kills * at_once + destination.service.lock().silent_arrivals,
             };
             assert!(repeats <= most, "{name} got {texts:?}");
         }
@@ -37,6 +45,8 @@ impl World {
     pub fn check(&mut self) {
         self.check_allowlist();
         self.check_repeats();
+        self.check_approvals();
+        self.check_steps();
         self.surroundings.check_requests(&self.rig);
         if let Some(attempts) = self.attempts_at_restore {
             assert_eq!(self.attempts_where_asked(), attempts, "sent after a restore with no go-ahead");

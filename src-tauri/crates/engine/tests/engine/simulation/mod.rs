@@ -1,12 +1,13 @@
 //! Seeded schedules of faults and of a person's actions. `WAYBILL_SEEDS=7..8` replays seed 7.
 
+mod branching;
 mod invariants;
 mod surroundings;
 mod world;
 
 use fastrand::Rng;
 use jiff::SignedDuration;
-pub use world::World;
+pub use world::{Rules, World};
 
 use crate::support::disk::Mishap;
 use crate::support::*;
@@ -38,7 +39,7 @@ fn schedule(seed: u64) {
     // The engine's jitter comes from the thread's generator.
     fastrand::seed(seed);
     let mut rng = Rng::with_seed(seed);
-    let mut world = World::new(rng.u8(..3) == 0);
+    let mut world = World::new(pick(&mut rng, &[Rules::Plain, Rules::Staged, Rules::Branching]));
     for _ in 0..STEPS {
         step(&mut world, &mut rng);
         if disk::with(|disk| disk.has_crashed) {
@@ -60,7 +61,7 @@ fn crash(world: &mut World, rng: &mut Rng) {
 
 /// The person's requests may fail, as a store may be down. Whatever comes of them, the invariants hold.
 fn step(world: &mut World, rng: &mut Rng) {
-    match rng.u8(..44) {
+    match rng.u8(..52) {
         0..=6 => {
             let text = world.offer(pick(rng, &[ANN, ANN, BOB]));
             world.rig.mail.inbox.lock().gone.extend((rng.u8(..6) == 0).then_some(text));
@@ -104,7 +105,12 @@ fn step(world: &mut World, rng: &mut Rng) {
         31 => drop(world.replay()),
         32..=33 => {
             let dead = JobQuery {
-                states: Some(vec![JobState::Refused, JobState::InDoubt, JobState::Retrying]),
+                states: Some(vec![
+                    JobState::Refused,
+                    JobState::InDoubt,
+                    JobState::Retrying,
+                    JobState::Waiting,
+                ]),
                 ..JobQuery::default()
             };
             if let Some(job) = world.rig.jobs(&dead).unwrap_or_default().pop() {
@@ -126,6 +132,15 @@ fn step(world: &mut World, rng: &mut Rng) {
         38..=39 => world.back_up(),
         40..=41 => world.restore(),
         42 => world.move_source(rng.bool()),
+        43..=45 => world.approve(rng.usize(1..4), rng.bool()),
+        46..=47 => world.rename(rng.usize(..100), rng.usize(..100)),
+        48 => drop(world.retry_dismissed()),
+        49 => world.rig.mail.inbox.lock().has_lost_files ^= true,
+        50 => {
+            let quiet = rng.bool().then(|| Rig::quiet_hours_around(world.rig.now()));
+            let name = pick(rng, &world.rig.spec.destinations).name;
+            world.rig.edit(|rig| rig.destination_options(&name).quiet = quiet);
+        }
         _ => {
             world.rig.wait(world.rig.shutdown());
             world.crash(&[], |_| 0);

@@ -5,12 +5,23 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
+use super::branching::{self, Decisions, EDIT, FILE, first_name, followers, should_get};
 use super::surroundings::Surroundings;
 use crate::support::*;
 
+/// Which rules a world has, besides those that send each item to `chat` and `hook`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Rules {
+    Plain,
+    /// Items also go through an agent and into a digest, and are filed once the agent is done.
+    Staged,
+    /// See `branching.rs`.
+    Branching,
+}
+
 pub struct World {
     pub rig: Rig,
-    /// By name, each destination that must get every item.
+    /// By name, each destination that items go to.
     pub destinations: Vec<(&'static str, Arc<FakeDestination>)>,
     /// The sender of each item, by its text.
     pub(super) offered: BTreeMap<String, &'static str>,
@@ -27,11 +38,12 @@ pub struct World {
     /// The attempts at destinations that ask, from a restore until the go-ahead.
     pub(super) attempts_at_restore: Option<usize>,
     moves: usize,
+    pub(super) decisions: Decisions,
 }
 
 impl World {
-    /// With `staged`, items also go through an agent and into a digest, and are filed once the agent is done.
-    pub fn new(staged: bool) -> Self {
+    pub fn new(rules: Rules) -> Self {
+        let (staged, mut branching) = (rules == Rules::Staged, Vec::new());
         let (notes, paper) = (
             FakeDestination::handling_with(OnDoubt::Ask, Handling::Reads),
             FakeDestination::new(OnDoubt::Ask, false),
@@ -42,6 +54,9 @@ impl World {
             surroundings.add_feeds(rig);
             rig.spec.retention = Some(DAY);
             rig.spec.rules.push(rule("also", "hook"));
+            if rules == Rules::Branching {
+                branching = branching::add_to(rig);
+            }
             if staged {
                 let text = Some("{{ items | map(attribute='text') | join(' ') }}".into());
                 rig.spec.rules.push(RuleSpec { via: Some("agent".into()), ..rule("ask", "notes") });
@@ -57,6 +72,7 @@ impl World {
             }
         });
         let mut destinations = vec![("chat", rig.chat.clone()), ("hook", rig.hook.clone())];
+        destinations.extend(branching);
         if staged {
             destinations.extend([
                 ("agent", rig.agent.clone()),
@@ -79,12 +95,13 @@ impl World {
             backup: None,
             attempts_at_restore: None,
             moves: 0,
+            decisions: Decisions::default(),
         }
     }
 
     pub fn offer(&mut self, sender: &'static str) -> String {
         let text = format!("m{}", self.offered.len());
-        self.rig.mail.offer(sender, &text);
+        self.rig.mail.offer_with_files(sender, &text, &[FILE]);
         self.offered.insert(text.clone(), sender);
         text
     }
@@ -132,6 +149,7 @@ impl World {
             destination.service.lock().arrived.truncate(*arrived);
         }
         self.attempts_at_restore = Some(self.attempts_where_asked());
+        self.forget_answers();
         self.rig.open();
         self.crash(&[], |_| 0);
     }
@@ -159,19 +177,30 @@ impl World {
             self.rig.dismiss(std::slice::from_ref(&job.id)),
             Err(Error::Refused(_) | Error::Unknown(_))
         ) {
-            for text in job.text.iter().flat_map(|text| text.split(' ')) {
-                self.dismissed.insert((job.destination.clone(), text.to_owned()));
-                self.dismissed
-                    .extend((job.destination == "agent").then(|| ("notes".to_owned(), text.to_owned())));
+            for text in job.text.iter().flat_map(|text| items_in(text)) {
+                self.give_up(&job.destination, text);
             }
         }
+    }
+
+    fn give_up(&mut self, destination: &str, text: &str) {
+        let name = first_name(destination);
+        self.dismissed
+            .extend(followers(name).iter().chain([&name]).map(|name| (name.to_string(), text.to_owned())));
+    }
+
+    /// Takes back the dismissal of a message that did not arrive.
+    pub fn retry_dismissed(&self) -> Result<Vec<String>, Error> {
+        let query = JobQuery { states: Some(vec![JobState::Dismissed]), ..JobQuery::default() };
+        let missing = self.rig.jobs(&query)?.into_iter().filter(|job| !self.has_arrived(job));
+        self.rig.retry(&RetryTarget::Jobs { ids: missing.take(1).map(|job| job.id).collect() })
     }
 
     /// The person looks at the destination, and resends only what is not there.
     pub fn settle_doubts(&self) -> Result<(), Error> {
         let query = JobQuery { states: Some(vec![JobState::InDoubt]), ..JobQuery::default() };
         for job in self.rig.jobs(&query)? {
-            match self.has_arrived(&job) && job.destination != "agent" {
+            match self.has_arrived(&job) && followers(first_name(&job.destination)).is_empty() {
                 true => self.rig.arrived(&job.id)?,
                 false => drop(self.rig.retry(&RetryTarget::Jobs { ids: vec![job.id] })?),
             }
@@ -191,7 +220,8 @@ impl World {
     }
 
     pub(super) fn has_arrived(&self, job: &JobView) -> bool {
-        let (_, destination) = self.destinations.iter().find(|(name, _)| *name == job.destination).unwrap();
+        let (_, destination) =
+            self.destinations.iter().find(|(name, _)| *name == first_name(&job.destination)).unwrap();
         destination.service.lock().arrived.iter().any(|(id, _)| id == job.digest.as_ref().unwrap_or(&job.id))
     }
 
@@ -200,6 +230,8 @@ impl World {
         self.rig.free_disk();
         self.surroundings.revive_feeds();
         self.rig.mail.inbox.lock().fault = None;
+        self.rig.mail.inbox.lock().has_lost_files = false;
+        self.rig.options.destinations.values_mut().for_each(|options| options.quiet = None);
         for (_, destination) in &self.destinations {
             destination.service.lock().script.clear();
             destination.service.lock().pace = Duration::ZERO;
@@ -217,7 +249,9 @@ impl World {
         let replayed = self.replay();
         // What follows a step cannot be made again once the step's output is pruned. It stays listed as dropped.
         let is_past_help = |job: &JobView| {
-            job.destination == "notes" && job.state == JobState::Dropped && job.text.is_none()
+            ["notes", "drafter", "even", "odd"].contains(&first_name(&job.destination))
+                && job.state == JobState::Dropped
+                && job.text.is_none()
         };
         let past_help: Vec<_> = self.rig.all_jobs().into_iter().filter(is_past_help).collect();
         assert!(replayed.is_ok() || !past_help.is_empty(), "{replayed:?}");
@@ -226,10 +260,12 @@ impl World {
                 .rig
                 .sql("items.db", &format!("SELECT key FROM items WHERE id = '{}'", job.item))
                 .remove(0);
-            self.dismissed.insert((job.destination, key));
+            self.give_up(&job.destination, &key);
         }
         self.retry_all().unwrap();
         self.rig.pass(2 * MINUTE);
+        self.approve(usize::MAX, false);
+        self.rig.pass(MINUTE);
         // A clock that was set back leaves digests due at a later hour.
         if let Some(due) = self.rig.all_jobs().iter().filter_map(|job| job.next_attempt).max() {
             self.rig.jump(self.rig.now().duration_until(due));
@@ -239,13 +275,11 @@ impl World {
         self.check();
         for (name, destination) in &self.destinations {
             let got = destination.got().join(" ");
-            for text in self
-                .offered
-                .keys()
-                .filter(|text| !self.dismissed.contains(&(name.to_string(), text.to_string())))
-            {
+            for text in self.offered.keys().filter(|text| {
+                should_get(name, text) && !self.dismissed.contains(&(name.to_string(), text.to_string()))
+            }) {
                 assert!(
-                    got.split(' ').any(|each| each == text),
+                    items_in(&got).any(|each| each == text),
                     "{name} never got {text}: {:#?}",
                     self.rig.all_jobs()
                 );
@@ -256,4 +290,9 @@ impl World {
         assert!(self.rig.all_jobs().iter().all(|job| job.finished.is_some()));
         self.rig.assert_fine();
     }
+}
+
+/// The items that a message is about. A digest has several.
+pub(super) fn items_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(' ').map(|item| item.trim_end_matches(EDIT))
 }

@@ -32,6 +32,8 @@ pub struct Inbox {
     /// How long a fetch or that question takes.
     pub delay: Duration,
     pub follows_moves: bool,
+    /// The files of its items can no longer be had.
+    pub has_lost_files: bool,
 }
 
 pub struct FakeSource {
@@ -52,6 +54,13 @@ impl FakeSource {
         let content =
             Content { sender: Some(sender.to_owned()), text: Some(text.to_owned()), ..Content::default() };
         self.inbox.lock().offers.push(Offer::new(text, content));
+    }
+
+    /// Like [`Self::offer`], with files that each hold the item's text.
+    pub fn offer_with_files(&self, sender: &str, text: &str, names: &[&str]) {
+        self.offer(sender, text);
+        let file = |name: &&str| Attachment { name: name.to_string(), ..Attachment::default() };
+        self.inbox.lock().offers.last_mut().unwrap().content.attachments = names.iter().map(file).collect();
     }
 
     /// The same inbox at another place, where what is found first is a baseline.
@@ -125,6 +134,15 @@ impl Source for FakeSource {
     async fn load(&self, item: &ItemRef) -> Result<Option<Content>, Fault> {
         Ok(self.reach()?.offers.iter().find(|offer| offer.key == item.key).map(|offer| offer.content.clone()))
     }
+
+    async fn payload(&self, item: &ItemRef) -> Result<Payload, Fault> {
+        let inbox = self.reach()?;
+        let offer = inbox.offers.iter().find(|offer| offer.key == item.key && !inbox.has_lost_files);
+        let file = |file: &Attachment| Attached { name: file.name.clone(), bytes: item.key.clone().into() };
+        Ok(offer.map_or(Payload::Gone, |it| {
+            Payload::Attachments(it.content.attachments.iter().map(file).collect())
+        }))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -161,6 +179,13 @@ pub struct Service {
     pub takes_only: Option<&'static str>,
     /// How many of the attempts had to leave the item's file in place.
     pub copies: usize,
+    pub carries_files: bool,
+    /// The message of each attempt, with "name=content" for each of its files.
+    pub messages: Vec<(Message, Vec<String>)>,
+    /// What it answers to a text. By default the text itself.
+    pub answer: Option<fn(&str) -> String>,
+    /// When each attempt began.
+    pub began: Vec<Instant>,
 }
 
 pub struct FakeDestination {
@@ -234,6 +259,21 @@ impl Destination for FakeDestination {
         self.send(delivery).await
     }
 
+    fn carries_files(&self) -> bool {
+        self.service.lock().carries_files
+    }
+
+    fn allows_parallel(&self) -> bool {
+        true
+    }
+
+    async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
+        let read =
+            |file: &MessageFile| format!("{}={}", file.name, std::fs::read_to_string(&file.path).unwrap());
+        self.service.lock().messages.push((message.clone(), message.files.iter().map(read).collect()));
+        self.send(delivery).await
+    }
+
     fn rest(&self) -> Duration {
         self.service.lock().next_slot.map_or(Duration::ZERO, |slot| slot.duration_since(Instant::now()))
     }
@@ -243,6 +283,7 @@ impl Destination for FakeDestination {
             std::future::pending::<()>().await;
         }
         self.service.lock().attempts.push(delivery.text.clone());
+        self.service.lock().began.push(Instant::now());
         tokio::time::sleep(LATENCY).await;
         let reply = {
             let mut service = self.service.lock();
@@ -260,7 +301,8 @@ impl Destination for FakeDestination {
         tokio::time::sleep(LATENCY).await;
         match reply {
             Reply::Accept => {
-                Outcome::Delivered(Receipt { proof: "receipt".into(), output: Some(delivery.text.clone()) })
+                let answer = self.service.lock().answer.unwrap_or(str::to_owned);
+                Outcome::Delivered(Receipt { proof: "receipt".into(), output: Some(answer(&delivery.text)) })
             }
             Reply::Fail => Outcome::Later(Fault::passing("The service failed")),
             Reply::Unreachable => Outcome::Later(no_network()),

@@ -2,6 +2,7 @@
 
 pub mod disk;
 mod fakes;
+mod rules;
 
 use std::cell::Cell;
 use std::ops::Deref;
@@ -12,6 +13,7 @@ pub use std::time::Duration;
 pub use fakes::*;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
+pub use rules::*;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::time::Instant;
 pub use waybill_engine::view::*;
@@ -52,6 +54,7 @@ pub struct Rig {
     /// All the time that the engine was left to run.
     pub passed: Cell<Duration>,
     pub spec: PlanSpec,
+    pub options: PlanOptions,
     pub mail: Arc<FakeSource>,
     pub chat: Arc<FakeDestination>,
     pub hook: Arc<FakeDestination>,
@@ -90,6 +93,7 @@ impl Rig {
             folder,
             passed: Cell::default(),
             spec,
+            options: PlanOptions::default(),
             mail,
             chat,
             hook,
@@ -151,7 +155,7 @@ impl Rig {
         let alerter = Some(self.screen.clone() as _);
         let engine =
             Engine::open(Options { folder, clock: clock.clone(), alerter, redactor: Arc::default() });
-        engine.apply(Plan::compile(self.spec.clone()).unwrap());
+        engine.apply(self.plan());
         drop(inside);
         self.process = Some(Process { runtime, engine, clock });
     }
@@ -201,9 +205,19 @@ impl Rig {
         *self.process().clock.start.lock() += by;
     }
 
+    /// Each destination's settings are its connector's address in memory, so a rename keeps them.
+    fn plan(&self) -> Plan {
+        let mut options = self.options.clone();
+        for DestinationSpec { name, connector, .. } in &self.spec.destinations {
+            let settings = &mut options.destinations.entry(name.clone()).or_default().settings;
+            settings.get_or_insert_with(|| format!("{:p}", Arc::as_ptr(connector).cast::<()>()));
+        }
+        Plan::compile_with(self.spec.clone(), options).unwrap()
+    }
+
     pub fn reconfigure(&mut self, change: impl FnOnce(&mut PlanSpec)) {
         change(&mut self.spec);
-        self.apply(Plan::compile(self.spec.clone()).unwrap());
+        self.apply(self.plan());
     }
 
     pub fn allow(&mut self, senders: &[&str]) {

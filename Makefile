@@ -81,7 +81,7 @@ soak: setup-test build
 mutants: setup-test
 	env node tests/faults/classic.js
 	$(CARGO) mutants --package waybill-engine --output $(CARGO_TARGET_DIR) \
-		--file '**/intake/{ingest,drain,routing}.rs' --file '**/dispatch/*.rs' --file '**/health/fold.rs'
+		--file '**/intake/{ingest,drain,routing,judge,enqueue}.rs' --file '**/dispatch/*.rs' --file '**/health/fold.rs'
 
 ## BENCH names some of the parts in tests/bench/run.js. NODE_RED is a command that starts Node-RED.
 bench: setup-test

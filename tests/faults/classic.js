@@ -14,18 +14,20 @@ const FAULTS = {
   ],
   'clear the debt before the enqueue': [
     'intake/drain.rs',
-    'let items_mark = core.items.read(lineage::own)?;',
-    `let done = crate::store::items::Fate::plain(crate::view::ItemState::Queued);
+    'let presence = ask_presence(&chunk, which, &mut obstacles).await;',
+    `$& let (done, now) = (Fate::plain(ItemState::Queued), crate::clock::Time::default());
      let settle = |db: &_| chunk.debts.iter().try_for_each(|debt| debts::settle(db, &chunk.uid, debt.stored.seq, &done, now));
-     if !presence.contains(&Presence::CannotTell) { core.items.write(Commit::Synced, settle)?; } $&`,
+     if !obstacles.cannot_tell { shared.change(|core| core.items.write(Commit::Synced, settle).reported()); }`,
   ],
   'swallow a refusal': [
-    'dispatch/settle.rs',
+    'dispatch/record.rs',
     'moves::fail(db, job, Stage::Blocking, fault, None, *at)',
     'moves::deliver(db, job, &fault.cause, *at)',
   ],
+  'forget that a retried job lacks its approval': ['store/queue/job.rs', 'self.needs_approval && self.approved.is_none()', 'false'],
+  'leave an answer unsynced': ['dispatch/mod.rs', 'known.resends() && !known.profile.answers', 'known.resends()'],
   'replace a reason instead of appending': ['health/fold.rs', 'component.reasons.push(', 'component.reasons.clear(); $&'],
-  'sync off': ['store/mod.rs', 'transact(db, write)\n', 'db.pragma_update(None, "synchronous", "OFF")?; $&'],
+  'sync off': ['store/mod.rs', 'db.run("BEGIN IMMEDIATE", [])?;', 'db.pragma_update(None, "synchronous", "OFF")?; $&'],
 };
 
 const root = join(import.meta.dirname, '../..');

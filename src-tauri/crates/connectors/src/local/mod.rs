@@ -9,6 +9,8 @@ mod watch;
 
 use waybill_engine::Source;
 
+pub(crate) use disk::folder_of;
+
 use crate::Kind;
 
 pub(crate) const SOURCES: &[Kind<dyn Source>] = &[

@@ -7,6 +7,7 @@ use std::path::Path;
 use waybill_engine::{Checked, Fault};
 
 use crate::actions::disk;
+use crate::local::folder_of;
 
 pub enum Target {
     Regular(File),
@@ -96,8 +97,4 @@ fn create(path: &Path) -> io::Result<File> {
     let file = open(path, true)?;
     disk::sync_folder(folder_of(path))?;
     Ok(file)
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
 }

@@ -6,6 +6,11 @@
 export type Action = { "type": "retry", destination: string, count: number, } | { "type": "review_doubts", destination: string, } | { "type": "review_items", source: string | null, } | { "type": "sign_in", component: ComponentRef, } | { "type": "edit", component: ComponentRef, } | { "type": "grant_permission", source: string, } | { "type": "allow", source: string, } | { "type": "set_aside", store: StoreName, } | { "type": "dismiss", id: string, } | { "type": "open_config" } | { "type": "recheck" } | { "type": "resume" };
 
 /**
+ * Which held jobs a person releases.
+ */
+export type ApproveTarget = { "type": "jobs", ids: Array<string>, text: string | null, } | { "type": "rule", name: string, };
+
+/**
  * Which of an item's files go with a message.
  */
 export type Attach = boolean | string;
@@ -141,6 +146,11 @@ export type Day = {
  */
 date: string, delivered: number, refused: number, dropped: number, };
 
+/**
+ * Whose unsent jobs a person closes. With both, only those of that rule to that destination.
+ */
+export type DismissTarget = { rule?: string, destination?: string, };
+
 export type DropReason = "not_allowed" | "gone" | "overflow" | "unreadable";
 
 export type Edit = { "type": "set_component", component: ComponentRef, draft: ComponentDraft, } | { "type": "remove_component", component: ComponentRef, } | { "type": "set_rule", replaces: string | null, rule: RuleSpec, } | { "type": "remove_rule", name: string, };
@@ -226,7 +236,7 @@ time: string | null, attachments: Array<Attachment>,
  */
 fields: Record<string, unknown>, };
 
-export type JobBrief = { id: string, destination: string, state: JobState, hold: JobHold | null, };
+export type JobBrief = { id: string, destination: string, role: JobRole, state: JobState, hold: JobHold | null, };
 
 /**
  * Why a job is on hold.
@@ -453,7 +463,7 @@ warnings: Array<string>, };
 /**
  * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
  */
-export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "send_message", message: Outgoing, } | ReleasedRequest;
+export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "rules" } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "approve", target: ApproveTarget, } | { "type": "dismiss_jobs", target: DismissTarget, } | { "type": "replay_to_rule", items: Array<string>, rule: string, } | { "type": "send_message", message: Outgoing, } | { "type": "rename", kind: NameKind | null, old: string, new: string, } | ReleasedRequest;
 
 export type RequestError = { code: ErrorCode, message: string, remedy: string | null,
 /**

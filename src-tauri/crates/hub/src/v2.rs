@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use waybill_engine::RuleDefinition;
-use waybill_engine::view::v2::{ItemQuery, JobQuery, NameKind, Outgoing};
+use waybill_engine::view::v2::{ApproveTarget, DismissTarget, ItemQuery, JobQuery, NameKind, Outgoing};
 
 /// Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
 #[derive(Clone, Serialize, Deserialize, TS)]
@@ -16,13 +16,23 @@ pub enum Request {
     Items { query: ItemQuery },
     /// `JobView[]`
     Jobs { query: JobQuery },
+    /// In the order of the file: `RuleSummary[]`
+    Rules,
     /// What a rule that is not saved would do: `Preview[]`
     PreviewRule { draft: RuleDefinition, limit: u32 },
     /// Adds the rule, or puts it in the place of the one named `replaces`, unless the file changed since
     /// `revision`: `Configuration`
     SaveRule { revision: String, replaces: Option<String>, rule: RuleDefinition },
+    /// The jobs that were released: `JobView[]`
+    Approve { target: ApproveTarget },
+    /// The ids of the jobs that were closed: `string[]`
+    DismissJobs { target: DismissTarget },
+    /// Offers items to one rule that has not sent them. What it made of each: `Verdict[]`
+    ReplayToRule { items: Vec<String>, rule: String },
     /// `Sent`
     SendMessage { message: Outgoing },
+    /// `kind` is needed where several things have the old name: `Renamed`
+    Rename { kind: Option<NameKind>, old: String, new: String },
     #[serde(untagged)]
     Released(crate::Request),
 }
@@ -46,7 +56,7 @@ impl Request {
     pub(crate) fn makes_work(&self) -> bool {
         match self {
             Self::Released(request) => request.makes_work(),
-            _ => matches!(self, Self::SendMessage { .. }),
+            _ => matches!(self, Self::Approve { .. } | Self::ReplayToRule { .. } | Self::SendMessage { .. }),
         }
     }
 }

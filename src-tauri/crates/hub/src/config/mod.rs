@@ -6,6 +6,7 @@ pub mod edit;
 mod error;
 mod file;
 mod json;
+pub mod rename;
 pub mod rule_form;
 pub mod schema;
 mod tables;

@@ -218,3 +218,26 @@ fn names_entry(value: &Value, entry: &str) -> bool {
     value["keyring"] == entry
         || value.as_object().is_some_and(|table| table.values().any(|inner| names_entry(inner, entry)))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::config::ConnectorFactory;
+    use crate::secrets::SecretStore;
+
+    #[test]
+    fn a_new_secret_does_not_overwrite_that_of_a_renamed_destination() {
+        let file = "[destinations.team]\ntype = 'webhook'\nurl = { keyring = 'destinations.hook.url' }";
+        let factory =
+            ConnectorFactory { folder: ".".into(), secrets: Arc::new(SecretStore::new(Path::new("."))) };
+        let (config, _) = Config::load(file, &factory, &Config::default()).unwrap();
+        let entry = |name: &str| {
+            let owner = ComponentRef { kind: ComponentKind::Destination, name: name.to_owned() };
+            free_entry("destinations.hook.url".to_owned(), &owner, &config)
+        };
+        assert_eq!([entry("hook"), entry("team")], ["destinations.hook.url.2", "destinations.hook.url"]);
+    }
+}

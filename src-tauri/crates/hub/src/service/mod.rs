@@ -6,6 +6,7 @@ mod editing;
 mod history;
 mod import;
 mod reload;
+mod rename;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -98,11 +99,19 @@ impl Service {
         match request {
             v2::Request::Items { query } => self.items(query).await,
             v2::Request::Jobs { query } => self.jobs(query).await,
+            v2::Request::Rules => {
+                self.loaded().config()?;
+                self.read_history(|history| history.rules()).await
+            }
             v2::Request::PreviewRule { draft, limit } => self.preview(None, Some(draft), limit).await,
             v2::Request::SaveRule { revision, replaces, rule } => {
                 reply(self.save_rule(&revision, replaces.as_deref(), &rule).await?)
             }
+            v2::Request::Approve { target } => reply(engine.approve(&target)?),
+            v2::Request::DismissJobs { target } => reply(engine.dismiss_jobs(&target)?),
+            v2::Request::ReplayToRule { items, rule } => reply(engine.replay_to_rule(&items, &rule).await?),
             v2::Request::SendMessage { message } => reply(engine.send_message(message).await?),
+            v2::Request::Rename { kind, old, new } => reply(self.rename(kind, old, new).await?),
             v2::Request::Released(request) => self.dispatch_released(request).await,
         }
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::{ArgGroup, Parser, Subcommand};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use waybill_hub::connectors::Interval;
-use waybill_hub::engine::view::{ItemState, JobState, StoreName};
+use waybill_hub::engine::view::v2::{ItemState, JobState, NameKind, StoreName};
 
-use crate::pile::Pile;
+use crate::review::ReviewKind;
 
 /// Runs your mail, feed and message automations, and shows what became of every item
 #[derive(Parser)]
@@ -56,7 +56,7 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 50)]
         limit: u32,
     },
-    /// Show an item's whole way: allowlist, rules, attempts and replies
+    /// Show an item's whole way: allowlist, rules, steps, holds, attempts and replies
     Why {
         /// The id of an item, or of one of its jobs
         item: String,
@@ -66,7 +66,10 @@ pub enum Command {
         /// Only this destination's
         #[arg(long, value_name = "DESTINATION")]
         to: Option<String>,
-        /// Only those in this state, such as delivered
+        /// Only this rule's
+        #[arg(long)]
+        rule: Option<String>,
+        /// Only those in this state, such as delivered or on_hold
         #[arg(long, value_parser = named::<JobState>)]
         state: Option<JobState>,
         /// How many; 0 gives all
@@ -82,10 +85,24 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 0)]
         limit: u32,
     },
+    /// List each rule with its counts and its last match
+    Rules,
+    /// Release messages that wait for you. With no arguments, show them whole and release nothing
+    Approve {
+        /// These jobs
+        #[arg(value_name = "JOB")]
+        jobs: Vec<String>,
+        /// Send this text in place of theirs; - reads standard input
+        #[arg(long, requires = "jobs", conflicts_with = "rule", allow_hyphen_values = true)]
+        text: Option<String>,
+        /// Every job that this rule's `approve` or `limit` holds
+        #[arg(long, conflicts_with = "jobs")]
+        rule: Option<String>,
+    },
     /// Send dead letters again, and unblock their destination
     #[command(group(ArgGroup::new("which").required(true)))]
     Retry {
-        /// These jobs. A job in doubt goes only when it is named
+        /// These jobs. One that is in doubt, dismissed or closed by `arrived` goes only when it is named
         #[arg(group = "which", value_name = "JOB")]
         jobs: Vec<String>,
         /// This destination's
@@ -95,21 +112,25 @@ pub enum Command {
         #[arg(long, group = "which")]
         all: bool,
     },
-    /// Close dead letters, dropped or unaccounted items, or notices; they stay in the history
-    #[command(group(ArgGroup::new("which").required(true)))]
+    /// Close unsent jobs, dropped or unaccounted items, or notices; they stay in the history
+    #[command(group(ArgGroup::new("which").required(true).multiple(true)))]
     Dismiss {
-        #[arg(group = "which", value_name = "ID")]
+        /// These jobs, items or notices
+        #[arg(group = "which", value_name = "ID", conflicts_with_all = ["source", "to", "rule"])]
         ids: Vec<String>,
         /// Every item of this source that waits for a decision
-        #[arg(long, group = "which")]
+        #[arg(long, group = "which", conflicts_with_all = ["to", "rule"])]
         source: Option<String>,
         /// Every unsent job of this destination
         #[arg(long, group = "which", value_name = "DESTINATION")]
         to: Option<String>,
+        /// Every unsent job of this rule; with --to, only those for that destination
+        #[arg(long, group = "which")]
+        rule: Option<String>,
         /// With --source, only the items in this state or dropped for this reason
-        #[arg(long, value_name = "KIND", conflicts_with_all = ["ids", "to"])]
-        only: Option<Pile>,
-        /// With --to, only the refused jobs
+        #[arg(long, value_name = "KIND", conflicts_with_all = ["ids", "to", "rule"])]
+        only: Option<ReviewKind>,
+        /// With --to or --rule, only the refused jobs
         #[arg(long, conflicts_with_all = ["ids", "source"])]
         refused: bool,
     },
@@ -125,7 +146,20 @@ pub enum Command {
         source: Option<String>,
         /// With --source, only the items in this state or dropped for this reason
         #[arg(long, value_name = "KIND", conflicts_with = "items")]
-        only: Option<Pile>,
+        only: Option<ReviewKind>,
+        /// Offer the items, queued ones too, to this rule alone, unless it has sent them
+        #[arg(long, conflicts_with = "source")]
+        rule: Option<String>,
+    },
+    /// Rename a source, destination or rule everywhere, with its history and its unsent jobs
+    Rename {
+        /// The present name
+        old: String,
+        /// The name that it gets
+        new: String,
+        /// source, destination or rule; needed where they share the name
+        #[arg(long, value_parser = named::<NameKind>)]
+        kind: Option<NameKind>,
     },
     /// Add a sender to a source's allowlist
     Allow {
@@ -150,6 +184,15 @@ pub enum Command {
         /// Standard input is read when this is left out or is -
         #[arg(allow_hyphen_values = true)]
         text: Option<String>,
+        /// The message's title, or a mail's subject
+        #[arg(long, allow_hyphen_values = true)]
+        title: Option<String>,
+        /// A file to send with it; can be repeated
+        #[arg(long = "file", value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Send nothing if this key was used for this destination before, and report on that message
+        #[arg(long, value_name = "KEY")]
+        id: Option<String>,
         /// How long to wait for the delivery
         #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
         wait: Duration,

@@ -2,11 +2,11 @@
 
 mod args;
 mod commands;
-mod fate;
 mod message;
 mod output;
 mod pages;
-mod pile;
+mod report;
+mod review;
 mod suggest;
 mod text;
 

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use waybill_hub::engine::view::{ItemQuery, ItemView, JobQuery, JobView};
-use waybill_hub::{Client, Request, RequestError};
+use waybill_hub::engine::view::v2::{ItemQuery, ItemView, JobQuery, JobView};
+use waybill_hub::v2::Request;
+use waybill_hub::{Client, RequestError};
 
-use crate::pile::Pile;
+use crate::review::ReviewKind;
 
 const PAGE: u32 = 500;
 
@@ -16,7 +17,7 @@ pub async fn each_item(
 ) -> Result<(), RequestError> {
     let mut query = ItemQuery { limit: Some(PAGE), ..query };
     loop {
-        let page: Vec<ItemView> = client.request(Request::Items { query: query.clone() }).await?;
+        let page: Vec<ItemView> = client.ask(Request::Items { query: query.clone() }).await?;
         query.before = page.get(PAGE as usize - 1).map(|last| last.item.id.clone());
         if page.into_iter().try_for_each(&mut visit).is_break() || query.before.is_none() {
             return Ok(());
@@ -27,11 +28,11 @@ pub async fn each_item(
 pub async fn item_ids(
     client: &mut Client,
     query: ItemQuery,
-    only: Option<Pile>,
+    only: Option<ReviewKind>,
 ) -> Result<Vec<String>, RequestError> {
     let mut ids = Vec::new();
     let keep = |view: ItemView| {
-        if only.is_none_or(|pile| pile == Pile::of_item(&view)) {
+        if only.is_none_or(|kind| kind == ReviewKind::of_item(&view)) {
             ids.push(view.item.id);
         }
         ControlFlow::Continue(())
@@ -44,9 +45,9 @@ pub async fn item_ids(
 pub async fn jobs(client: &mut Client, query: JobQuery) -> Result<Vec<JobView>, RequestError> {
     let (mut query, mut jobs) = (JobQuery { limit: Some(PAGE), ..query }, Vec::new());
     loop {
-        let page: Vec<JobView> = client.request(Request::Jobs { query: query.clone() }).await?;
+        let page: Vec<JobView> = client.ask(Request::Jobs { query: query.clone() }).await?;
         query.before = page.get(PAGE as usize - 1).map(|last| last.id.clone());
-        jobs.extend(page.into_iter().map(|job| JobView { text: None, ..job }));
+        jobs.extend(page.into_iter().map(|job| JobView { text: None, html: None, answer: None, ..job }));
         if query.before.is_none() {
             return Ok(jobs);
         }

@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 
 use waybill_hub::Client;
-use waybill_hub::engine::view::{
+use waybill_hub::engine::view::v2::{
     Action, ComponentKind, ComponentRef, ComponentState, JobQuery, JobState, JobView, Problem, Status,
 };
 
 use crate::pages;
-use crate::pile::Pile;
+use crate::review::ReviewKind;
 use crate::text::is_unsafe;
 
 /// Past this many jobs, they are listed by `dead` and not named in a command.
 const MOST_NAMED: usize = 10;
 
-/// The refused jobs, which tell where a retry is of no use. A queue that cannot be read is a problem
-/// of the status itself, so none are given then.
+/// The refused jobs, so that a suggested `dismiss` can name them. Empty if the queue cannot be read,
+/// which the status reports.
 pub async fn refusals(client: &mut Client, status: &Status) -> Vec<JobView> {
     let destinations: BTreeSet<_> = status
         .problems
@@ -44,13 +44,13 @@ fn mentions(remedy: &str, word: &str) -> bool {
 /// The likeliest first.
 pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> Vec<String> {
     let commands = match &problem.action {
-        None => vec![],
+        None => for_hold(problem),
         Some(Action::Retry { destination, .. }) => for_failure(problem, destination, refusals),
         Some(Action::ReviewDoubts { destination }) => vec![with_option("dead", "to", destination)],
         Some(Action::ReviewItems { source: Some(source) }) => for_review(problem, source, status),
         Some(Action::ReviewItems { source: None }) => vec!["waybill items --review".to_owned()],
         Some(Action::SignIn { component }) => vec![with_arguments("sign-in", [&component.name])],
-        // A silent component passes its test.
+        // `test` cannot help with `expect_every`, since a source that is merely silent passes it.
         Some(Action::Edit { .. }) if problem.remedy.contains("expect_every") => vec![],
         Some(Action::Edit { component }) => for_edit(component, status),
         Some(Action::GrantPermission { .. } | Action::Recheck) if status.running => {
@@ -71,6 +71,18 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
     };
     // A control character in a name cannot be printed, so the command would name something else.
     commands.into_iter().filter(|command| !command.contains(is_unsafe)).collect()
+}
+
+/// A message that waits for approval is read first, so no command here approves it unseen.
+fn for_hold(problem: &Problem) -> Vec<String> {
+    let list = "waybill approve".to_owned();
+    match problem.id.split_once(':') {
+        Some(("approval", rule)) => vec![list, with_option("dismiss", "rule", rule)],
+        Some(("limit", rule)) => {
+            vec![list, with_option("approve", "rule", rule), with_option("dismiss", "rule", rule)]
+        }
+        _ => vec![],
+    }
 }
 
 /// The step after the commands, where it needs a word that only the person knows.
@@ -117,11 +129,11 @@ fn for_failure(problem: &Problem, destination: &str, refusals: &[JobView]) -> Ve
 }
 
 fn for_review(problem: &Problem, source: &str, status: &Status) -> Vec<String> {
-    // Items that are in no pile are held for a source that is gone.
-    let Some((pile, _)) = Pile::of_problem(problem) else { return for_stopped_source(source, status) };
+    // Any other problem with this action is about the held items of a source that does not run.
+    let Some((kind, _)) = ReviewKind::of_problem(problem) else { return for_stopped_source(source, status) };
     let component = ComponentRef { kind: ComponentKind::Source, name: source.to_owned() };
     // Without `--only`, the held items of a source that does not run would be closed too.
-    let only = (has_other_pile(source, pile, status) || !is_running(&component, status)).then_some(pile);
+    let only = (has_other_kind(source, kind, status) || !is_running(&component, status)).then_some(kind);
     let verbs = mentions(&problem.remedy, "replay").then_some("replay").into_iter().chain(["dismiss"]);
     verbs
         .map(|verb| for_items(verb, source, only))
@@ -130,12 +142,16 @@ fn for_review(problem: &Problem, source: &str, status: &Status) -> Vec<String> {
 }
 
 fn for_stopped_source(source: &str, status: &Status) -> Vec<String> {
-    let only = has_other_pile(source, Pile::Held, status).then_some(Pile::Held);
+    let only = has_other_kind(source, ReviewKind::Held, status).then_some(ReviewKind::Held);
     vec![for_items("dismiss", source, only), with_option("items --state held", "source", source)]
 }
 
-fn has_other_pile(source: &str, pile: Pile, status: &Status) -> bool {
-    status.problems.iter().filter_map(Pile::of_problem).any(|(other, name)| name == source && other != pile)
+fn has_other_kind(source: &str, kind: ReviewKind, status: &Status) -> bool {
+    status
+        .problems
+        .iter()
+        .filter_map(ReviewKind::of_problem)
+        .any(|(other, name)| name == source && other != kind)
 }
 
 fn is_running(ComponentRef { kind, name }: &ComponentRef, status: &Status) -> bool {
@@ -143,12 +159,12 @@ fn is_running(ComponentRef { kind, name }: &ComponentRef, status: &Status) -> bo
     component.is_some_and(|each| each.type_name.is_some() && each.state != ComponentState::Disabled)
 }
 
-pub fn for_items(verb: &str, source: &str, only: Option<Pile>) -> String {
-    let only = only.map(|pile| format!(" --only {}", pile.word())).unwrap_or_default();
+pub fn for_items(verb: &str, source: &str, only: Option<ReviewKind>) -> String {
+    let only = only.map(|kind| format!(" --only {}", kind.word())).unwrap_or_default();
     with_option(verb, "source", source) + &only
 }
 
-/// No command edits a component. One that runs can be tested afterwards, and one that does not can be emptied.
+/// The edit itself is made in the file. These commands test it, or close the work of a stopped component.
 fn for_edit(component: &ComponentRef, status: &Status) -> Vec<String> {
     let name = &component.name;
     match component.kind {

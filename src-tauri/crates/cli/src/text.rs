@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use waybill_hub::engine::Item;
+use waybill_hub::engine::view::v2::{JobHold, JobState};
+use waybill_hub::engine::{Attachment, Item};
 
 /// Control characters, and the marks that reverse the text after them.
 pub fn is_unsafe(character: char) -> bool {
@@ -49,6 +50,26 @@ pub fn local(time: Timestamp) -> String {
 /// A state or another enum, by its name in the JSON output.
 pub fn label(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
+}
+
+pub fn hold_reason(hold: JobHold) -> &'static str {
+    match hold {
+        JobHold::Approval => "on hold for approval",
+        JobHold::Limit => "on hold over its rule's limit",
+        JobHold::Quiet => "on hold for quiet hours",
+    }
+}
+
+/// A job's state, with the reason if it is on hold.
+pub fn job_state(state: JobState, hold: Option<JobHold>) -> String {
+    hold.filter(|_| state == JobState::OnHold)
+        .map_or_else(|| label(state), |hold| hold_reason(hold).to_owned())
+}
+
+pub fn describe_file(file: &Attachment) -> String {
+    let size = file.size.map(|size| format!("{size} bytes"));
+    let facts: Vec<_> = file.media_type.clone().into_iter().chain(size).collect();
+    if facts.is_empty() { file.name.clone() } else { format!("{} ({})", file.name, facts.join(", ")) }
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -1,15 +1,15 @@
-//! `replay` and `dismiss` for all that waits at one source or destination.
+//! `replay` and `dismiss` for all that waits at one source, destination or rule.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
 
 use serde_json::json;
-use waybill_hub::engine::view::{ItemQuery, ItemState, JobQuery, JobState};
-use waybill_hub::{Client, Configuration, Request, RequestError};
+use waybill_hub::engine::view::v2::{DismissTarget, ItemQuery, ItemState, JobQuery, JobState};
+use waybill_hub::{Client, Configuration, Request, RequestError, v2};
 
 use super::{Outcome, deliver};
 use crate::output::{Output, remark};
-use crate::pile::Pile;
+use crate::review::ReviewKind;
 use crate::text::{counted, label};
 use crate::{pages, suggest};
 
@@ -27,7 +27,7 @@ fn in_review(source: &str) -> ItemQuery {
 pub async fn replay_source(
     client: &mut Client,
     source: &str,
-    only: Option<Pile>,
+    only: Option<ReviewKind>,
     out: &mut Output,
 ) -> Outcome {
     let mut ids = pages::item_ids(client, in_review(source), only).await?;
@@ -41,7 +41,7 @@ pub async fn replay_source(
         let replayed = client.request::<()>(Request::Replay { items: items.to_vec() }).await;
         first_error = first_error.or(replayed.err().map(|error| error.message));
     }
-    deliver::see_through(client, ids.last().map_or(&[], std::slice::from_ref)).await?;
+    deliver::await_first_attempts(client, ids.last().map_or(&[], std::slice::from_ref)).await?;
     let tally = Tally::of(client, source, &ids).await?;
     let replayed = ids.len() - tally.left;
     let report =
@@ -86,8 +86,10 @@ impl Tally {
                 _ if view.needs_review => tally.left += 1,
                 (_, []) => tally.add(label(view.state), view.state != ItemState::Dropped),
                 (_, jobs) => jobs.iter().for_each(|job| {
-                    let is_well =
-                        matches!(job.state, JobState::Waiting | JobState::Sending | JobState::Delivered);
+                    let is_well = matches!(
+                        job.state,
+                        JobState::Waiting | JobState::OnHold | JobState::Sending | JobState::Delivered
+                    );
                     tally.add(label(job.state), is_well);
                 }),
             }
@@ -106,7 +108,7 @@ impl Tally {
 pub async fn dismiss_source(
     client: &mut Client,
     source: &str,
-    only: Option<Pile>,
+    only: Option<ReviewKind>,
     out: &mut Output,
 ) -> Outcome {
     let ids = pages::item_ids(client, in_review(source), only).await?;
@@ -128,23 +130,18 @@ async fn is_stopped(client: &mut Client, name: &str) -> Result<bool, RequestErro
     })
 }
 
-pub async fn dismiss_destination(
-    client: &mut Client,
-    name: &str,
-    only_refused: bool,
-    out: &mut Output,
-) -> Outcome {
-    use JobState::{Blocked, InDoubt, Refused, Retrying, Waiting};
-    let all = JobQuery { destination: Some(name.to_owned()), ..JobQuery::default() };
+pub async fn dismiss_jobs(client: &mut Client, target: DismissTarget, out: &mut Output) -> Outcome {
+    let ids: Vec<String> = client.ask(v2::Request::DismissJobs { target }).await?;
+    report_dismissed(ids.len(), "message", out)
+}
+
+pub async fn dismiss_refused(client: &mut Client, target: DismissTarget, out: &mut Output) -> Outcome {
+    let all = JobQuery { destination: target.destination, rule: target.rule, ..JobQuery::default() };
     // Only a query for every state reports a mistyped name.
-    client
-        .request::<serde_json::Value>(Request::Jobs { query: JobQuery { limit: Some(1), ..all.clone() } })
-        .await?;
-    let states =
-        if only_refused { vec![Refused] } else { vec![Waiting, Blocked, Retrying, Refused, InDoubt] };
-    let unsent = JobQuery { states: Some(states), ..all };
-    // Newest first, so that closing a refusal releases none of the jobs behind it. A digest closes its members.
-    let jobs = pages::jobs(client, unsent).await?;
+    let query = JobQuery { limit: Some(1), ..all.clone() };
+    client.ask::<serde_json::Value>(v2::Request::Jobs { query }).await?;
+    let jobs = pages::jobs(client, JobQuery { states: Some(vec![JobState::Refused]), ..all }).await?;
+    // A digest closes its entries.
     let ids: Vec<_> = jobs.into_iter().filter(|job| job.digest.is_none()).map(|job| job.id).collect();
     report_dismissed(dismiss(client, &ids).await?, "message", out)
 }

@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use jiff::Timestamp;
+use serde::Serialize;
 use tokio::time::{Instant, timeout_at};
-use waybill_hub::engine::view::{
-    Action, ComponentKind, ComponentState, JobQuery, JobState, JobView, RetryTarget, Sent, Status,
+use waybill_hub::engine::view::v2::{
+    Action, ComponentKind, ComponentState, JobQuery, JobState, JobView, Outgoing, RetryTarget, Sent, Status,
+    Verdict, VerdictResult,
 };
-use waybill_hub::{Client, Request, RequestError};
+use waybill_hub::{Client, Request, RequestError, v2};
 
 use super::{Outcome, stop_requested};
-use crate::fate::{self, Fate, Standing};
 use crate::output::Output;
 use crate::pages;
+use crate::report::{self, Progress, Report, Subject};
 use crate::text::counted;
 
 /// How long `retry` and `replay` watch a running hub, which carries on after they have gone.
@@ -20,47 +23,55 @@ const WATCH: Duration = Duration::from_secs(10);
 /// Past this many, delivered jobs are counted and not listed.
 const MOST_LISTED: usize = 10;
 
-pub async fn send(
-    client: &mut Client,
-    to: String,
-    text: String,
-    wait: Duration,
-    out: &mut Output,
-) -> Outcome {
-    let Sent { item, .. } = client.request(Request::Send { to, text }).await?;
+#[derive(Serialize)]
+struct SendReport<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    repeated: bool,
+}
+
+pub async fn send(client: &mut Client, message: Outgoing, wait: Duration, out: &mut Output) -> Outcome {
+    let Sent { item, repeated, .. } = client.ask(v2::Request::SendMessage { message }).await?;
     let deadline = Instant::now() + wait;
-    let may_arrive = |fate: &Fate| matches!(fate.standing, Standing::Moving | Standing::Retrying);
-    let fates = until_stopped(fate::follow(client, &item, deadline, may_arrive)).await?;
-    let fate = fates.into_iter().next().ok_or_else(|| RequestError::failed("the message cannot be found"))?;
-    let stranded = may_arrive(&fate) && client.owns_home();
-    out.show(&fate, |out| {
-        fate.print(out);
-        if stranded {
+    let end_of_wait = Timestamp::now().checked_add(wait).unwrap_or(Timestamp::MAX);
+    let may_arrive = |report: &Report| {
+        matches!(report.progress, Progress::Moving | Progress::Retrying) || report.is_released_by(end_of_wait)
+    };
+    let reports = until_stopped(report::follow(client, &Subject::new(&item), deadline, may_arrive)).await?;
+    let report =
+        reports.into_iter().next().ok_or_else(|| RequestError::failed("the message cannot be found"))?;
+    let needs_hub = (may_arrive(&report) || report.progress == Progress::OnHold) && client.owns_home();
+    out.show(&SendReport { report: &report, repeated }, |out| {
+        if repeated {
+            out.line("This id was used before, so nothing new was queued. The first message:");
+        }
+        report.print(out);
+        if needs_hub {
             out.line("  It stays queued, and goes when Waybill next runs.");
         }
     });
     // Leaving now would cut off the other messages that this command began to send.
-    if fate.delivered && client.owns_home() {
+    if report.delivered && client.owns_home() {
         until_stopped(async { timeout_at(deadline, client.settle()).await.unwrap_or(Ok(())) }).await?;
     }
-    Ok(fate.delivered)
+    Ok(report.delivered)
 }
 
 pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -> Outcome {
     let released = waiting_for_retry(client, &target).await?;
     let mut jobs: Vec<String> = client.request(Request::Retry { target }).await?;
     jobs.extend(released.iter().flatten().cloned());
-    let fates = see_through(client, &jobs).await?;
+    let reports = await_first_attempts(client, &jobs).await?;
     let if_none = match released {
         Some(_) => "No message was waiting. New ones go as they come.",
         None => "Nothing to retry. A job in doubt goes only when you name it.",
     };
-    out.show(&fates, |out| print_all(&fates, if_none, out));
-    Ok(all_well(&fates))
+    out.show(&reports, |out| print_all(&reports, if_none, out));
+    Ok(all_well(&reports))
 }
 
-/// A retry also ends a rest and gives the go-ahead after a restore, where no dead letter stands for the
-/// jobs that it sends. These are those jobs, oldest first, or `None` if no destination waits in that way.
+/// The jobs that a retry releases although they are not dead letters, oldest first: those of a destination
+/// that waits after doubts or after a restore. `None` if no destination waits like that.
 async fn waiting_for_retry(
     client: &mut Client,
     target: &RetryTarget,
@@ -94,7 +105,7 @@ async fn waiting_for_retry(
             ..JobQuery::default()
         };
         let dead = JobQuery { limit: Some(1), ..query(vec![Refused, Retrying]) };
-        if client.request::<Vec<JobView>>(Request::Jobs { query: dead }).await?.is_empty() {
+        if client.ask::<Vec<JobView>>(v2::Request::Jobs { query: dead }).await?.is_empty() {
             let jobs = pages::jobs(client, query(vec![Waiting, Blocked])).await?;
             let ungathered =
                 jobs.into_iter().rev().filter(|job| job.next_attempt.is_none() && job.digest.is_none());
@@ -107,47 +118,78 @@ async fn waiting_for_retry(
     Ok(waiting)
 }
 
-pub async fn replay(client: &mut Client, items: Vec<String>, out: &mut Output) -> Outcome {
-    client.request::<()>(Request::Replay { items: items.clone() }).await?;
-    let fates = see_through(client, &items).await?;
-    out.show(&fates, |out| print_all(&fates, "", out));
-    Ok(all_well(&fates))
+pub async fn replay(
+    client: &mut Client,
+    items: Vec<String>,
+    rule: Option<String>,
+    out: &mut Output,
+) -> Outcome {
+    let reports = match rule {
+        None => {
+            client.request::<()>(Request::Replay { items: items.clone() }).await?;
+            await_first_attempts(client, &items).await?
+        }
+        Some(rule) => replay_to_rule(client, items, &rule).await?,
+    };
+    out.show(&reports, |out| print_all(&reports, "", out));
+    Ok(all_well(&reports))
+}
+
+async fn replay_to_rule(
+    client: &mut Client,
+    items: Vec<String>,
+    rule: &str,
+) -> Result<Vec<Report>, RequestError> {
+    let request = v2::Request::ReplayToRule { items: items.clone(), rule: rule.to_owned() };
+    let verdicts: Vec<Verdict> = client.ask(request).await?;
+    let (taken, left): (Vec<_>, Vec<_>) =
+        items.into_iter().zip(verdicts).partition(|(_, verdict)| verdict.result == VerdictResult::Matched);
+    let subjects: Vec<_> = taken.iter().map(|(item, _)| Subject::of_rule(item, rule)).collect();
+    let followed = await_each(client, &subjects).await?.into_iter().flatten();
+    Ok(followed.chain(left.into_iter().map(|(item, verdict)| Report::of_verdict(item, verdict))).collect())
 }
 
 /// What became of these jobs or items at their first attempt.
-pub async fn see_through(client: &mut Client, ids: &[String]) -> Result<Vec<Fate>, RequestError> {
+pub async fn await_first_attempts(client: &mut Client, ids: &[String]) -> Result<Vec<Report>, RequestError> {
+    let subjects: Vec<_> = ids.iter().map(|id| Subject::new(id)).collect();
+    Ok(await_each(client, &subjects).await?.into_iter().flatten().collect())
+}
+
+/// The reports of each subject, once it has had its first attempt.
+pub async fn await_each(client: &mut Client, subjects: &[Subject]) -> Result<Vec<Vec<Report>>, RequestError> {
     until_stopped(async {
         client.settle().await?;
         let deadline = Instant::now() + if client.owns_home() { Duration::ZERO } else { WATCH };
-        let mut fates = Vec::new();
-        for id in ids {
+        let (mut all, mut none_failed) = (Vec::new(), true);
+        for subject in subjects {
             // What waits behind a message that failed again will not move soon.
-            let hopeful = all_well(&fates);
-            fates.extend(
-                fate::follow(client, id, deadline, |fate| hopeful && fate.standing == Standing::Moving)
-                    .await?,
-            );
+            let worth_waiting = |report: &Report| none_failed && report.progress == Progress::Moving;
+            let reports = report::follow(client, subject, deadline, worth_waiting).await?;
+            none_failed &= all_well(&reports);
+            all.push(reports);
         }
-        Ok(fates)
+        Ok(all)
     })
     .await
 }
 
-pub fn all_well(fates: &[Fate]) -> bool {
-    fates.iter().all(|fate| matches!(fate.standing, Standing::Done | Standing::Moving))
+pub fn all_well(reports: &[Report]) -> bool {
+    reports
+        .iter()
+        .all(|report| matches!(report.progress, Progress::Done | Progress::Moving | Progress::OnHold))
 }
 
-pub fn print_all(fates: &[Fate], if_none: &str, out: &mut Output) {
-    if fates.is_empty() {
+pub fn print_all(reports: &[Report], if_none: &str, out: &mut Output) {
+    if reports.is_empty() {
         return out.line(if_none);
     }
-    let (delivered, rest): (Vec<_>, Vec<_>) = fates.iter().partition(|fate| fate.delivered);
+    let (delivered, rest): (Vec<_>, Vec<_>) = reports.iter().partition(|report| report.delivered);
     if delivered.len() > MOST_LISTED {
         out.line(format!("Delivered {}.", counted(delivered.len(), "message")));
     } else {
-        delivered.iter().for_each(|fate| fate.print(out));
+        delivered.iter().for_each(|report| report.print(out));
     }
-    rest.iter().take(MOST_LISTED).for_each(|fate| fate.print(out));
+    rest.iter().take(MOST_LISTED).for_each(|report| report.print(out));
     if rest.len() > MOST_LISTED {
         out.line(format!("{} more not delivered yet. `waybill jobs` lists them.", rest.len() - MOST_LISTED));
     }

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use waybill_hub::engine::view::{ItemQuery, ItemView, JobQuery, JobState, JobView};
-use waybill_hub::{Client, Request};
+use waybill_hub::Client;
+use waybill_hub::engine::view::v2::{ItemQuery, ItemView, JobQuery, JobState, JobView};
+use waybill_hub::v2::Request;
 
 use super::Outcome;
 use crate::output::{Output, remark};
 use crate::suggest;
-use crate::text::{excerpt, headline, label, local, sentence};
+use crate::text::{excerpt, headline, job_state, label, local, sentence};
 
 const PAGE: u32 = 250;
 
@@ -16,6 +17,7 @@ pub async fn items(client: &mut Client, query: ItemQuery, limit: u32, out: &mut 
     let list = List {
         request: &|before, limit| Request::Items { query: ItemQuery { before, limit, ..query.clone() } },
         id: |view: &ItemView| &view.item.id,
+        keep: |_| true,
         empty: "No items.",
     };
     list.print(client, limit, out, table(&["ID", "SAVED", "SOURCE", "STATE", "SENDER", "TEXT"], item_row))
@@ -25,8 +27,13 @@ pub async fn items(client: &mut Client, query: ItemQuery, limit: u32, out: &mut 
 fn item_row(view: &ItemView) -> Vec<String> {
     let item = &view.item;
     // "Queued" alone would make a delivered item look like a refused one.
-    let mut outcomes: Vec<_> =
-        view.jobs.iter().flatten().map(|job| label(job.state)).chain(view.reason.map(label)).collect();
+    let mut outcomes: Vec<_> = view
+        .jobs
+        .iter()
+        .flatten()
+        .map(|job| job_state(job.state, job.hold))
+        .chain(view.reason.map(label))
+        .collect();
     outcomes.sort();
     outcomes.dedup();
     let state = match outcomes.is_empty() {
@@ -41,7 +48,7 @@ fn item_row(view: &ItemView) -> Vec<String> {
 
 pub async fn jobs(client: &mut Client, query: JobQuery, limit: u32, out: &mut Output) -> Outcome {
     let rows = table(&["ID", "QUEUED", "TO", "STATE", "TRIES", "TEXT"], job_row);
-    list_jobs(client, query, limit, "No jobs.", out, rows).await
+    list_jobs(client, query, |_| true, limit, "No jobs.", out, rows).await
 }
 
 fn job_row(job: &JobView) -> Vec<String> {
@@ -50,7 +57,7 @@ fn job_row(job: &JobView) -> Vec<String> {
         job.id.clone(),
         local(job.created),
         job.destination.clone(),
-        label(job.state),
+        job_state(job.state, job.hold),
         job.attempts.to_string(),
         text,
     ]
@@ -61,7 +68,7 @@ pub async fn dead(client: &mut Client, destination: Option<String>, limit: u32, 
     let query = JobQuery { destination, states, ..JobQuery::default() };
     let letters =
         |page: &[JobView], out: &mut Output| page.iter().for_each(|job| print_dead_letter(job, out));
-    list_jobs(client, query, limit, "No dead letters.", out, letters).await
+    list_jobs(client, query, |_| true, limit, "No dead letters.", out, letters).await
 }
 
 fn print_dead_letter(job: &JobView, out: &mut Output) {
@@ -85,16 +92,18 @@ fn print_dead_letter(job: &JobView, out: &mut Output) {
     }
 }
 
-async fn list_jobs(
+/// Prints the jobs of the query for which `keep` is true.
+pub async fn list_jobs(
     client: &mut Client,
     query: JobQuery,
+    keep: fn(&JobView) -> bool,
     limit: u32,
     empty: &'static str,
     out: &mut Output,
     for_people: impl FnMut(&[JobView], &mut Output),
 ) -> Outcome {
     let request = &|before, limit| Request::Jobs { query: JobQuery { before, limit, ..query.clone() } };
-    List { request, id: |job: &JobView| &job.id, empty }.print(client, limit, out, for_people).await
+    List { request, id: |job: &JobView| &job.id, keep, empty }.print(client, limit, out, for_people).await
 }
 
 /// Prints pages as one table.
@@ -110,6 +119,7 @@ struct List<'a, T> {
     /// Asks for the page after an id.
     request: &'a dyn Fn(Option<String>, Option<u32>) -> Request,
     id: fn(&T) -> &str,
+    keep: fn(&T) -> bool,
     empty: &'static str,
 }
 
@@ -124,7 +134,10 @@ impl<T: Serialize + DeserializeOwned> List<'_, T> {
         let (mut before, mut shown) = (None, 0);
         loop {
             let wanted = if limit == 0 { PAGE } else { PAGE.min(limit - shown) };
-            let page: Vec<T> = client.request((self.request)(before, Some(wanted))).await?;
+            let mut page: Vec<T> = client.ask((self.request)(before, Some(wanted))).await?;
+            let is_last = page.len() < wanted as usize;
+            before = page.last().map(|row| (self.id)(row).to_owned());
+            page.retain(self.keep);
             if out.json {
                 for (index, row) in (shown..).zip(&page) {
                     out.verbatim(if index == 0 { b"[\n" } else { b",\n" });
@@ -134,8 +147,7 @@ impl<T: Serialize + DeserializeOwned> List<'_, T> {
                 for_people(&page, out);
             }
             shown += page.len() as u32;
-            before = page.last().map(|row| (self.id)(row).to_owned());
-            if page.len() < wanted as usize || shown == limit || out.is_closed() {
+            if is_last || limit != 0 && shown == limit || out.is_closed() {
                 break;
             }
         }

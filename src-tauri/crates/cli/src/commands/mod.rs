@@ -1,18 +1,23 @@
 //! One function for each command.
 
+mod approve;
 mod bulk;
 mod check;
 mod deliver;
 mod lists;
 mod manual;
+mod preview;
+mod rules;
 mod run;
 mod setup;
 mod status;
 mod why;
 
 use serde_json::json;
-use waybill_hub::engine::view::{ItemQuery, JobQuery, RetryTarget};
+use waybill_hub::engine::view::v2::{ApproveTarget, DismissTarget, ItemQuery, JobQuery, RetryTarget};
 use waybill_hub::{Client, Home, Request, RequestError};
+
+pub use setup::absolute;
 
 use crate::args::{Command, SecretCommand};
 use crate::message;
@@ -30,6 +35,7 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         command,
         Command::Run { .. }
             | Command::Send { .. }
+            | Command::Approve { .. }
             | Command::Retry { .. }
             | Command::Replay { .. }
             | Command::Allow { replay: true, .. }
@@ -49,16 +55,31 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
             let query = ItemQuery { source, state, needs_review, search, ..ItemQuery::default() };
             lists::items(client, query, limit, out).await
         }
-        Command::Jobs { to, state, limit } => {
-            let query =
-                JobQuery { destination: to, states: state.map(|state| vec![state]), ..JobQuery::default() };
+        Command::Jobs { to, rule, state, limit } => {
+            let query = JobQuery {
+                destination: to,
+                rule,
+                states: state.map(|state| vec![state]),
+                ..JobQuery::default()
+            };
             lists::jobs(client, query, limit, out).await
         }
         Command::Dead { to, limit } => lists::dead(client, to, limit, out).await,
         Command::Why { item } => why::why(client, item, out).await,
-        Command::Preview { rule, limit } => why::preview(client, rule, limit, out).await,
+        Command::Preview { rule, limit } => preview::preview(client, rule, limit, out).await,
+        Command::Rules => rules::rules(client, out).await,
 
-        Command::Send { to, text, wait } => deliver::send(client, to, message::text(text)?, wait, out).await,
+        Command::Send { to, text, title, files, id, wait } => {
+            deliver::send(client, message::outgoing(to, text, title, &files, id)?, wait, out).await
+        }
+        Command::Approve { rule: Some(name), .. } => {
+            approve::release(client, ApproveTarget::Rule { name }, out).await
+        }
+        Command::Approve { jobs, .. } if jobs.is_empty() => approve::list(client, out).await,
+        Command::Approve { jobs, text, .. } => {
+            let text = text.map(message::edited_text).transpose()?;
+            approve::release(client, ApproveTarget::Jobs { ids: jobs, text }, out).await
+        }
         Command::Retry { jobs, to, all } => {
             let named = if all { RetryTarget::All } else { RetryTarget::Jobs { ids: jobs } };
             deliver::retry(client, to.map_or(named, |name| RetryTarget::Destination { name }), out).await
@@ -66,28 +87,34 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         Command::Replay { source: Some(source), only, .. } => {
             bulk::replay_source(client, &source, only, out).await
         }
-        Command::Replay { items, .. } => deliver::replay(client, items, out).await,
+        Command::Replay { items, rule, .. } => deliver::replay(client, items, rule, out).await,
         Command::Dismiss { source: Some(source), only, .. } => {
             bulk::dismiss_source(client, &source, only, out).await
         }
-        Command::Dismiss { to: Some(to), refused, .. } => {
-            bulk::dismiss_destination(client, &to, refused, out).await
+        Command::Dismiss { to, rule, refused, .. } if to.is_some() || rule.is_some() => {
+            let target = DismissTarget { rule, destination: to };
+            match refused {
+                true => bulk::dismiss_refused(client, target, out).await,
+                false => bulk::dismiss_jobs(client, target, out).await,
+            }
         }
         Command::Dismiss { ids, .. } => {
             let done = format!("Dismissed {}.", ids.join(", "));
-            order(client, Request::Dismiss { ids }, &done, out).await
+            carry_out(client, Request::Dismiss { ids }, &done, out).await
         }
         Command::Arrived { job } => {
-            order(client, Request::Arrived { job }, "Recorded that it arrived.", out).await
+            carry_out(client, Request::Arrived { job }, "Recorded that it arrived.", out).await
         }
         Command::Pause => {
-            order(client, Request::SetPaused { paused: true }, "Paused. Items are still saved.", out).await
+            carry_out(client, Request::SetPaused { paused: true }, "Paused. Items are still saved.", out)
+                .await
         }
-        Command::Resume => order(client, Request::SetPaused { paused: false }, "Resumed.", out).await,
-        Command::Recheck => order(client, Request::Recheck, "Trying again.", out).await,
+        Command::Resume => carry_out(client, Request::SetPaused { paused: false }, "Resumed.", out).await,
+        Command::Recheck => carry_out(client, Request::Recheck, "Trying again.", out).await,
 
         Command::Allow { source, sender, replay } => setup::allow(client, source, sender, replay, out).await,
         Command::Disallow { source, sender } => setup::disallow(client, source, sender, out).await,
+        Command::Rename { old, new, kind } => setup::rename(client, kind, old, new, out).await,
         Command::Test { name } => setup::test(client, &name, out).await,
         Command::Secret(SecretCommand::Set { name }) => setup::set_secret(client, name, out).await,
         Command::SignIn { name, no_browser } => setup::sign_in(client, &name, !no_browser, out).await,
@@ -101,7 +128,7 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
 }
 
 /// A request with no reply but that it was carried out.
-async fn order(client: &mut Client, request: Request, done: &str, out: &mut Output) -> Outcome {
+async fn carry_out(client: &mut Client, request: Request, done: &str, out: &mut Output) -> Outcome {
     client.request::<()>(request).await?;
     out.show(&json!({ "done": true }), |out| out.line(done));
     Ok(true)

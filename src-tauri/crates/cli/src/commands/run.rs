@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use waybill_hub::engine::view::{JobQuery, JobState, JobView};
+use waybill_hub::engine::view::v2::{JobQuery, JobState, JobView};
 use waybill_hub::{Client, Home, Hub, RequestError};
 
 use super::{Outcome, status, stop_requested};
@@ -10,8 +10,8 @@ use crate::output::{Output, remark};
 use crate::text::{counted, local, sentence};
 use crate::{pages, suggest};
 
-/// Passing trouble is not worth a line.
-const QUIET: Duration = Duration::from_secs(1);
+/// How often problems are looked at, so that one that passes sooner is not printed.
+const REPORT_EVERY: Duration = Duration::from_secs(1);
 
 pub async fn until_stopped(home: Home) -> Outcome {
     let config = waybill_hub::check(&home)?.path;
@@ -47,7 +47,7 @@ async fn report_problems(hub: &Hub) {
         if changes.changed().await.is_err() {
             return;
         }
-        tokio::time::sleep(QUIET).await;
+        tokio::time::sleep(REPORT_EVERY).await;
     }
 }
 
@@ -86,7 +86,7 @@ pub async fn once(home: Home, out: &mut Output) -> Outcome {
         }
         if undelivered > 0 && status.problems.is_empty() {
             out.line(
-                "Their turn has not come, as when a service asks for a wait. `waybill jobs` lists them.",
+                "They are not due, as in quiet hours or when a service asks for a wait. `waybill jobs` lists them.",
             );
         }
         for component in &status.components {

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use waybill_hub::engine::Checked;
-use waybill_hub::engine::view::{ComponentKind, ComponentRef, StoreName};
-use waybill_hub::{Client, ComponentDraft, Configuration, Imported, Request, RequestError};
+use waybill_hub::engine::view::v2::{ComponentKind, ComponentRef, NameKind, StoreName};
+use waybill_hub::{Client, ComponentDraft, Configuration, Imported, Request, RequestError, v2};
 
-use super::{Outcome, deliver, order};
+use super::{Outcome, carry_out, deliver};
 use crate::output::{Output, remark};
 use crate::text::{counted, label, sentence};
 
@@ -26,14 +26,14 @@ pub async fn allow(
     let request = Request::Allow { source: source.clone(), senders: vec![sender], replay };
     let items: Vec<String> = client.request(request).await?;
     let list = allowlist(client, &source).await?;
-    let fates = if replay { deliver::see_through(client, &items).await? } else { Vec::new() };
-    out.show(&json!({ "allow": list, "replayed": fates }), |out| {
+    let reports = if replay { deliver::await_first_attempts(client, &items).await? } else { Vec::new() };
+    out.show(&json!({ "allow": list, "replayed": reports }), |out| {
         print_allowlist(&source, &list, out);
         if replay {
-            deliver::print_all(&fates, "Nothing from that sender was dropped.", out);
+            deliver::print_all(&reports, "Nothing from that sender was dropped.", out);
         }
     });
-    Ok(deliver::all_well(&fates))
+    Ok(deliver::all_well(&reports))
 }
 
 pub async fn disallow(client: &mut Client, source: String, sender: String, out: &mut Output) -> Outcome {
@@ -141,7 +141,7 @@ pub async fn set_secret(client: &mut Client, name: String, out: &mut Output) -> 
     let value =
         read_secret(&name).map_err(|error| RequestError::invalid(format!("no secret was read: {error}")))?;
     let done = format!("Stored. Use it as {{ keyring = {} }}.", json!(name));
-    order(client, Request::SetSecret { name, value }, &done, out).await
+    carry_out(client, Request::SetSecret { name, value }, &done, out).await
 }
 
 fn read_secret(name: &str) -> io::Result<String> {
@@ -153,6 +153,32 @@ fn read_secret(name: &str) -> io::Result<String> {
         return Err(io::Error::other("a secret must be shorter than 64 KB"));
     }
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+}
+
+pub async fn rename(
+    client: &mut Client,
+    kind: Option<NameKind>,
+    old: String,
+    new: String,
+    out: &mut Output,
+) -> Outcome {
+    let renamed: v2::Renamed = client.ask(v2::Request::Rename { kind, old, new }).await?;
+    out.show(&renamed, |out| {
+        let v2::Renamed { kind, old, new, edits, warnings } = &renamed;
+        out.line(match edits {
+            0 => format!("waybill.toml has the name \"{new}\" already. It now has the history of \"{old}\"."),
+            _ => format!(
+                "Renamed the {} \"{old}\" to \"{new}\", in {} of waybill.toml.",
+                label(kind),
+                counted(*edits, "place")
+            ),
+        });
+        if *kind == NameKind::Destination {
+            out.line("Scripts that name it, in `send --to` or in an outbox's lines, need the new name.");
+        }
+        warnings.iter().for_each(|warning| out.line(format!("Warning: {warning}")));
+    });
+    Ok(true)
 }
 
 pub async fn import(client: &mut Client, file: &Path, out: &mut Output) -> Outcome {
@@ -170,7 +196,7 @@ pub async fn import(client: &mut Client, file: &Path, out: &mut Output) -> Outco
 pub async fn backup(client: &mut Client, folder: &Path, out: &mut Output) -> Outcome {
     let folder = absolute(folder)?;
     let done = format!("Copied the stores and the configuration to {folder}.");
-    order(client, Request::Backup { folder }, &done, out).await
+    carry_out(client, Request::Backup { folder }, &done, out).await
 }
 
 pub async fn set_aside(client: &mut Client, store: StoreName, out: &mut Output) -> Outcome {
@@ -182,7 +208,7 @@ pub async fn set_aside(client: &mut Client, store: StoreName, out: &mut Output) 
 }
 
 /// A running hub has another working folder.
-fn absolute(path: &Path) -> Result<String, RequestError> {
+pub fn absolute(path: &Path) -> Result<String, RequestError> {
     let unusable =
         |cause: &str| RequestError::invalid(format!("the path {} cannot be used: {cause}", path.display()));
     let whole = std::path::absolute(path).map_err(|error| unusable(&error.to_string()))?;

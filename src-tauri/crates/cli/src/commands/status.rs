@@ -1,6 +1,6 @@
 //! `status` and `audit`.
 
-use waybill_hub::engine::view::{Audit, Component, ComponentKind, JobView, Level, Status};
+use waybill_hub::engine::view::v2::{Audit, Component, ComponentKind, JobView, Level, Status};
 use waybill_hub::{Client, Request};
 
 use super::Outcome;

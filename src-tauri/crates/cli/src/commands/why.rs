@@ -1,11 +1,11 @@
-//! `why` and `preview`: what the rules did with an item, and what they would do.
+//! `why`: what the rules did with an item.
 
-use waybill_hub::engine::view::{ItemView, JobTrail, Preview, Verdict, Why};
+use waybill_hub::engine::view::v2::{ItemView, JobHold, JobRole, JobTrail, Verdict, VerdictResult, Why};
 use waybill_hub::{Client, Request};
 
 use super::Outcome;
 use crate::output::Output;
-use crate::text::{excerpt, headline, label, local, sentence};
+use crate::text::{describe_file, excerpt, job_state, label, local, sentence};
 
 const LONGEST_TEXT: usize = 400;
 
@@ -16,6 +16,7 @@ pub async fn why(client: &mut Client, id: String, out: &mut Output) -> Outcome {
         fact(out, "Allowlist", &why.allowlist);
         for verdict in &why.rules {
             fact(out, "Rule", &describe(verdict));
+            explain(verdict).for_each(|line| fact(out, "", &line));
         }
         if let Some(error) = &why.error {
             fact(out, "Jobs", &format!("unknown: {error}"));
@@ -40,9 +41,12 @@ fn known_facts<const N: usize>(out: &mut Output, facts: [(&str, Option<String>);
     }
 }
 
+fn short(text: &Option<String>) -> Option<String> {
+    text.as_deref().map(|text| excerpt(text, LONGEST_TEXT))
+}
+
 fn print_item(view: &ItemView, out: &mut Output) {
     let (item, content) = (&view.item, &view.item.content);
-    let short = |text: &Option<String>| text.as_deref().map(|text| excerpt(text, LONGEST_TEXT));
     let files: Vec<_> = content.attachments.iter().map(|file| file.name.as_str()).collect();
     let state: Vec<_> = [Some(label(view.state)), view.reason.map(label), view.detail.clone()]
         .into_iter()
@@ -63,9 +67,24 @@ fn print_item(view: &ItemView, out: &mut Output) {
 }
 
 fn print_job(JobTrail { job, history }: &JobTrail, out: &mut Output) {
-    fact(out, "Job", &format!("{} to {}: {}", job.id, job.destination, label(job.state)));
-    let text = job.text.as_deref().map(|text| excerpt(text, LONGEST_TEXT));
-    known_facts(out, [("Rule", job.rule.clone()), ("Digest", job.digest.clone()), ("Text", text)]);
+    let state = job_state(job.state, job.hold);
+    match job.role {
+        JobRole::Step => fact(out, "Step", &format!("{} through {}: {state}", job.id, job.destination)),
+        _ => fact(out, "Job", &format!("{} to {}: {state}", job.id, job.destination)),
+    }
+    let branch = job.branch.map(|number| format!(", branch {number}")).unwrap_or_default();
+    let files: Vec<_> = job.files.iter().map(describe_file).collect();
+    let facts = [
+        ("Rule", job.rule.as_ref().map(|rule| format!("{rule}{branch}"))),
+        ("Digest", job.digest.clone()),
+        ("Title", short(&job.title)),
+        ("Text", short(&job.text)),
+        ("HTML", short(&job.html)),
+        ("Files", Some(files.join(", "))),
+        ("Held since", job.held_since.map(local)),
+        ("Approved", job.approved.map(local)),
+    ];
+    known_facts(out, facts);
     for attempt in history {
         fact(
             out,
@@ -74,46 +93,34 @@ fn print_job(JobTrail { job, history }: &JobTrail, out: &mut Output) {
         );
     }
     let unsaid = job.error.as_ref().filter(|&error| history.last().is_none_or(|last| last.reply != *error));
+    let needs_person = matches!(job.hold, Some(JobHold::Approval | JobHold::Limit));
+    let how_to_release = needs_person.then(|| "`waybill approve` shows the whole message.".to_owned());
     let facts = [
+        ("Answer", short(&job.answer)),
+        ("Note", job.note.clone()),
         ("Problem", unsaid.map(|error| sentence(error))),
-        ("Remedy", job.remedy.clone()),
-        ("Next try", job.next_attempt.map(local)),
+        ("Remedy", job.remedy.clone().or(how_to_release)),
+        (if job.hold.is_some() { "Held until" } else { "Next try" }, job.next_attempt.map(local)),
     ];
     known_facts(out, facts);
 }
 
-fn describe(verdict: &Verdict) -> String {
+pub fn describe(verdict: &Verdict) -> String {
     let detail = verdict.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
-    format!("\"{}\" {}{detail}", verdict.rule, label(verdict.result))
+    let result = match verdict.result {
+        VerdictResult::NoBranch => "matched, but no branch holds".to_owned(),
+        VerdictResult::Duplicate => "skipped it as a duplicate".to_owned(),
+        VerdictResult::Stopped => "was stopped from seeing it".to_owned(),
+        result => label(result),
+    };
+    format!("\"{}\" {result}{detail}", verdict.rule)
 }
 
-pub async fn preview(client: &mut Client, rule: Option<String>, limit: u32, out: &mut Output) -> Outcome {
-    let limit = if limit == 0 { u32::MAX } else { limit };
-    let previews: Vec<Preview> = client.request(Request::Preview { rule, draft: None, limit }).await?;
-    out.show(&previews, |out| {
-        for same_item in previews.chunk_by(|a, b| a.item.id == b.item.id) {
-            let item = &same_item[0].item;
-            out.line(format!("{}  {}  {}", item.id, item.source, headline(item)));
-            same_item.iter().for_each(|preview| print_preview(preview, out));
-        }
-        out.line(if previews.is_empty() {
-            "No saved item is read by a rule yet."
-        } else {
-            "Nothing was sent."
-        });
-    });
-    Ok(true)
-}
-
-fn print_preview(preview: &Preview, out: &mut Output) {
-    let barred = if preview.allowed { "" } else { ", but the sender is not allowed" };
-    out.line(format!("  {}{barred}", describe(&preview.verdict)));
-    for message in &preview.messages {
-        for (index, part) in message.parts.iter().enumerate() {
-            let count = message.parts.len();
-            let which = if count > 1 { format!(", part {} of {count}", index + 1) } else { String::new() };
-            out.line(format!("    to {}{which}", message.destination));
-            out.block("    | ", part);
-        }
-    }
+/// What the verdict knows beyond its detail.
+pub fn explain(verdict: &Verdict) -> impl Iterator<Item = String> {
+    let part = verdict.failed_part.as_ref().filter(|&part| verdict.detail.as_ref() != Some(part));
+    let is_named = |id: &&String| verdict.detail.as_ref().is_some_and(|detail| detail.contains(*id));
+    let earlier = verdict.duplicate_of.as_ref().filter(|id| !is_named(id));
+    let part = part.map(|part| format!("This part does not hold: {part}"));
+    part.into_iter().chain(earlier.map(|id| format!("The earlier item is {id}.")))
 }

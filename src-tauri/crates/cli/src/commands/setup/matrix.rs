@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use serde_json::{Value, json};
 use waybill_hub::connectors::MatrixSession;
-use waybill_hub::engine::view::ComponentRef;
+use waybill_hub::engine::view::v2::ComponentRef;
 use waybill_hub::{Client, ComponentDraft, Configuration, Edit, ErrorCode, Request, RequestError};
 
 use super::LONGEST_SECRET;

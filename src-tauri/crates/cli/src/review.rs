@@ -1,11 +1,11 @@
 //! The kinds of item that wait for a decision, so that a command can leave the other kinds alone.
 
 use clap::ValueEnum;
-use waybill_hub::engine::view::{DropReason, ItemState, ItemView, Problem};
+use waybill_hub::engine::view::v2::{DropReason, ItemState, ItemView, Problem};
 
 /// Each is an item's state, or the reason for which it was dropped.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Pile {
+pub enum ReviewKind {
     Held,
     Baseline,
     Unaccounted,
@@ -14,7 +14,7 @@ pub enum Pile {
     Unreadable,
 }
 
-impl Pile {
+impl ReviewKind {
     pub fn of_item(view: &ItemView) -> Self {
         match (view.state, view.reason) {
             (ItemState::Held, _) => Self::Held,
@@ -26,15 +26,15 @@ impl Pile {
         }
     }
 
-    /// The pile and its source, if the problem is about items that wait for a decision.
+    /// The kind and its source, if the problem is about items that wait for a decision.
     pub fn of_problem(problem: &Problem) -> Option<(Self, &str)> {
-        let (kind, source) = problem.id.strip_prefix("review:")?.split_once(':')?;
-        let pile = match kind {
+        let (word, source) = problem.id.strip_prefix("review:")?.split_once(':')?;
+        let kind = match word {
             "rule" => Self::Held,
             "moved" => Self::Baseline,
-            kind => Self::from_str(kind, false).ok()?,
+            word => Self::from_str(word, false).ok()?,
         };
-        Some((pile, source))
+        Some((kind, source))
     }
 
     pub fn word(self) -> String {

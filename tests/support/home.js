@@ -51,6 +51,11 @@ class Home {
     return this.exists(name) ? this.read(name).split('\n').filter(Boolean) : [];
   }
 
+  /** A file's lines, each read as JSON. */
+  records(name) {
+    return this.lines(name).map((line) => JSON.parse(line));
+  }
+
   write(name, content, options) {
     fs.mkdirSync(dirname(this.path(name)), { recursive: true });
     fs.writeFileSync(this.path(name), content, options);

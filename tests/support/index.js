@@ -4,4 +4,5 @@ export { binary, corpus, root, tools } from './paths.js';
 export { Process } from './process.js';
 export { until } from './wait.js';
 export { chatDatabase, feedOf, mockTelegram, services, TOKEN } from './services.js';
-export { destination, log, outbox, rule, source } from './toml.js';
+export { answer, passWith, quietNow, recorder, states } from './rules.js';
+export { branch, destination, log, outbox, rule, source } from './toml.js';

@@ -8,7 +8,9 @@ const table = (head, keys) => `${head}\n${typeof keys === 'string' ? keys : pair
 /** `keys` is an object, or TOML. */
 export const source = (name, keys) => table(`[sources.${name}]`, keys);
 export const destination = (name, keys) => table(`[destinations.${name}]`, keys);
-export const rule = (from, to, keys) => table('[[rules]]', { name: `${from} to ${to}`, from, to, ...keys });
+/** Without `to`, add its branches after it. */
+export const rule = (from, to, keys) => table('[[rules]]', { name: `${from} to ${to}`, from, ...(to && { to }), ...keys });
+export const branch = (to, keys) => table('[[rules.then]]', { to, ...keys });
 
 /** The source `relay`, which reads outbox.jsonl. */
 export const outbox = (keys) => source('relay', { type: 'outbox', path: 'outbox.jsonl', ...keys });

@@ -60,10 +60,14 @@ impl JobMaker<'_> {
         let handles = |name: &String| self.plan.handling(name) != Handling::None;
         // The jobs that follow do not exist yet, so the step keeps the mail or file in place for them.
         let keeps_original = self.rule.digest.is_none() && self.rule.definition.destinations().any(handles);
+        let mut message = Rendered { text: step_text(self.subject), ..Rendered::default() };
+        if self.plan.carries_files(destination) {
+            message.files = self.rule.step_files(self.subject.item());
+        }
         NewJob {
             role: JobRole::Step,
             handling: if keeps_original { Handling::Reads } else { Handling::None },
-            ..self.job(destination, Some(Rendered { text: step_text(self.subject), ..Rendered::default() }))
+            ..self.job(destination, Some(message))
         }
     }
 

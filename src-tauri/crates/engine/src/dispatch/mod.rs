@@ -146,11 +146,13 @@ fn commit(core: &mut Core, name: &str) -> Result<(Effects, Next), Error> {
     {
         return Ok((Effects::default(), next));
     }
-    let outcomes = core.queue.read(|db| record::prepare(db, &core.plan, ended))?;
+    let after_steps = core.queue.read(|db| record::follow_answers(db, &core.plan, ended))?;
     let sources = &core.sources;
     core.queue.write(commit, |db| {
         let mut effects = Effects::default();
-        record::record_outcomes(db, outcomes, &mut effects)?;
+        for (ended, after_step) in ended.iter().zip(after_steps) {
+            record::record_outcome(db, ended, after_step, &mut effects)?;
+        }
         let next = match claimer {
             Ok(claimer) => claimer.claim_next(db, sources, &mut effects)?,
             Err(next) => next,

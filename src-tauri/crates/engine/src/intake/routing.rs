@@ -1,10 +1,11 @@
 //! What becomes of one debt, up to the jobs that it needs: allowlist, presence, rules, copies of files.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::enqueue::{Enqueued, Judged, Occasion};
 use super::judge::{self, Judgement};
-use crate::clock::Time;
+use crate::clock::{MINUTE, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
 use crate::store::items::debts::Debt;
@@ -13,6 +14,10 @@ use crate::store::queue::{events, names};
 use crate::time_slice::TimeSlice;
 use crate::view::v2::{DropReason, ItemState, NameKind, Verdict, VerdictResult};
 use crate::{Error, Fault, Item, Origin, Plan, Presence};
+
+/// An item whose files cannot be copied is held this long. After that its jobs are made, and try for themselves,
+/// so that one bad file does not keep the item from its other rules.
+const PATIENCE_FOR_FILES: Duration = MINUTE.saturating_mul(5);
 
 pub(super) enum Route<'a> {
     /// The debt stays as it is.
@@ -83,7 +88,8 @@ impl<'a> Router<'a> {
         if !files.is_empty() && self.files_fault.is_none() {
             *self.files_fault = keep_files(self.shared, self.source, stored, &files).await.err();
         }
-        if !files.is_empty() && self.files_fault.is_some() {
+        let is_recent = self.now.since(stored.item.received.into()) < PATIENCE_FOR_FILES;
+        if !files.is_empty() && self.files_fault.is_some() && is_recent {
             return Route::Later;
         }
         let direct = stored.direct.as_deref().zip(past.direct).map(|(typed, destination)| {

@@ -82,15 +82,7 @@ impl Branch {
     }
 
     pub(super) fn files(&self, item: &Item) -> Vec<usize> {
-        let is_wanted = |file: &Attachment| match &self.templates.files {
-            Files::None => false,
-            Files::All => true,
-            Files::Matching(pattern) => {
-                pattern.fits(&file.name, file.media_type.as_deref().unwrap_or_default())
-            }
-        };
-        let attachments = item.content.attachments.iter().enumerate();
-        attachments.filter(|(_, file)| is_wanted(file)).map(|(position, _)| position).collect()
+        self.templates.files(item)
     }
 }
 
@@ -118,6 +110,18 @@ enum Files {
 }
 
 impl MessageTemplates {
+    pub fn files(&self, item: &Item) -> Vec<usize> {
+        let is_wanted = |file: &Attachment| match &self.files {
+            Files::None => false,
+            Files::All => true,
+            Files::Matching(pattern) => {
+                pattern.fits(&file.name, file.media_type.as_deref().unwrap_or_default())
+            }
+        };
+        let attachments = item.content.attachments.iter().enumerate();
+        attachments.filter(|(_, file)| is_wanted(file)).map(|(position, _)| position).collect()
+    }
+
     pub fn of_rule(rule: &RuleDefinition, words: &Vocabulary, zone: &Option<TimeZone>) -> Result<Self, Flaw> {
         let own_keys = BranchDefinition {
             text: rule.text.clone(),

@@ -26,6 +26,8 @@ pub(crate) struct Rule {
     pub branches: Vec<Branch>,
     when: Option<Arc<Condition>>,
     dedupe: Option<Arc<Template>>,
+    /// Its own keys, whatever its branches replace.
+    templates: MessageTemplates,
 }
 
 impl Rule {
@@ -59,7 +61,7 @@ impl Rule {
         }
         if branches.is_empty() {
             let approve = definition.approve.unwrap_or(false);
-            branches.push(Branch::new(None, None, definition.to.clone(), approve, templates));
+            branches.push(Branch::new(None, None, definition.to.clone(), approve, templates.clone()));
         }
 
         Ok(Self {
@@ -69,6 +71,7 @@ impl Rule {
             branches,
             when: when.map(Arc::new),
             dedupe: dedupe.map(Arc::new),
+            templates,
             spec: RuleSpec {
                 name: definition.name.clone(),
                 from: definition.from.clone(),
@@ -129,9 +132,15 @@ impl Rule {
         self.branches.iter().find(|branch| branch.number == number)
     }
 
-    /// The positions of the attachments that any of its branches would send.
+    /// The positions of the attachments that its steps get: those of its own `attach`.
+    pub fn step_files(&self, item: &Item) -> Vec<usize> {
+        self.templates.files(item)
+    }
+
+    /// The positions of the attachments that its steps or any of its branches would send.
     pub fn files_wanted(&self, item: &Item) -> Vec<usize> {
-        let wanted: BTreeSet<usize> = self.branches.iter().flat_map(|branch| branch.files(item)).collect();
+        let wanted: BTreeSet<usize> =
+            self.branches.iter().flat_map(|branch| branch.files(item)).chain(self.step_files(item)).collect();
         wanted.into_iter().collect()
     }
 }

@@ -111,12 +111,13 @@ fn a_refused_message_is_made_afresh_unless_some_of_it_may_have_gone() {
 #[test]
 fn a_file_is_copied_before_the_steps_run_and_outlasts_its_original() {
     let (rig, _) = chain(json!({ "to": ["chat", "hook"], "attach": "*.pdf" }));
-    rig.chat.service.lock().carries_files = true;
+    [&rig.agent, &rig.chat].iter().for_each(|each| each.service.lock().carries_files = true);
     rig.agent.script([Reply::RefuseAccess]);
     rig.mail.offer_with_files(ANN, "a", &["x.png", "y.pdf"]);
     rig.poll();
     rig.mail.inbox.lock().has_lost_files = true;
     rig.retry_job(0).unwrap();
+    assert_eq!(rig.agent.service.lock().messages[1].1, ["y.pdf=a"]);
     assert_eq!(rig.chat.service.lock().messages[0].1, ["y.pdf=a"]);
     let shown: Vec<_> = rig.job_views()[2..].iter().map(|job| job.files.len()).collect();
     assert_eq!((shown, rig.hook.got().len()), (vec![1, 0], 1));
@@ -132,4 +133,28 @@ fn a_folder_is_not_sent_an_item_of_whose_files_attach_takes_none() {
     rig.poll();
     assert_eq!((rig.stored_lines(), folder.attempts()), (vec!["folder refused".into()], 0));
     assert!(rig.job_views()[0].cause.as_ref().unwrap().contains("`attach`"));
+}
+
+#[test]
+fn an_item_whose_files_cannot_be_copied_is_held_a_while_and_then_reaches_its_other_rules() {
+    let rules = [
+        definition("forward", json!({ "to": ["chat"], "attach": true })),
+        definition("tell", json!({ "to": ["hook"] })),
+    ];
+    let rig = Rig::with_rules(rules, |rig| {
+        rig.chat.service.lock().carries_files = true;
+        // The folder for the copies cannot be made.
+        std::fs::write(rig.path("files"), "").unwrap();
+    });
+    rig.mail.offer_with_files(ANN, "a", &["x.pdf"]);
+    rig.poll();
+    assert_eq!(
+        (rig.debts(), rig.component("mail").reasons[0].consequence.as_str()),
+        (vec!["a".into()], "1 item from mail held")
+    );
+    rig.pass(6 * MINUTE);
+    assert_eq!(rig.stored_lines(), ["chat retrying", "hook delivered"]);
+    std::fs::remove_file(rig.path("files")).unwrap();
+    rig.retry_job(0).unwrap();
+    assert_eq!(rig.chat.service.lock().messages[0].1, ["x.pdf=a"]);
 }

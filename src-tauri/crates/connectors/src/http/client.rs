@@ -3,8 +3,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, redirect};
-use url::{Host, Url};
-use waybill_engine::{Fault, timeout};
+use url::Url;
+use waybill_engine::{Fault, is_loopback, timeout};
 
 use super::lookup::Resolver;
 use super::{Failure, Reply, TIMEOUT, proxy, tls};
@@ -28,7 +28,7 @@ impl Route {
     pub(super) fn to(url: &Url, limit: Duration) -> Self {
         Self {
             encrypted: url.scheme() == "https",
-            loopback: is_loopback(url),
+            loopback: url.host_str().is_some_and(is_loopback),
             // Connecting must give up first, or a request that never left would count as a doubt.
             connect_timeout: LONGEST_CONNECT.min(limit * 3 / 4),
             keeps_connections: true,
@@ -128,13 +128,4 @@ async fn read(response: &mut Response, body: &mut Vec<u8>, limit: usize) -> Resu
         body.extend_from_slice(&chunk);
     }
     Ok(())
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

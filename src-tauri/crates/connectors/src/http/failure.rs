@@ -1,9 +1,8 @@
 use std::error::Error;
 use std::io;
-use std::net::IpAddr;
 
 use tokio_rustls::rustls;
-use waybill_engine::{Fault, FaultKind, Outcome, Receipt, Scope};
+use waybill_engine::{Fault, FaultKind, Outcome, Receipt, Scope, is_loopback};
 
 /// An [`Outcome`] other than delivery, so that `?` can carry it.
 #[derive(Debug)]
@@ -48,8 +47,7 @@ impl From<reqwest::Error> for Failure {
             Self::Refused(Scope::Destination, fault)
         } else if error.is_dns() {
             let remedy = "Check the network connection, and the spelling of the address.";
-            let cause = format!("The name {host} cannot be looked up");
-            Self::Later(Fault::new(FaultKind::Network, cause, remedy).with_detail(root))
+            Self::Later(Fault::name_not_found(&host, remedy).with_detail(root))
         } else if error.is_connect() {
             Self::Later(unconnected(&host, &error))
         } else if error.is_timeout() {
@@ -84,10 +82,10 @@ pub(super) fn unconnected(host: &str, error: &(dyn Error + 'static)) -> Fault {
         Fault::new(FaultKind::Passing, format!("No secure connection to {host}"), remedy)
     } else if found_no_way(error) && !is_loopback(host) {
         let remedy = "Check the network connection, the address, and that the server is running.";
-        Fault::new(FaultKind::Network, format!("No connection to {host}"), remedy)
+        Fault::no_connection(FaultKind::Network, host, remedy)
     } else {
         let remedy = "Check the address, and that the server is running.";
-        Fault::new(FaultKind::Passing, format!("No connection to {host}"), remedy)
+        Fault::no_connection(FaultKind::Passing, host, remedy)
     };
     fault.with_detail(root)
 }
@@ -105,11 +103,6 @@ fn found_no_way(error: &(dyn Error + 'static)) -> bool {
                 Some(AddrNotAvailable | HostUnreachable | NetworkDown | NetworkUnreachable | TimedOut)
             )
         })
-}
-
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    address.is_ok_and(|address| address.is_loopback()) || host.rsplit('.').next() == Some("localhost")
 }
 
 fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {

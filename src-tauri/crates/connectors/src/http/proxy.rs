@@ -4,10 +4,9 @@
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{ClientBuilder, NoProxy, Proxy};
 use url::Url;
-use waybill_engine::Fault;
+use waybill_engine::{Fault, FaultKind, is_loopback};
 
 use super::Failure;
-use super::client::is_loopback;
 
 /// What GNOME writes for a SOCKS 5 proxy. reqwest would pass over it, and connect directly.
 const BARE_SOCKS: &str = "socks://";
@@ -29,7 +28,7 @@ pub(super) fn failure(error: reqwest::Error) -> Failure {
     let proxied = error.url().filter(|url| error.is_connect() && is_used_for(url));
     let Some(host) = proxied.and_then(Url::host_str).map(str::to_owned) else { return error.into() };
     // The name that was not found is the proxy's, as a rule.
-    let cause = error.is_dns().then(|| format!("No connection to {host}"));
+    let cause = error.is_dns().then(|| Fault::no_connection(FaultKind::Network, &host, "").cause);
     let fault = Fault::from(Failure::from(error));
     Failure::Later(Fault {
         cause: format!("{} through the proxy", cause.as_ref().unwrap_or(&fault.cause)),
@@ -49,7 +48,8 @@ fn is_used_for(url: &Url) -> bool {
             .build()
     });
     let origin = url.origin().ascii_serialization();
-    !is_loopback(url) && origin.parse().is_ok_and(|origin| proxies.intercept(&origin).is_some())
+    !url.host_str().is_some_and(is_loopback)
+        && origin.parse().is_ok_and(|origin| proxies.intercept(&origin).is_some())
 }
 
 /// The proxies for HTTPS, for HTTP and for all. `None` if reqwest understands them as they are.

@@ -161,8 +161,7 @@ async fn dial(Server { host, port, .. }: &Server) -> Result<TcpStream, Fault> {
     };
     let addresses = within(deadline, lookup).await.map_err(|error| {
         let remedy = "Check the network connection, and the spelling of the host.";
-        Fault::new(FaultKind::Network, format!("The name {host} cannot be looked up"), remedy)
-            .with_detail(error)
+        Fault::name_not_found(host, remedy).with_detail(error)
     })?;
     let attempt = |(address, turn)| async move {
         sleep(STAGGER * turn).await;
@@ -190,12 +189,12 @@ fn unconnected(host: &str, errors: &[io::Error]) -> Fault {
             TimedOut | HostUnreachable | NetworkUnreachable | NetworkDown | AddrNotAvailable
         )
     };
-    let cause = format!("No connection to {host}");
     if let Some(error) = errors.iter().find(|error| !is_unreachable(error)) {
         let remedy = "Check the host and port, and that the server is running.";
-        return Fault::new(FaultKind::Passing, cause, remedy).with_detail(error);
+        return Fault::no_connection(FaultKind::Passing, host, remedy).with_detail(error);
     }
-    let fault = Fault::new(FaultKind::Network, cause, "Check the network connection, and the host and port.");
+    let remedy = "Check the network connection, and the host and port.";
+    let fault = Fault::no_connection(FaultKind::Network, host, remedy);
     Fault { detail: errors.first().map(io::Error::to_string), ..fault }
 }
 

@@ -31,7 +31,7 @@ pub enum FaultKind {
     /// A rate limit, which says nothing about the message.
     Busy,
     /// No name lookup, no route or no answer to a connection, but not a refused one. Several hosts at once
-    /// suggest that the machine is offline. Begin the cause with "The name HOST" or "No connection to HOST".
+    /// suggest that the machine is offline. Make it with [`Fault::no_connection`] or [`Fault::name_not_found`].
     Network,
     /// A password or token was rejected. A source rests, so as not to lock the account.
     Credentials,

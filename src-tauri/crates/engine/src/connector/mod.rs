@@ -2,6 +2,7 @@
 
 mod destination;
 mod fault;
+mod host;
 mod message;
 mod payload;
 mod source;
@@ -13,6 +14,7 @@ use ts_rs::TS;
 
 pub use destination::*;
 pub use fault::*;
+pub use host::is_loopback;
 pub use message::*;
 pub use payload::*;
 pub use source::*;

@@ -1,6 +1,5 @@
 //! What each fetch and each send shows about the network, and which alarms that excuses.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use url::{Host, Url};
@@ -10,7 +9,7 @@ use crate::clock::Time;
 use crate::error::Reported;
 use crate::store::queue::destinations;
 use crate::view::{ComponentKind, ComponentRef};
-use crate::{Fault, FaultKind};
+use crate::{Fault, FaultKind, is_loopback};
 
 /// A passing failure that took longer may be a time-out, which is no answer.
 const SLOWEST_ANSWER: Duration = Duration::from_secs(10);
@@ -86,10 +85,7 @@ impl Core {
 
     /// A component whose host cannot be told counts as a host of its own.
     fn missed_host(&self, component: &ComponentRef, fault: &Fault) -> String {
-        let rest =
-            ["The name ", "No connection to "].iter().find_map(|start| fault.cause.strip_prefix(start));
-        let named = rest.and_then(|rest| rest.split(' ').next()).map(str::to_lowercase);
-        named.or_else(|| self.host(component)).unwrap_or_else(|| format!("{component:?}"))
+        fault.unreached_host().or_else(|| self.host(component)).unwrap_or_else(|| format!("{component:?}"))
     }
 
     fn ever_worked(&mut self, component: &ComponentRef) -> bool {
@@ -103,10 +99,4 @@ impl Core {
             _ => self.queue.read(|db| destinations::last_delivery(db, name)).reported().flatten().is_some(),
         }
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    address.is_ok_and(|address| address.is_loopback())
-        || host.to_lowercase().rsplit('.').next() == Some("localhost")
 }

@@ -9,7 +9,6 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::error::Reported;
-use crate::state::Core;
 use crate::store::Store;
 use crate::view::Status;
 use crate::{Engine, Fault, Plan};
@@ -82,13 +81,13 @@ impl Snapshot {
     fn of(engine: &Engine) -> Self {
         // First, because working out the status may be what finds that a store is down.
         let status = engine.status();
-        let core: &mut Core = &mut engine.shared.look();
+        let core = engine.shared.look();
         Self {
             status,
-            items: StoreVersion::of(&mut core.items, core.epoch),
-            queue: StoreVersion::of(&mut core.queue, core.epoch),
+            items: StoreVersion::of(&core.items, core.epoch()),
+            queue: StoreVersion::of(&core.queue, core.epoch()),
             plan: Arc::downgrade(&core.plan),
-            config_fault: core.config_fault.as_ref().map(|(fault, _)| fault.clone()),
+            config_fault: core.faults.config().map(|(fault, _)| fault.clone()),
         }
     }
 
@@ -105,7 +104,7 @@ impl Snapshot {
 }
 
 impl StoreVersion {
-    fn of(store: &mut Store, epoch: u64) -> Self {
+    fn of(store: &Store, epoch: u64) -> Self {
         let changed_rows = store.read(|db| Ok(db.total_changes())).reported();
         changed_rows.map_or(Self::Unreadable, |changed_rows| Self::Readable { epoch, changed_rows })
     }

@@ -59,31 +59,9 @@ impl Engine {
         let paused = fs::read_to_string(&pause_marker)
             .ok()
             .map(|since| since.trim().parse().unwrap_or(clock.now()).into());
-        let mut core = Core {
-            items: store(StoreName::Items),
-            queue: store(StoreName::Queue),
-            epoch: 0,
-            clock,
-            redactor,
-            plan: Arc::new(Plan::empty()),
-            is_configured: false,
-            config_fault: None,
-            run: None,
-            is_stopping: false,
-            paused,
-            sources: Default::default(),
-            destinations: Default::default(),
-            fetching_since: BTreeMap::new(),
-            network: Default::default(),
-            uptime: Default::default(),
-            logged_items: Default::default(),
-            panics: Vec::new(),
-            last_audit: None,
-            upkeep: Arc::default(),
-            has_alerter: alerter.is_some(),
-            alert_fault: None,
-            removal_fault: None,
-        };
+        let (items, queue) = (store(StoreName::Items), store(StoreName::Queue));
+        let mut core = Core::new(items, queue, clock, redactor, alerter.is_some());
+        core.activity.set_paused(paused);
         core.reopen_stores();
         let shared = Arc::new(Shared::new(core, Files::new(&folder)));
         Self { shared, pause_marker: pause_marker.into(), alerter, on_store_failure, tasks: Arc::default() }
@@ -93,23 +71,15 @@ impl Engine {
     pub fn apply(&self, plan: Plan) {
         let mut tasks = self.tasks.lock();
         self.shared.change(|core| {
-            for (name, source) in &core.sources.by_name {
+            for source in core.sources.iter() {
+                let name = &source.plan.name;
                 if !plan.sources.get(name).is_some_and(|next| source.continues_as(next))
                     && let Some(task) = tasks.running.remove(&ComponentRef::source(name))
                 {
                     task.abort();
-                    core.fetching_since.remove(name);
                 }
             }
-            let now = core.now();
-            core.sources.follow(&plan, now);
-            core.bind();
-            plan.destinations.keys().for_each(|name| core.destinations.add(name));
-            (core.plan, core.is_configured) = (Arc::new(plan), true);
-            core.forget_former_contacts();
-            core.follow_plan();
-            core.wake_all();
-            core.upkeep.notify_one();
+            core.apply(plan);
         });
         self.spawn_missing(&mut tasks);
     }
@@ -118,13 +88,7 @@ impl Engine {
     pub fn start(&self, run: Run) {
         let mut tasks = self.tasks.lock();
         tasks.runtime = Some(Handle::current());
-        self.shared.change(|core| {
-            (core.run, core.uptime.resumed) = (Some(run), core.now());
-            core.items.probe();
-            core.queue.probe();
-            core.follow_plan();
-            core.wake_all();
-        });
+        self.shared.change(|core| core.start(run));
         self.spawn_missing(&mut tasks);
     }
 
@@ -139,18 +103,20 @@ impl Engine {
 
     /// Resolves when no task has anything to do right now.
     pub async fn settled(&self) {
-        self.shared.until(|core| core.run.is_none() || core.is_stopping || core.is_settled()).await;
+        self.shared
+            .until(|core| core.activity.run().is_none() || core.activity.is_stopping() || core.is_settled())
+            .await;
     }
 
     pub async fn shutdown(&self) {
-        self.shared.change(|core| core.is_stopping = true);
+        self.shared.change(|core| core.activity.begin_stopping());
         self.abort(|task| task.kind != ComponentKind::Destination);
-        let landed = self.shared.until(|core| !core.destinations.are_sending());
-        if tokio::time::timeout(GRACE, landed).await.is_err() {
+        let all_ended = self.shared.until(|core| !core.destinations.are_sending());
+        if tokio::time::timeout(GRACE, all_ended).await.is_err() {
             tracing::warn!("a message was still on its way, and is now in doubt");
         }
         self.abort(|_| true);
-        if self.shared.look().run.is_some() {
+        if self.shared.look().activity.run().is_some() {
             removal::remove_unneeded(&self.shared).await;
         }
         self.shared.change(|core| {
@@ -158,7 +124,7 @@ impl Engine {
             core.queue.reopen();
             dispatch::record_last_outcomes(core);
             core.doubt_abandoned_jobs();
-            if core.run == Some(Run::Everything) {
+            if core.activity.runs_everything() {
                 core.items.write(Commit::Unsynced, |db| notices::set_alive(db, None)).reported();
             }
             core.items.close();
@@ -174,20 +140,13 @@ impl Engine {
     /// Why the configuration file cannot be used. The last plan goes on meanwhile.
     pub fn set_config_fault(&self, fault: Option<Fault>) {
         self.shared.change(|core| {
-            let since = core.config_fault.as_ref().map_or(core.now(), |(_, since)| *since);
-            core.config_fault = fault.map(|fault| (core.redactor.fault(fault), since));
+            core.faults.set_config(fault.map(|fault| core.redactor.fault(fault)), core.now());
         });
     }
 
     /// The operating system's view of the network has changed.
     pub fn set_network(&self, is_up: bool) {
-        self.shared.change(|core| {
-            core.network.set_link(is_up, core.now());
-            core.review_network();
-            if is_up {
-                core.retry_failed();
-            }
-        });
+        self.shared.change(|core| core.set_link(is_up));
     }
 
     fn abort(&self, which: impl Fn(&ComponentRef) -> bool) {
@@ -200,7 +159,7 @@ impl Engine {
 
     fn spawn_missing(&self, Tasks { runtime, running }: &mut Tasks) {
         let core = self.shared.look();
-        let Some(runtime) = runtime.as_ref().filter(|_| !core.is_stopping) else { return };
+        let Some(runtime) = runtime.as_ref().filter(|_| !core.activity.is_stopping()) else { return };
         let mut spawn = |task: ComponentRef, work: Work| {
             let supervised = |task: &ComponentRef| {
                 runtime.spawn(self.clone().supervise(task.clone(), work)).abort_handle()
@@ -215,7 +174,7 @@ impl Engine {
                 dispatch::run(&engine.shared, name).boxed()
             });
         }
-        if core.run == Some(Run::Everything) {
+        if core.activity.runs_everything() {
             spawn(ComponentRef::system("items"), |engine, _| {
                 monitor::run(&engine.shared, &engine.on_store_failure).boxed()
             });

@@ -121,7 +121,7 @@ impl JobMaker<'_> {
     }
 }
 
-fn each_once(names: &[String]) -> impl Iterator<Item = &str> {
+pub(crate) fn each_once(names: &[String]) -> impl Iterator<Item = &str> {
     names.iter().enumerate().filter(|(at, name)| !names[..*at].contains(name)).map(|(_, name)| name.as_str())
 }
 

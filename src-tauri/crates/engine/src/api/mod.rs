@@ -27,7 +27,7 @@ use crate::{Engine, Error, health, upkeep};
 
 impl Engine {
     pub fn status(&self) -> Status {
-        health::status(&mut self.shared.look())
+        self.shared.change_quietly(health::status)
     }
 
     /// Cross-references the stores, and marks what it cannot explain.
@@ -37,7 +37,7 @@ impl Engine {
 
     pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
         self.shared.change(|core| {
-            if paused && core.paused.is_some() {
+            if paused && core.activity.is_paused() {
                 return Ok(());
             }
             let since = paused.then(|| core.now());
@@ -47,7 +47,7 @@ impl Engine {
                 None => std::fs::remove_file(&self.pause_marker),
             };
             // A pause holds at once, even if a full disk keeps it from outlasting a restart.
-            core.paused = since;
+            core.activity.set_paused(since);
             core.wake_all();
             match stored {
                 Err(error) if paused || error.kind() != ErrorKind::NotFound => Err(Error::Refused(format!(
@@ -60,7 +60,7 @@ impl Engine {
 
     /// Renames a damaged store and starts a new one. Returns where the damaged one now is.
     pub fn set_aside(&self, store: StoreName) -> Result<PathBuf, Error> {
-        self.shared.change(|core| core.store(store).set_aside().inspect(|_| core.reopen_stores()))
+        self.shared.change(|core| core.store_mut(store).set_aside().inspect(|_| core.reopen_stores()))
     }
 }
 

@@ -133,11 +133,8 @@ fn owe(core: &mut Core, items: &[(&str, Option<Content>)]) -> Result<(), Error> 
     core.items.write(Commit::Synced, |db| {
         for (stored, _, content) in &owing {
             // The stored row of a source that was moved keeps the old place, by which a restart knows of the move.
-            let source = core.sources.of(&stored.item.source).filter(|source| !source.has_moved);
-            source
-                .and_then(|source| source.row.as_ref())
-                .map(|row| saving::put_source(db, row))
-                .transpose()?;
+            let source = core.sources.of(&stored.item.source).filter(|source| !source.has_moved());
+            source.and_then(|source| source.row()).map(|row| saving::put_source(db, row)).transpose()?;
             content.as_ref().map(|content| saving::replace_content(db, stored.seq, content)).transpose()?;
             items::set_fate(db, stored.seq, &Fate::plain(ItemState::Held), now)?;
             debts::add(db, &stored.item.source, stored.seq, true, now)?;
@@ -145,7 +142,7 @@ fn owe(core: &mut Core, items: &[(&str, Option<Content>)]) -> Result<(), Error> 
         Ok(())
     })?;
     for (_, source, _) in owing {
-        core.sources.by_name.entry(source.name.clone()).and_modify(|source| source.drain_soon());
+        core.sources.drain_soon(&source.name);
     }
     result
 }

@@ -47,8 +47,8 @@ impl Engine {
     pub fn recheck(&self) {
         self.shared.change(|core| {
             core.reopen_stores();
-            core.panics.clear();
-            core.sources.by_name.values_mut().for_each(|source| source.fetch_soon());
+            core.faults.forget_panics();
+            core.sources.fetch_soon(|_| true);
             core.retry_jobs_now(|fault| fault.kind != FaultKind::Busy);
             let mut blocking =
                 core.queue.read(|db| moves::everywhere(db, Stage::Blocking)).reported().unwrap_or_default();

@@ -50,7 +50,7 @@ impl Engine {
             // Also makes a second call with the same id wait for the first.
             let folder = self.shared.files.lock(&item).await;
             let earlier = match outgoing.id {
-                Some(_) => earlier(&mut self.shared.look(), &item, &outgoing.to)?,
+                Some(_) => earlier(&self.shared.look(), &item, &outgoing.to)?,
                 None => Earlier::Nothing,
             };
             match earlier {
@@ -106,12 +106,12 @@ fn check_destination(core: &Core, v2::Outgoing { to, files, .. }: &v2::Outgoing)
 
 fn source_row(core: &mut Core) -> Result<SourceRow, Error> {
     core.reopen_stores();
-    let row = core.sources.by_name.get(SENT).and_then(|source| source.row.clone());
+    let row = core.sources.get(SENT).and_then(|source| source.row().cloned());
     row.ok_or_else(|| core.items.error())
 }
 
 /// The job says where the message went, since it follows a rename. Until there is one, the item does.
-fn earlier(core: &mut Core, item: &str, to: &str) -> Result<Earlier, Error> {
+fn earlier(core: &Core, item: &str, to: &str) -> Result<Earlier, Error> {
     // Messages are still saved while the queue is down.
     let jobs = core.queue.read(|db| queue::jobs_of_item(db, item)).reported().unwrap_or_default();
     let (destination, job) = match jobs.into_iter().find(|job| job.rule.is_none()) {
@@ -134,6 +134,6 @@ fn save(core: &mut Core, to: &str, key: String, content: Content) -> Result<v2::
     let offers = vec![Offer { to: Some(to.to_owned()), ..Offer::new(key, content) }];
     let batch = Batch { offers, ..Batch::default() };
     intake::ingest(core, SENT, &Fetched { uid: row.uid, cursor: row.cursor, batch, at: core.now() })?;
-    core.sources.by_name.entry(SENT.to_owned()).and_modify(|source| source.drain_soon());
+    core.sources.drain_soon(SENT);
     Ok(v2::Sent { job: ids::job(&item, None, to), item, repeated: false })
 }

@@ -12,18 +12,31 @@ use crate::{Access, Content, Fault, ItemRef};
 pub trait Source: Access + Any {
     fn profile(&self) -> SourceProfile;
 
-    /// Returns what follows the cursor. The batch may never be committed, so nothing may be confirmed
-    /// to the service or forgotten until a later call is given the batch's cursor.
+    /// Returns the items that come after the cursor.
+    ///
+    /// The engine may fail to save the batch. So do not confirm its items to the service, or forget them,
+    /// until a later call is given this batch's cursor.
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault>;
 
-    /// Whether [`Fetch::cursor`] is kept when the source's [`SourceProfile::place`] is edited. Such a source
-    /// fires its news if the new place overlaps what was seen, and otherwise offers all as [`Standing::Past`].
-    /// Any other starts again without a cursor.
+    /// Whether the source still gets its cursor after its [`SourceProfile::place`] was edited.
+    ///
+    /// If so, it must compare the two places itself. Where the new one holds items that it has seen, the rest
+    /// are new. Otherwise it offers everything as [`Standing::Past`]. If not, it starts again without a cursor.
     fn follows_moves(&self) -> bool {
         false
     }
 
-    /// Why an item has no sender although it claims one, as a clause. It is shown when the allowlist drops it.
+    /// Whether this source reads what the source that saved `cursor` was reading, although its name and its
+    /// place are both different. It then takes over that source's history and cursor.
+    ///
+    /// The engine asks a source that has no items yet about each removed source of the same type. A wrong yes
+    /// can lose items, and a wrong no only repeats them.
+    async fn is_successor(&self, _cursor: &str) -> Result<bool, Fault> {
+        Ok(false)
+    }
+
+    /// Why the sender that an item claims was not believed, such as "it did not pass DMARC". The history
+    /// shows it when the allowlist drops the item.
     fn why_no_sender(&self, _content: &Content) -> Option<String> {
         None
     }
@@ -62,9 +75,9 @@ pub struct SourceProfile {
     pub place: String,
     /// How often to poll when the configuration does not say.
     pub every: Duration,
-    /// Has no baseline: even what the first sync finds fires.
+    /// Even the items that the first sync finds run rules, so the source has no baseline.
     pub always_fires: bool,
-    /// Holds mail or messages, whose baselines keep no text.
+    /// It holds mail or messages. The text of its baseline items is not stored.
     pub private: bool,
     /// Allows nobody unless it has an allowlist.
     pub closed: bool,
@@ -102,9 +115,10 @@ pub struct Fetch<'a> {
     /// The last committed cursor. `None` at the first sync.
     pub cursor: Option<&'a str>,
     pub now: Timestamp,
-    /// The previous successful fetch, also across a restart (then it may be up to an hour early).
+    /// When the last successful fetch began. After a restart this can be up to an hour too early, since a
+    /// fetch that brings nothing is recorded only once an hour.
     pub last_success: Option<Timestamp>,
-    /// Past items will fire, so they need their whole content.
+    /// The source has `backfill`, so items from before the first sync run rules and need their whole content.
     pub backfill: bool,
     pub known: &'a dyn Known,
 }
@@ -124,7 +138,8 @@ pub trait Known: Send + Sync {
 pub struct Batch {
     /// Oldest first. A few hundred items or a few megabytes at most; set `more` for the rest.
     pub offers: Vec<Offer>,
-    /// Names of no item that [`Known`] will recognise, committed with the cursor.
+    /// Extra keys to remember as seen, such as an entry's new id. They make no item. They are committed with
+    /// the cursor, and [`Known`] recognises them from then on.
     pub marks: Vec<String>,
     /// Committed with the offers. An unchanged cursor with no new offer or mark writes nothing.
     pub cursor: String,
@@ -146,7 +161,7 @@ pub struct Offer {
     pub key: String,
     /// Where the item is now, if that can change while it stays the same item.
     pub locator: Option<String>,
-    /// Further names that [`Known`] will recognise.
+    /// Other keys of the same item, which [`Known`] also recognises once it is saved.
     pub aliases: Vec<String>,
     pub content: Content,
     /// A destination that gets the item's text without a rule.
@@ -162,15 +177,16 @@ impl Offer {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Standing {
-    /// Fires, unless it comes in the first batch of the first sync.
+    /// Runs rules, unless it comes in the first batch of the first sync, which is the baseline.
     #[default]
     New,
     /// Was there before the first sync, or before the source was pointed at another place. Fires only
     /// with `backfill`. In the second case the person is asked whether to replay it.
     Past,
-    /// Is saved as baseline with this explanation, and fires only when replayed.
+    /// The source guesses that it is old. It is saved as baseline with this explanation, and runs rules only
+    /// if a person replays it.
     Quiet(String),
-    /// Is dropped with this cause.
+    /// It could not be read, and is saved as dropped with this cause.
     Unreadable(String),
 }
 

@@ -18,7 +18,9 @@ pub(super) async fn run(shared: &Shared, name: &str, mut claim: Claim) {
     let has_reached_destination = outcome.is_ok();
     let (Ok(outcome) | Err(outcome)) = outcome;
     let Claim { attempt, delivery, .. } = claim;
-    note_outcome(&mut shared.look(), name, attempt, delivery.item, outcome, has_reached_destination);
+    shared.change_quietly(|core| {
+        note_outcome(core, name, attempt, delivery.item, outcome, has_reached_destination)
+    });
 }
 
 /// Adds what is too large to be read in the commit that claims: a digest's items, and the message's files.
@@ -61,6 +63,7 @@ fn note_outcome(
         Outcome::Delivered(_) => None,
         Outcome::Later(fault) | Outcome::Refused(_, fault) | Outcome::InDoubt(fault) => Some(fault.clone()),
     };
+    core.loop_attempt_ended(&attempt.job.id, &item);
     let ended = Ended { attempt, item, outcome, at: core.now() };
     let began = core.destinations.get_mut(name).and_then(|state| state.end_attempt(ended));
     if let Some(began) = began.filter(|_| has_reached_destination) {

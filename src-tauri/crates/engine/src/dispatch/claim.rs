@@ -55,14 +55,21 @@ enum Looked {
 impl Claimer {
     /// The error is what the task does instead, when it is clear without the queue that nothing may be claimed.
     pub fn new(core: &Core, name: &str) -> Result<Self, Next> {
-        let destination = core.plan.destinations.get(name).filter(|known| known.enabled && !core.is_stopping);
+        let destination =
+            core.plan.destinations.get(name).filter(|known| known.enabled && !core.activity.is_stopping());
         let (destination, state) =
             destination.zip(core.destinations.get(name)).ok_or(Next::Idle(Duration::MAX))?;
+        if let Some(wait) = core.loops.wait_of(name, core.now()) {
+            return Err(Next::Pace(wait));
+        }
         match state.room(destination.parallel) {
             0 => Err(Next::AwaitAttempts),
             room => Ok(Self {
                 destination: destination.clone(),
-                unstored: Unstored { paused: core.paused, after_doubts: state.after_doubts() },
+                unstored: Unstored {
+                    paused: core.activity.paused_since(),
+                    after_doubts: state.after_doubts(),
+                },
                 may_probe: state.may_probe(),
                 room,
                 now: core.now(),

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use super::senders::{self, Permission};
 use crate::next_jobs::{JobMaker, rule_for};
-use crate::rules::{Rule, Subject, digest_content, is_too_large};
+use crate::rules::{MOST_DIGEST_ITEMS, Rule, Subject, digest_content, is_too_large};
 use crate::state::{Core, Shared, log};
 use crate::store::Commit;
 use crate::store::queue::{self, Job, NewJob, Stage, destinations, digests, events, moves};
 use crate::time_slice::TimeSlice;
 use crate::{Content, Error, Fault, Item, ItemRef, Plan, guard, ids};
 
-/// Past any of these the rest goes in a further message, so that memory and each commit stay small.
-const MOST_ENTRIES: usize = 500;
+/// Past either of these the rest goes in a further message, so that memory and each commit stay small.
 const MOST_BYTES_READ: usize = 8 << 20;
 const MOST_BYTES_SENT: usize = 2 << 20;
 
@@ -42,10 +41,10 @@ pub(super) async fn close(shared: &Shared, name: &str) -> Result<(), Error> {
         let core = shared.look();
         let (due, number) = core.queue.read(|db| {
             let first = destinations::first_due(db, name, Stage::Gathered)?;
-            let due = first.map(|first| digests::due_with(db, &first, core.now(), MOST_ENTRIES));
+            let due = first.map(|first| digests::due_with(db, &first, core.now(), MOST_DIGEST_ITEMS));
             Ok((due.transpose()?.unwrap_or_default(), digests::next_number(db)?))
         })?;
-        (core.plan.clone(), core.epoch, core.now(), due, number.to_string())
+        (core.plan.clone(), core.epoch(), core.now(), due, number.to_string())
     };
     let mut gathered = read_items(shared, due).await?;
     let mut draft = None;
@@ -59,7 +58,7 @@ pub(super) async fn close(shared: &Shared, name: &str) -> Result<(), Error> {
             }
         }
     }
-    shared.change(|core| match core.epoch == epoch && Arc::ptr_eq(&core.plan, &plan) {
+    shared.change(|core| match core.epoch() == epoch && Arc::ptr_eq(&core.plan, &plan) {
         true => store(core, &gathered, draft, key),
         // The digest is still due, and is made again by the new configuration.
         false => Ok(()),

@@ -26,14 +26,14 @@ pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
     let item = item_of(shared, job).await?;
     let (plan, epoch, answers) = {
         let core = shared.look();
-        (core.plan.clone(), core.epoch, core.queue.read(|db| messages::answers_before(db, job))?)
+        (core.plan.clone(), core.epoch(), core.queue.read(|db| messages::answers_before(db, job))?)
     };
     let (for_thread, copy) = (plan.clone(), job.clone());
     let made = guard::off_thread(move || render(&for_thread, &copy, &item, &answers)).await;
     let made = made.unwrap_or_else(Made::Failed);
     shared.change(|core| {
         // The job is picked again, and its message is then made by the new configuration.
-        if core.epoch != epoch || !Arc::ptr_eq(&core.plan, &plan) {
+        if core.epoch() != epoch || !Arc::ptr_eq(&core.plan, &plan) {
             return Ok(());
         }
         let now = core.now();

@@ -131,6 +131,7 @@ fn record_and_claim(core: &mut Core, name: &str) -> (Vec<Claim>, Next) {
     if has_stopped_sending && durability(core, name) == Commit::Synced {
         core.remember_queue();
     }
+    effects.claims.iter().for_each(|claim| core.loop_attempt_began(name, &claim.delivery));
     effects.refusals.iter().for_each(|(job, fault)| log::refusal(job, fault));
     effects.to_wake.iter().filter(|other| *other != name).for_each(|other| core.destinations.wake(other));
     (effects.claims, next)

@@ -85,7 +85,7 @@ pub(super) fn permission(sources: &Sources, event: &Event) -> Permission {
 
 /// `None` for a digest, and for a source that is no longer configured.
 pub(super) fn source_of<'a>(sources: &'a Sources, event: &Event) -> Option<&'a Arc<SourcePlan>> {
-    let by_name = || sources.by_name.get(&event.item.source).filter(|_| !sources.is_bound());
+    let by_name = || sources.get(&event.item.source).filter(|_| !sources.is_bound());
     sources.of(event.uid.as_ref()?).or_else(by_name).map(|source| &source.plan)
 }
 

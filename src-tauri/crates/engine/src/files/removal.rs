@@ -31,12 +31,9 @@ pub(crate) async fn run(shared: &Shared) {
 /// One pass. A failure is a health reason until a pass succeeds.
 pub(crate) async fn remove_unneeded(shared: &Shared) {
     let fault = try_to_remove(shared).await.err().map(faults::not_removed);
-    let has_changed = shared.look().removal_fault.as_ref().map(|(fault, _)| fault) != fault.as_ref();
+    let has_changed = shared.look().faults.file_removal().map(|(fault, _)| fault) != fault.as_ref();
     if has_changed {
-        shared.change(|core| {
-            let since = core.removal_fault.as_ref().map_or(core.now(), |(_, since)| *since);
-            core.removal_fault = fault.map(|fault| (fault, since));
-        });
+        shared.change(|core| core.faults.set_file_removal(fault, core.now()));
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) async fn run(shared: &Shared, alerter: Option<&dyn Alerter>) {
     let mut retry_at = Time::default();
     loop {
         changes.mark_unchanged();
-        let Due { problems, has_put_off, now } = notified.due(&mut shared.look());
+        let Due { problems, has_put_off, now } = shared.change_quietly(|core| notified.due(core));
         let was_clock_set_back = retry_at > now + MINUTE;
         if (now >= retry_at || was_clock_set_back)
             && !show_all(shared, alerter, &mut notified, problems, now).await
@@ -67,8 +67,7 @@ async fn show_all(
         let failure = guard::within(MINUTE, alerter.show(alert)).await.flatten().err();
         let is_shown = failure.is_none();
         shared.change(|core| {
-            let since = core.alert_fault.as_ref().map_or(now, |(_, since)| *since);
-            core.alert_fault = failure.map(|fault| (fault, since));
+            core.faults.set_alerter(failure, now);
             if is_shown {
                 notified.record(core, ids, now);
             }
@@ -107,7 +106,7 @@ struct Due {
 impl Notified {
     fn due(&mut self, core: &mut Core) -> Due {
         let mut problems = super::status(core).problems;
-        let (now, resumed) = (core.now(), core.uptime.resumed);
+        let (now, resumed) = (core.now(), core.uptime.resumed());
         self.load(core);
         self.forget_ended(&problems, now, core.both_up());
         self.save(core);
@@ -115,7 +114,7 @@ impl Notified {
         let was_shown_lately = |id: &str| self.by_id.get(id).is_some_and(|earlier| earlier.is_recent(now));
         problems.retain(|problem| problem.needs_human && !was_shown_lately(&problem.id));
         if problems.is_empty() {
-            core.alert_fault = None;
+            core.faults.set_alerter(None, now);
         }
         let has_just_resumed = (resumed..resumed + GRACE_AFTER_RESUME).contains(&now);
         let (put_off, problems): (Vec<_>, _) = problems.into_iter().partition(|problem| {

@@ -59,8 +59,10 @@ pub(super) fn survey(survey: &mut Survey) {
         let (on, known) = (ComponentRef::destination(name), plan.destinations.get(name));
         let state = survey.core.destinations.get(name);
         let last_attempt = state.and_then(|state| state.last_attempt());
-        let unstored =
-            Unstored { paused: survey.core.paused, after_doubts: state.and_then(|it| it.after_doubts()) };
+        let unstored = Unstored {
+            paused: survey.core.activity.paused_since(),
+            after_doubts: state.and_then(|it| it.after_doubts()),
+        };
         line.hold = Hold::of_destination(known.map(|known| &**known), &line.row, unstored, survey.now);
         let component = survey.component(&on, known.is_none_or(|known| known.enabled));
         component.type_name = known.map(|known| known.type_name.clone());
@@ -74,7 +76,7 @@ pub(super) fn survey(survey: &mut Survey) {
                 delays(survey, &on, &line, known);
             }
             Some(_) => stranded(survey, &on, &line, "is disabled", "Enable it, or dismiss its messages."),
-            None if survey.core.is_configured => {
+            None if survey.core.is_configured() => {
                 let remedy = format!(
                     "Add a destination of that name, or dismiss its messages. If it has a new name, run \
                      `waybill rename {name} NEW`."

@@ -4,6 +4,7 @@ pub(crate) mod alerts;
 mod destinations;
 mod fold;
 mod holds;
+mod loops;
 mod sources;
 mod system;
 mod waits;
@@ -13,7 +14,7 @@ use std::time::Duration;
 pub(crate) use destinations::restored;
 
 use crate::clock::{HOUR, Time};
-use crate::state::{Core, Run};
+use crate::state::Core;
 use crate::view::{Action, Component, ComponentKind, ComponentRef, ComponentState, Notice, Status};
 use crate::{Fault, FaultKind};
 
@@ -78,7 +79,7 @@ impl Finding {
 
 /// What the parts of this module gather, before it is folded.
 struct Survey<'a> {
-    core: &'a mut Core,
+    core: &'a Core,
     now: Time,
     components: Vec<Component>,
     findings: Vec<Finding>,
@@ -91,11 +92,12 @@ pub(crate) fn status(core: &mut Core) -> Status {
     let now = core.now();
     let mut survey = Survey { core, now, components: Vec::new(), findings: Vec::new(), notices: Vec::new() };
     sources::survey(&mut survey);
+    loops::survey(&mut survey);
     destinations::survey(&mut survey);
     // Last, because reading for the others may be what shows that a store is down.
     system::survey(&mut survey);
     let Survey { core, components, findings, notices, .. } = survey;
-    let (running, paused) = (core.run == Some(Run::Everything), core.paused.is_some());
+    let (running, paused) = (core.activity.runs_everything(), core.activity.is_paused());
     Status { notices, ..fold::fold(components, findings, running, paused) }
 }
 
@@ -106,10 +108,8 @@ impl Survey<'_> {
 
     /// Adds a connector's failure, which may pass by itself or be due to the machine being offline.
     fn add_failure(&mut self, finding: Finding) {
-        let finding = match self.core.network.offline_since() {
-            Some(since)
-                if finding.fault.kind == FaultKind::Network && self.core.network.cuts_off(&finding.on) =>
-            {
+        let finding = match self.core.cut_off_since(&finding.on) {
+            Some(since) if finding.fault.kind == FaultKind::Network => {
                 let fault =
                     Fault::new(FaultKind::Network, "This computer is offline", "Connect to a network.");
                 Finding::new(&finding.on, fault, "automations wait for the network", since)
@@ -129,7 +129,7 @@ impl Survey<'_> {
 
     /// Whether something else already explains why the component's work waits.
     fn is_explained(&self, on: &ComponentRef) -> bool {
-        self.core.paused.is_some()
+        self.core.activity.is_paused()
             || !self.core.both_up()
             || self.findings.iter().any(|finding| finding.on == *on)
     }

@@ -6,6 +6,7 @@ use super::{Finding, Survey, action_for};
 use crate::clock::DAY;
 use crate::error::Reported;
 use crate::plan::SENT;
+use crate::state::SourceState;
 use crate::store::items::debts::{self, Backlog};
 use crate::store::items::notices::{self, NoticeRow};
 use crate::store::items::review::{self, Group};
@@ -22,10 +23,8 @@ pub(super) fn survey(survey: &mut Survey) {
     let recent = survey.now - 7 * DAY;
     let read = |db: &_| Ok((debts::backlogs(db)?, review::groups(db)?, notices::open(db, recent)?));
     let (backlogs, groups, notices) = survey.core.items.read(read).reported().unwrap_or_default();
-    let names: Vec<String> =
-        survey.core.sources.by_name.keys().filter(|name| *name != SENT).cloned().collect();
-    for name in &names {
-        source(survey, name, &backlogs);
+    for state in survey.core.sources.iter().filter(|state| state.plan.name != SENT) {
+        source(survey, state, &backlogs);
     }
     backlogs.iter().for_each(|each| backlog(survey, each));
     groups.into_iter().for_each(|each| to_review(survey, each));
@@ -43,11 +42,11 @@ fn owner(survey: &Survey, uid: &str) -> (String, ComponentRef) {
     (name.to_owned(), shown_as(if survey.core.sources.of(uid).is_some() { name } else { SENT }))
 }
 
-fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
+fn source(survey: &mut Survey, source: &SourceState, backlogs: &[Backlog]) {
+    let (plan, report) = (&source.plan, source.report());
+    let (name, progress) = (plan.name.as_str(), report.progress.clone());
     let (on, now) = (ComponentRef::source(name), survey.now);
-    let Some(source) = survey.core.sources.by_name.get(name) else { return };
-    let (plan, progress) = (source.plan.clone(), source.progress.clone());
-    let (last_check, last_success) = (source.last_check.or(source.last_success), source.last_success);
+    let (last_check, last_success) = (report.last_check.or(report.last_success), report.last_success);
     let held =
         backlogs.iter().find(|backlog| source.uid() == Some(&backlog.uid)).map_or(0, |backlog| backlog.held);
 
@@ -55,13 +54,13 @@ fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
     let failed = |fault: &Fault, consequence: String, since| {
         Finding::new(&on, fault.clone(), consequence, since).action(action_for(fault, &on))
     };
-    if let Some(failure) = &source.failure {
+    if let Some(failure) = &report.failure {
         let finding = failed(&failure.fault, format!("nothing new comes from {name}"), failure.since)
             .safe("What was already saved is not affected.");
         failures.push(Finding { is_fatal: finding.needs_human, ..finding });
     }
-    if let Some(&since) = survey.core.fetching_since.get(name)
-        && source.failure.is_none()
+    if let Some(since) = report.fetching_since
+        && report.failure.is_none()
         && survey.core.uptime.time_awake(since, now) > if progress.is_some() { SLOW_PAGE } else { SLOW_FETCH }
     {
         let remedy = "Waybill goes on waiting. If this lasts, check the server or the drive that it reads.";
@@ -69,14 +68,14 @@ fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
         let finding = Finding::new(&on, fault, format!("nothing new comes from {name}"), since);
         failures.push(finding.safe("What was already saved is not affected."));
     }
-    if let Some((fault, since)) = source.unconfirmed.as_ref().filter(|_| held > 0) {
+    if let Some((fault, since)) = report.drain_fault.as_ref().filter(|_| held > 0) {
         let consequence = format!("{} from {name} held", count(held, "item"));
         failures.push(failed(fault, consequence, *since).safe("They go once the source answers."));
     }
     failures.extend(
-        source.warnings.iter().map(|(each, since)| failed(&each.fault, each.consequence.clone(), *since)),
+        report.warnings.iter().map(|(each, since)| failed(&each.fault, each.consequence.clone(), *since)),
     );
-    if let (Some(limit), Some(row)) = (plan.expect_every, &source.row)
+    if let (Some(limit), Some(row)) = (plan.expect_every, source.row())
         && survey.core.age(&on, row.quiet_since) > limit
     {
         let cause = format!("{name} has brought nothing new for more than {}", span(limit));
@@ -89,7 +88,7 @@ fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
             "Allow the senders whose messages may run automations.",
         );
         let finding =
-            Finding::new(&on, fault, format!("every item from {name} is turned away"), source.added);
+            Finding::new(&on, fault, format!("every item from {name} is turned away"), report.added);
         failures.push(finding.urgent(false).action(Action::Allow { source: name.to_owned() }));
     }
 
@@ -105,7 +104,7 @@ fn source(survey: &mut Survey, name: &str, backlogs: &[Backlog]) {
 
 /// Held items that nothing will drain.
 fn backlog(survey: &mut Survey, backlog: &Backlog) {
-    let Some(since) = backlog.since.filter(|_| survey.core.is_configured) else { return };
+    let Some(since) = backlog.since.filter(|_| survey.core.is_configured()) else { return };
     let (name, on) = owner(survey, &backlog.uid);
     let review = Action::ReviewItems { source: Some(name.clone()) };
     let (cause, remedy, action) = match survey.core.sources.of(&backlog.uid).map(|source| source.plan.enabled)
@@ -167,7 +166,7 @@ fn notice(survey: &mut Survey, NoticeRow { seq, uid, at, text, gap }: NoticeRow)
     let remedy = "Look there for anything that matters, then dismiss this.";
     let fault = Fault::setup(text.trim_end_matches('.'), remedy);
     let finding = Finding::new(&on, fault, format!("items{from} may have been missed"), at).known_as("gap");
-    // The newest stands for a source's gaps, and closes them all.
+    // Only a source's newest gap is shown. Dismissing it closes the older ones too.
     if !survey.findings.iter().any(|other| other.id == finding.id) {
         survey.add(finding.urgent(false).action(Action::Dismiss { id }));
     }

@@ -13,16 +13,16 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub(super) fn survey(survey: &mut Survey) {
     for name in ["items", "queue", "config", "audit", "notifications"] {
-        let is_enabled = name != "notifications" || survey.core.has_alerter;
-        let last_check = survey.core.last_audit.filter(|_| name == "audit").map(|at| at.stamp());
+        let is_enabled = name != "notifications" || survey.core.has_alerter();
+        let last_check = survey.core.upkeep.last_audit().filter(|_| name == "audit").map(|at| at.stamp());
         survey.component(&ComponentRef::system(name), is_enabled).last_check = last_check;
     }
     store(survey, StoreName::Queue);
     store(survey, StoreName::Items);
 
-    if let Some((fault, since)) = survey.core.config_fault.clone() {
+    if let Some((fault, since)) = survey.core.faults.config().cloned() {
         let on = ComponentRef::system("config");
-        let finding = match survey.core.is_configured {
+        let finding = match survey.core.is_configured() {
             true => Finding::new(&on, fault, "changes to the configuration are not applied", since)
                 .safe("The last good configuration goes on running."),
             false => Finding::new(&on, fault, "no automations run until the configuration is mended", since)
@@ -30,22 +30,22 @@ pub(super) fn survey(survey: &mut Survey) {
         };
         survey.add(finding.known_as("invalid").urgent(true).action(Action::OpenConfig));
     }
-    if let Some((fault, since)) = survey.core.alert_fault.clone() {
+    if let Some((fault, since)) = survey.core.faults.alerter().cloned() {
         let on = ComponentRef::system("notifications");
         let finding = Finding::new(&on, fault, "problems raise no notification", since);
         survey.add(finding.known_as("silent").urgent(false).safe("Automations are not affected."));
     }
-    if let Some((fault, since)) = survey.core.removal_fault.clone() {
+    if let Some((fault, since)) = survey.core.faults.file_removal().cloned() {
         let consequence = "files of finished messages stay on the disk";
         let finding = Finding::new(&ComponentRef::system("queue"), fault, consequence, since);
         survey.add(finding.known_as("copies").safe("Messages are still sent.").action(Action::Recheck));
     }
-    for (task, (fault, since)) in survey.core.panics.clone() {
+    for (task, (fault, since)) in survey.core.faults.panics().to_vec() {
         let on = if task.kind == ComponentKind::Source { super::sources::shown_as(&task.name) } else { task };
         let finding = Finding::new(&on, fault, format!("the work of {} was interrupted", on.name), since);
         survey.add(finding.safe("What was saved is kept.").action(Action::Recheck));
     }
-    if let Some(since) = survey.core.paused {
+    if let Some(since) = survey.core.activity.paused_since() {
         let fault = Fault::passing("Automations were paused");
         let fault = Fault { remedy: "Resume them when you are ready.".to_owned(), ..fault };
         let finding = Finding::new(&ComponentRef::system("queue"), fault, "automations are paused", since);

@@ -59,7 +59,7 @@ pub(super) async fn run(shared: &Shared, name: &str, which: Debts) {
     let mut first = if let Debts::FreshFrom(first) = which { first } else { 0 };
     let mut obstacles = Obstacles::default();
     loop {
-        let Some(chunk) = next_chunk(&mut shared.look(), name, first) else { break };
+        let Some(chunk) = shared.change_quietly(|core| next_chunk(core, name, first)) else { break };
         first = chunk.debts.last().map_or(i64::MAX, |debt| debt.stored.seq + 1);
         let presence = ask_presence(&chunk, which, &mut obstacles).await;
         let queued = route_and_enqueue(shared, &chunk, which, presence, &mut obstacles).await;
@@ -77,7 +77,7 @@ pub(super) async fn run(shared: &Shared, name: &str, which: Debts) {
     let cannot_tell = || Fault::passing(format!("{name} cannot tell whether held items are still there"));
     let fault = obstacles.unreachable.or(obstacles.files).or(obstacles.cannot_tell.then(cannot_tell));
     if which == Debts::Waited || fault.is_some() {
-        shared.change(|core| note_unconfirmed(core, name, fault));
+        shared.change(|core| note_fault(core, name, fault));
     }
 }
 
@@ -102,15 +102,15 @@ async fn ask_presence(chunk: &Chunk, which: Debts, obstacles: &mut Obstacles) ->
 }
 
 fn next_chunk(core: &mut Core, name: &str, first: i64) -> Option<Chunk> {
-    let may_drain = core.both_up() && core.paused.is_none();
-    let source = core.sources.by_name.get_mut(name).filter(|_| may_drain)?;
+    let (may_drain, epoch) = (core.both_up() && !core.activity.is_paused(), core.epoch());
+    let source = core.sources.get_mut(name).filter(|_| may_drain)?;
     let uid = source.uid()?.to_owned();
-    if first == 0 && source.has_new_rules {
+    if first == 0 && source.has_new_rules() {
         core.items.write(Commit::Unsynced, |db| debts::forgive_failures(db, &uid)).reported()?;
-        source.has_new_rules = false;
+        source.note_rules_tried();
     }
     let debts = core.items.read(|db| debts::chunk(db, &uid, first)).reported()?;
-    (!debts.is_empty()).then(|| Chunk { plan: source.plan.clone(), uid, epoch: core.epoch, debts })
+    (!debts.is_empty()).then(|| Chunk { plan: source.plan.clone(), uid, epoch, debts })
 }
 
 /// Judges the chunk outside the lock, and commits its jobs. `None` if the configuration, a store or the pause
@@ -138,7 +138,8 @@ async fn route_and_enqueue(
         routes.push(router.route(debt, item, past, presence).await);
     }
     shared.change(|core| {
-        let is_current = core.epoch == chunk.epoch && Arc::ptr_eq(&core.plan, &plan) && core.paused.is_none();
+        let is_current =
+            core.epoch() == chunk.epoch && Arc::ptr_eq(&core.plan, &plan) && !core.activity.is_paused();
         is_current.then(|| enqueue(core, &plan, routes)).transpose()
     })
 }
@@ -171,7 +172,7 @@ fn enqueue(core: &mut Core, plan: &Plan, routes: Vec<Route>) -> Result<Queued, E
 }
 
 fn clear(core: &mut Core, chunk: &Chunk, Queued { rulings, mark: queue_mark }: Queued) -> Result<(), Error> {
-    if core.epoch != chunk.epoch || rulings.iter().all(Option::is_none) {
+    if core.epoch() != chunk.epoch || rulings.iter().all(Option::is_none) {
         return Ok(());
     }
     let now = core.now();
@@ -192,7 +193,7 @@ fn clear(core: &mut Core, chunk: &Chunk, Queued { rulings, mark: queue_mark }: Q
 
 /// True if some were dropped.
 fn drop_overflow(core: &mut Core, name: &str) -> Option<bool> {
-    let (now, source) = (core.now(), core.sources.by_name.get(name)?);
+    let (now, source) = (core.now(), core.sources.get(name)?);
     let (uid, most) = (source.uid()?, source.plan.most_held());
     let excess = core.items.read(|db| debts::held(db, uid)).reported()?.saturating_sub(most).min(5000);
     if excess > 0 {
@@ -201,10 +202,9 @@ fn drop_overflow(core: &mut Core, name: &str) -> Option<bool> {
     Some(excess > 0)
 }
 
-fn note_unconfirmed(core: &mut Core, name: &str, fault: Option<Fault>) {
+fn note_fault(core: &mut Core, name: &str, fault: Option<Fault>) {
     let now = core.now();
-    if let Some(source) = core.sources.by_name.get_mut(name) {
-        let since = source.unconfirmed.as_ref().map_or(now, |(_, since)| *since);
-        source.unconfirmed = fault.map(|fault| (core.redactor.fault(fault), since));
+    if let Some(source) = core.sources.get_mut(name) {
+        source.set_drain_fault(fault.map(|fault| core.redactor.fault(fault)), now);
     }
 }

@@ -11,7 +11,7 @@ use crate::next_jobs::sort_between_folders;
 use crate::store::SqlResult;
 use crate::store::items::Stored;
 use crate::store::queue::{self, Job, NewJob, Stage, events, messages, moves, rules};
-use crate::view::v2::{JobRole, Verdict, VerdictResult};
+use crate::view::v2::{JobRole, Verdict};
 use crate::{Item, Plan};
 
 /// Why the rules were asked about an item.
@@ -176,9 +176,7 @@ impl<'a> Enqueuer<'a> {
             && let Some(earlier) =
                 rules::taken_by(self.db, rule.name(), hash, cutoff)?.filter(|id| *id != item.id)
         {
-            let why = format!("The earlier item {earlier} gave the same `dedupe` value.");
-            *judgement = Judgement::ended(rule, VerdictResult::Duplicate, why);
-            judgement.verdict.duplicate_of = Some(earlier);
+            *judgement = Judgement::duplicate(rule, earlier);
             return Ok(());
         }
         if let Some(limit) = rule.limit

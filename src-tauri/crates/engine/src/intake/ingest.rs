@@ -21,23 +21,22 @@ const MOVED_NOTICE: &str = "An edit of the source brought items into view that m
 /// Returns the row of the first item that now owes an event.
 pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<Option<i64>, Error> {
     let (now, batch) = (core.now(), &fetched.batch);
-    let Some(source) = core.sources.by_name.get_mut(name) else { return Ok(None) };
-    let Some(row) = source.row.as_ref().filter(|row| row.uid == fetched.uid && row.cursor == fetched.cursor)
-    else {
+    let Some(source) = core.sources.get_mut(name) else { return Ok(None) };
+    let Some(row) = source.row().filter(|row| row.uid == fetched.uid && row.cursor == fetched.cursor) else {
         // The store was replaced meanwhile, so this batch does not follow its cursor.
-        source.wants_fetch = true;
+        source.fetch_soon();
         return Ok(None);
     };
     let is_recorded = row.last_success.is_some_and(|last| last <= now && now < last + HOUR);
     let is_empty = batch.offers.is_empty() && batch.marks.is_empty() && batch.remarks.is_empty();
-    if is_empty && is_recorded && !source.is_dirty && row.cursor.as_ref() == Some(&batch.cursor) {
+    if is_empty && is_recorded && source.is_stored() && row.cursor.as_ref() == Some(&batch.cursor) {
         return Ok(None);
     }
 
-    let (is_first_batch, has_moved) = (row.cursor.is_none(), source.has_moved);
+    let (is_first_batch, has_moved) = (row.cursor.is_none(), source.has_moved());
     let saver = Saver { plan: &source.plan, uid: &row.uid, is_first_batch, has_moved, now };
     let mut next = SourceRow {
-        place: if batch.more { row.place.clone() } else { source.place() },
+        place: if batch.more { row.place.clone() } else { source.plan.stored_place() },
         cursor: Some(batch.cursor.clone()),
         last_success: Some(fetched.at),
         ..row.clone()
@@ -65,14 +64,13 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
                 now,
             )?;
         }
-        if has_moved && !batch.more && review::has_baseline(db, &row.uid, source.added)? {
+        if has_moved && !batch.more && review::has_baseline(db, &row.uid, source.report().added)? {
             notices::add(db, Some(&row.uid), MOVED_NOTICE, false, now)?;
         }
         saving::put_source(db, &next)?;
         Ok(first_debt)
     })?;
-    source.has_moved &= batch.more;
-    (source.row, source.is_dirty) = (Some(next), source.has_moved);
+    source.note_saved(next, batch.more);
     Ok(first_debt)
 }
 

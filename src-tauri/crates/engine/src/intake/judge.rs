@@ -87,6 +87,14 @@ impl<'a> Judgement<'a> {
         Self::with_verdict(rule, result, Some(detail))
     }
 
+    /// The rule took the same `dedupe` value for the item `earlier`.
+    pub fn duplicate(rule: &'a Rule, earlier: String) -> Self {
+        let why = format!("The earlier item {earlier} gave the same `dedupe` value.");
+        let mut judgement = Self::ended(rule, VerdictResult::Duplicate, why);
+        judgement.verdict.duplicate_of = Some(earlier);
+        judgement
+    }
+
     /// The rule has made its jobs for the item before.
     pub fn matched_earlier(rule: &'a Rule) -> Self {
         Self::with_verdict(rule, VerdictResult::Matched, rule.definition.when.clone())
@@ -101,7 +109,7 @@ impl<'a> Judgement<'a> {
     }
 
     /// Why later rules do not see the item, if they do not.
-    fn why_it_stops(&self) -> Option<String> {
+    pub fn why_it_stops(&self) -> Option<String> {
         let name = self.rule.name();
         match self.verdict.result {
             _ if !self.rule.stops() => None,

@@ -6,130 +6,114 @@ mod ingest;
 pub(crate) mod judge;
 pub(crate) mod routing;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::yield_now;
 use tokio::time::Instant;
 
-use crate::clock::{HOUR, Time, backoff, named_wait};
+use crate::clock::Time;
 use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
-use crate::state::{Core, Failure, Fetched, Run, Shared, log, sleep_or_wake};
-use crate::store::items::saving;
+use crate::state::{Core, Duty, Fetched, Fetching, Run, Shared, sleep_or_wake};
+use crate::store::items::saving::{self, SourceRow};
 use crate::view::ComponentRef;
 use crate::{Error, Fault, Fetch, ItemRef, Known, guard, ids};
 use drain::Debts;
 pub(crate) use ingest::ingest;
 
-/// The rest after a rejected password, unless the person asks for a check.
-const LOCKOUT_REST: Duration = HOUR.saturating_mul(6);
-
-enum Duty {
-    Drain,
-    Fetch(Arc<SourcePlan>),
-    Save(Box<Fetched>),
-    /// With the cursor, if the source's hints are wanted.
-    Wait(Duration, Option<Option<String>>),
-}
-
 pub(crate) async fn run(shared: &Shared, name: &str) {
-    let found = shared
-        .look()
-        .sources
-        .by_name
-        .get(name)
-        .map(|source| (source.plan.clone(), source.task.notify.clone()));
-    let Some((plan, wakeup)) = found else { return };
-    let mut idle_hints = 0;
+    // The task is replaced when the connector is, so this plan's connector stays the right one.
+    let found = shared.look().sources.get(name).map(|source| (source.plan.clone(), source.notify()));
+    let Some((plan, notify)) = found else { return };
+    let mut hasty_hints = 0;
     while let Some(duty) = shared.change(|core| next_duty(core, name)) {
         match duty {
             Duty::Drain => drain::run(shared, name, Debts::Waited).await,
-            Duty::Save(fetched) => drop(save(shared, name, *fetched).await),
-            Duty::Fetch(plan) => {
-                if let Some(fetched) = fetch(shared, &plan).await
-                    && save(shared, name, fetched).await
+            Duty::Save(fetched) => drop(save(shared, &plan, *fetched).await),
+            Duty::Fetch => {
+                if let Some(fetched) = fetch(shared, name).await
+                    && save(shared, &plan, fetched).await
                 {
-                    idle_hints = 0;
+                    hasty_hints = 0;
                 }
             }
-            Duty::Wait(wait, None) => sleep_or_wake(&wakeup, wait).await,
-            Duty::Wait(wait, Some(cursor)) => tokio::select! {
+            Duty::Wait(wait) => sleep_or_wake(&notify, wait).await,
+            Duty::AwaitHint { wait, cursor } => tokio::select! {
                 biased;
-                () = sleep_or_wake(&wakeup, wait) => {}
-                () = hint(&plan, cursor.as_deref(), &mut idle_hints) => {
-                    shared.look().sources.by_name.entry(name.to_owned()).and_modify(|source| source.fetch_soon());
+                () = sleep_or_wake(&notify, wait) => {}
+                () = hint(&plan, cursor.as_deref(), &mut hasty_hints) => {
+                    shared.change_quietly(|core| core.sources.get_mut(name).map(|source| source.fetch_soon()));
                 }
             },
         }
-        shared.look().log_items_to_review();
+        shared.change_quietly(Core::log_items_to_review);
         yield_now().await;
     }
 }
 
+/// `None` once the source is no longer configured.
 fn next_duty(core: &mut Core, name: &str) -> Option<Duty> {
+    let fetching = match core.activity.run() {
+        _ if name == SENT || !core.items.is_up() => Fetching::Never,
+        Some(Run::Everything) => Fetching::Regularly,
+        Some(Run::Once) => Fetching::OnRequest,
+        Some(Run::Deliveries) | None => Fetching::Never,
+    };
     let now = core.now();
-    let source = core.sources.by_name.get_mut(name)?;
-    let can_fetch =
-        core.items.is_up() && source.row.is_some() && core.run != Some(Run::Deliveries) && name != SENT;
-    let polls = can_fetch && core.run == Some(Run::Everything);
-    source.task.is_busy = true;
-    if polls && now >= source.next_fetch && !source.wants_fetch {
-        (source.wants_fetch, source.wants_drain) = (true, true);
-    }
-    Some(if std::mem::take(&mut source.wants_drain) {
-        Duty::Drain
-    } else if can_fetch && let Some(fetched) = source.unsaved.take() {
-        Duty::Save(Box::new(fetched))
-    } else if can_fetch && std::mem::take(&mut source.wants_fetch) {
-        Duty::Fetch(source.plan.clone())
-    } else {
-        source.task.is_busy = false;
-        let until = if polls { source.next_fetch } else { Time::NEVER };
-        let cursor = source.row.as_ref().map(|row| row.cursor.clone());
-        Duty::Wait(until.since(now), cursor.filter(|_| polls && source.failure.is_none()))
-    })
+    Some(core.sources.get_mut(name)?.next_duty(fetching, now))
 }
 
-/// Hints that come at once and bring nothing are slowed down, so that a faulty source cannot spin.
-async fn hint(plan: &SourcePlan, cursor: Option<&str>, idle_hints: &mut u32) {
+/// Waits for the source to hint at news. `hasty_hints` counts the hints in a row that came at once and brought
+/// nothing. Those are slowed down, so that a faulty source cannot spin.
+async fn hint(plan: &SourcePlan, cursor: Option<&str>, hasty_hints: &mut u32) {
     const STEP: Duration = Duration::from_millis(50);
     let began = Instant::now();
     plan.connector.changed(cursor).await;
-    *idle_hints = if began.elapsed() < STEP { *idle_hints + 1 } else { 0 };
-    if *idle_hints > 3 {
-        tokio::time::sleep(STEP * (*idle_hints).min(40)).await;
+    *hasty_hints = if began.elapsed() < STEP { *hasty_hints + 1 } else { 0 };
+    if *hasty_hints > 3 {
+        tokio::time::sleep(STEP * (*hasty_hints).min(40)).await;
     }
 }
 
-async fn fetch(shared: &Shared, plan: &SourcePlan) -> Option<Fetched> {
-    let (row, last_success, now) = {
-        let core = &mut *shared.look();
-        let source = core.sources.by_name.get(&plan.name)?;
-        let row = source.row.clone()?;
-        core.fetching_since.insert(plan.name.clone(), core.now());
-        (row, source.last_success.map(Time::stamp), core.clock.now())
-    };
+async fn fetch(shared: &Shared, name: &str) -> Option<Fetched> {
+    let (plan, row, last_success, now) = shared.change_quietly(|core| {
+        let now = core.clock_time();
+        let source = core.sources.get_mut(name)?;
+        let row = source.row()?.clone();
+        source.begin_fetch(now.into());
+        core.loops.fetch_began(name, now.into());
+        Some((source.plan.clone(), row, source.report().last_success.map(Time::stamp), now))
+    })?;
     let known = Committed { shared, uid: &row.uid };
     let request =
         Fetch { cursor: row.cursor.as_deref(), now, last_success, backfill: plan.backfill, known: &known };
     let fetched = guard::source(plan.connector.fetch(request)).await;
-    shared.look().fetching_since.remove(&plan.name);
+    shared.change_quietly(|core| core.sources.get_mut(name).map(|source| source.end_fetch()));
     match fetched {
         Ok(batch) => Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() }),
-        Err(fault) => shared.change(|core| note_failure(core, &plan.name, fault, now.into())).and(None),
+        Err(fault) => {
+            shared.change(|core| note_failure(core, name, fault, now.into()));
+            None
+        }
     }
 }
 
-/// True if it brought new debts.
-async fn save(shared: &Shared, name: &str, fetched: Fetched) -> bool {
+/// Saves a batch and drains it. True if it brought new debts.
+async fn save(shared: &Shared, plan: &SourcePlan, fetched: Fetched) -> bool {
+    let name = &plan.name;
+    // Asked after the fetch, since a file that is renamed between the two would otherwise be read as new.
+    let predecessor = find_predecessor(shared, plan).await;
     let first_debt = shared.change(|core| {
-        let saved = ingest(core, name, &fetched).reported();
-        match saved {
-            Some(_) => note_success(core, name, fetched),
-            None => core.sources.by_name.get_mut(name).map(|source| source.unsaved = Some(fetched)),
-        };
-        saved.flatten()
+        match predecessor {
+            Ok(None) => return save_batch(core, name, fetched),
+            Ok(Some(predecessor)) => {
+                // The batch did not follow the predecessor's cursor, so it is fetched again.
+                core.sources.get_mut(name)?.fetch_soon();
+                core.succeed(name, &predecessor).reported();
+            }
+            Err(fault) => note_failure(core, name, fault, fetched.at),
+        }
+        None
     });
     if let Some(first) = first_debt {
         drain::run(shared, name, Debts::FreshFrom(first)).await;
@@ -137,47 +121,39 @@ async fn save(shared: &Shared, name: &str, fetched: Fetched) -> bool {
     first_debt.is_some()
 }
 
-fn note_success(core: &mut Core, name: &str, Fetched { batch, at, .. }: Fetched) -> Option<()> {
-    let now = core.now();
-    let source = core.sources.by_name.get_mut(name)?;
-    let earlier = std::mem::take(&mut source.warnings);
-    for mut warning in batch.warnings {
-        warning.fault = core.redactor.fault(warning.fault);
-        let since = earlier
-            .iter()
-            .find(|(known, _)| known.fault.cause == warning.fault.cause)
-            .map_or(now, |known| known.1);
-        source.warnings.push((warning, since));
+/// The removed source that this one is under a new name, if it has no items yet and its connector can tell.
+async fn find_predecessor(shared: &Shared, plan: &SourcePlan) -> Result<Option<SourceRow>, Fault> {
+    let candidates = shared.look().possible_predecessors(&plan.name).map_err(unread)?;
+    for row in candidates {
+        if guard::source(plan.connector.is_successor(row.cursor.as_deref().unwrap_or_default())).await? {
+            return Ok(Some(row));
+        }
     }
-    log::fetch(name, source.failure.as_ref().map(|failure| &failure.fault), None);
-    (source.failure, source.progress) = (None, batch.progress);
-    (source.last_check, source.last_success) = (Some(now), Some(at));
-    let asked = batch.next_check.map_or(Time::NEVER, Time::from).max(now + Duration::from_millis(20));
-    source.next_fetch = asked.min(now + source.plan.interval());
-    source.wants_fetch |= batch.more;
-    core.note_contact(&ComponentRef::source(name), None, at);
-    Some(())
+    Ok(None)
 }
 
-fn note_failure(core: &mut Core, name: &str, fault: Fault, began: Time) -> Option<()> {
-    let now = core.now();
-    let source = core.sources.by_name.get_mut(name)?;
-    let (since, count) =
-        source.failure.as_ref().map_or((now, 0), |failure| (failure.since.min(now), failure.count));
-    let failure = Failure { fault: core.redactor.fault(fault), since, count: count.saturating_add(1) };
-    log::fetch(name, source.failure.as_ref().map(|failure| &failure.fault), Some(&failure.fault));
-    source.next_fetch = now
-        + match failure.fault.wait {
-            Some(wait) => named_wait(wait),
-            None if failure.is_lockout_risk() => LOCKOUT_REST,
-            None => backoff(failure.count).min(source.plan.interval()),
-        };
-    let fault = failure.fault.clone();
-    (source.failure, source.last_check, source.progress) = (Some(failure), Some(now), None);
+/// Returns the row of the first item that now owes an event.
+fn save_batch(core: &mut Core, name: &str, fetched: Fetched) -> Option<i64> {
+    let (saved, now) = (ingest(core, name, &fetched).reported(), core.now());
+    let source = core.sources.get_mut(name)?;
+    let Some(first_debt) = saved else {
+        source.keep_unsaved(fetched);
+        return None;
+    };
+    source.note_success(&fetched, &core.redactor, now);
+    core.note_contact(&ComponentRef::source(name), None, fetched.at);
+    core.loop_batch_saved(name, &fetched, first_debt.is_some());
+    first_debt
+}
+
+fn note_failure(core: &mut Core, name: &str, fault: Fault, began: Time) {
+    let (fault, now) = (core.redactor.fault(fault), core.now());
+    let Some(source) = core.sources.get_mut(name) else { return };
+    source.note_failure(fault.clone(), now);
     core.note_contact(&ComponentRef::source(name), Some(&fault), began);
-    Some(())
 }
 
+/// Answers a source's questions about its keys from the item store.
 struct Committed<'a> {
     shared: &'a Shared,
     uid: &'a str,

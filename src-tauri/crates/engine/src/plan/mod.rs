@@ -1,5 +1,4 @@
 //! What the engine is told to run.
-#![allow(dead_code)]
 
 mod allowlist;
 mod compile;

@@ -55,6 +55,20 @@ impl Branch {
         self.message_with(subject, |template| template.render_subject(subject))
     }
 
+    /// Whether its `when` looks at what a step has answered.
+    pub fn depends_on_answers(&self) -> bool {
+        self.when.as_ref().is_some_and(|when| when.uses_answers())
+    }
+
+    /// The message for a subject whose answers are only placeholders. A template that cannot work with those,
+    /// such as one that reads an answer as JSON, is given as it was written.
+    pub fn preview_message(&self, subject: &Subject) -> Result<Rendered, String> {
+        self.message_with(subject, |template| match template.render_subject(subject) {
+            Err(_) if template.uses_answers() => Ok(template.source().to_owned()),
+            rendered => rendered,
+        })
+    }
+
     fn message_with(
         &self,
         subject: &Subject,

@@ -37,6 +37,10 @@ impl Condition {
         Ok(Self { parts: parts.into_iter().map(str::to_owned).collect(), template })
     }
 
+    pub fn uses_answers(&self) -> bool {
+        self.template.uses_answers()
+    }
+
     pub fn evaluate(&self, subject: &Subject) -> Result<Finding<'_>, String> {
         let Ok(position) = self.template.render_subject(subject)?.parse::<usize>() else {
             return Ok(Finding::Holds);

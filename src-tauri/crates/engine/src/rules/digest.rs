@@ -3,6 +3,9 @@
 use super::default_text::headline;
 use crate::{Content, Item, wording};
 
+/// The rest go into a further digest.
+pub(crate) const MOST_DIGEST_ITEMS: usize = 500;
+
 /// The field in which it keeps the gathered items.
 pub(super) const ITEMS_FIELD: &str = "items";
 

@@ -1,5 +1,4 @@
 //! Rules: which items go where, and in what words.
-#![allow(dead_code, unused_imports)]
 
 mod branch;
 mod comparing;
@@ -13,7 +12,6 @@ mod limit;
 mod lint;
 mod message_template;
 mod rule;
-mod single_step;
 mod spec;
 mod spelling;
 mod subject;
@@ -23,7 +21,7 @@ mod text_cache;
 pub(crate) use branch::{Branch, Rendered};
 pub(crate) use default_text::step_text;
 pub use definition::{Attach, BranchDefinition, RuleDefinition};
-pub(crate) use digest::{digest_content, digest_entry_text};
+pub(crate) use digest::{MOST_DIGEST_ITEMS, digest_content, digest_entry_text};
 pub(crate) use limit::Limit;
 pub(crate) use lint::Vocabulary;
 pub(crate) use rule::{Flaw, Rule};

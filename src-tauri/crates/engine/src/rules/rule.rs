@@ -9,7 +9,7 @@ use super::spelling::composed;
 use super::template::{Purpose, Template};
 use super::{Attach, Limit, RuleDefinition, Subject, Vocabulary};
 use crate::view::v2::{Verdict, VerdictResult};
-use crate::{Cron, Item, RuleSpec, cron};
+use crate::{Cron, Item, cron};
 
 /// The configuration key at fault, and why.
 pub(crate) type Flaw = (&'static str, String);
@@ -17,7 +17,6 @@ pub(crate) type Flaw = (&'static str, String);
 #[derive(Debug, Clone)]
 pub(crate) struct Rule {
     pub definition: RuleDefinition,
-    pub spec: RuleSpec,
     /// The names of its sources. The plan replaces each tag with the sources that have it.
     pub sources: Vec<String>,
     pub digest: Option<Cron>,
@@ -72,16 +71,6 @@ impl Rule {
             when: when.map(Arc::new),
             dedupe: dedupe.map(Arc::new),
             templates,
-            spec: RuleSpec {
-                name: definition.name.clone(),
-                from: definition.from.clone(),
-                when: definition.when.clone(),
-                via: definition.via.first().cloned(),
-                to: definition.to.clone(),
-                text: definition.text.clone(),
-                digest: definition.digest.clone(),
-                timezone: definition.timezone.clone(),
-            },
             definition,
         })
     }

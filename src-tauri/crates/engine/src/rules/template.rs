@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use minijinja::machinery::{Token, tokenize};
 use minijinja::{AutoEscape, Environment, ErrorKind, HtmlEscape, UndefinedBehavior};
 
-use super::lint::{Vocabulary, lint};
+use super::lint::{ANSWER_VARIABLES, Vocabulary, lint};
 use super::subject::{AnswerForm, Subject};
 use super::{comparing, filters};
 use crate::Item;
@@ -19,6 +19,8 @@ const MAX_OUTPUT: usize = 8 << 20;
 #[derive(Debug, Clone)]
 pub struct Template {
     env: Environment<'static>,
+    /// As it was written.
+    source: String,
     /// The variables that it names. Only these are put in its context.
     variables: Vec<&'static str>,
     answer_form: AnswerForm,
@@ -83,9 +85,9 @@ impl Template {
         answer_form: AnswerForm,
     ) -> Result<Self, String> {
         let variables = named_in(&env, source, words.variables());
-        let source = comparing::prepare(&mut env, source);
-        env.add_template_owned(NAME, source).map_err(explain)?;
-        Ok(Self { env, variables, answer_form })
+        let prepared = comparing::prepare(&mut env, source);
+        env.add_template_owned(NAME, prepared).map_err(explain)?;
+        Ok(Self { env, source: source.to_owned(), variables, answer_form })
     }
 
     pub fn render(&self, item: &Item) -> Result<String, String> {
@@ -105,6 +107,14 @@ impl Template {
             Ok(out.write_str(&escape(&text))?)
         });
         escaping
+    }
+
+    pub(super) fn uses_answers(&self) -> bool {
+        self.variables.iter().any(|variable| ANSWER_VARIABLES.contains(variable))
+    }
+
+    pub(super) fn source(&self) -> &str {
+        &self.source
     }
 
     pub(super) fn render_subject(&self, subject: &Subject) -> Result<String, String> {

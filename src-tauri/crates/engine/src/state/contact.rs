@@ -1,4 +1,4 @@
-//! What each fetch and each send shows about the network, and which alarms that excuses.
+//! What each fetch and each send shows about the network. Time offline does not count towards an alarm.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::store::queue::destinations;
 use crate::view::{ComponentKind, ComponentRef};
 use crate::{Fault, FaultKind, is_loopback};
 
-/// A passing failure that took longer may be a time-out, which is no answer.
+/// A passing failure that took longer may be a time-out, so it does not show that the network works.
 const SLOWEST_ANSWER: Duration = Duration::from_secs(10);
 
 impl Core {
@@ -45,8 +45,22 @@ impl Core {
         self.review_network();
     }
 
-    /// After a change of plan, since a component that is gone or disabled makes no further attempt.
-    pub fn forget_former_contacts(&mut self) {
+    /// The operating system's view of the network has changed.
+    pub fn set_link(&mut self, is_up: bool) {
+        self.network.set_link(is_up, self.now());
+        self.review_network();
+        if is_up {
+            self.retry_failed();
+        }
+    }
+
+    /// Since when the computer has been offline, if that is why this component cannot do its work.
+    pub fn cut_off_since(&self, component: &ComponentRef) -> Option<Time> {
+        self.network.offline_since().filter(|_| self.network.cuts_off(component))
+    }
+
+    /// Call it after a change of plan. A component that is gone or disabled would never correct its last result.
+    pub(super) fn forget_former_contacts(&mut self) {
         let mut network = std::mem::take(&mut self.network);
         network.keep_only(|component| self.is_remote(component));
         self.network = network;
@@ -74,7 +88,7 @@ impl Core {
         uses_network && !self.host(component).is_some_and(|host| is_loopback(&host))
     }
 
-    /// A source's is known only if its place is an address.
+    /// A source's host is known only if its place is a URL.
     fn host(&self, component: &ComponentRef) -> Option<String> {
         if component.kind == ComponentKind::Destination {
             return self.plan.destinations.get(&component.name)?.connector.host();
@@ -88,14 +102,13 @@ impl Core {
         fault.unreached_host().or_else(|| self.host(component)).unwrap_or_else(|| format!("{component:?}"))
     }
 
-    fn ever_worked(&mut self, component: &ComponentRef) -> bool {
+    fn ever_worked(&self, component: &ComponentRef) -> bool {
         let name = &component.name;
         match component.kind {
             ComponentKind::Source => self
                 .sources
-                .by_name
                 .get(name)
-                .is_some_and(|source| source.last_success.is_some() && !source.has_moved),
+                .is_some_and(|source| source.report().last_success.is_some() && !source.has_moved()),
             _ => self.queue.read(|db| destinations::last_delivery(db, name)).reported().flatten().is_some(),
         }
     }

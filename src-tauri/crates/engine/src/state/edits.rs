@@ -15,7 +15,7 @@ impl Core {
         }
         let Some(found) = self.queue.read(|db| renames::find(db, &self.plan)).reported() else { return };
         // A command that only reads leaves the stores as they are, unless it would show jobs under a lost name.
-        if self.run.is_some() || !found.is_empty() {
+        if self.activity.run().is_some() || !found.is_empty() {
             self.rename_all(&found).reported();
         }
     }
@@ -35,12 +35,6 @@ impl Core {
             self.items.write(Commit::Unsynced, |db| notices::add(db, None, &text, false, now)).reported();
         }
         self.destinations.wake_all();
-        Ok(())
-    }
-}
-
-impl Core {
-    pub fn rename_source(&mut self, _: &str, _: &str) -> Result<(), Error> {
         Ok(())
     }
 }

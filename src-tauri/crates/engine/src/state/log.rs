@@ -14,7 +14,7 @@ use crate::view::{DropReason, ItemState};
 pub(crate) struct LoggedItems {
     /// By source uid and by what became of them. `None` until the item store was read.
     counts: Option<BTreeMap<(String, &'static str), u64>>,
-    /// The epoch and the item store's count of changes, which spare a look when nothing was written.
+    /// The epoch and the item store's count of changes. While they stay the same, the items are not counted again.
     version: (u64, u64),
 }
 

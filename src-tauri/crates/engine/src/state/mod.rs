@@ -1,83 +1,151 @@
-//! All that the engine holds in memory, behind one lock that is never held across an await.
+//! All that the engine holds in memory, behind one lock.
 
+mod activity;
 mod contact;
 mod destinations;
 mod edits;
+mod faults;
 pub(crate) mod log;
+mod loops;
 mod network;
 mod recovery;
 mod restore;
 mod retry_now;
+mod shared;
 mod sources;
+mod upkeep;
 mod uptime;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
+use activity::Activity;
+pub use activity::Run;
 pub(crate) use destinations::{Attempt, Destinations, Ended};
+use faults::{Faults, Lasting, lasting};
+use jiff::Timestamp;
 use log::LoggedItems;
+pub(crate) use loops::Loop;
+use loops::Loops;
 use network::Network;
-use parking_lot::{Mutex, MutexGuard};
-pub(crate) use sources::{Failure, Fetched, SourceState, Sources};
-use tokio::sync::{Notify, watch};
-pub(crate) use uptime::Uptime;
+use shared::Wakeup;
+pub(crate) use shared::{Shared, sleep_or_wake};
+pub(crate) use sources::{Duty, Fetched, Fetching, SourceState, Sources};
+use upkeep::Upkeep;
+use uptime::Uptime;
 
-use crate::clock::{DAY, Time};
-use crate::files::Files;
+use crate::clock::Time;
+use crate::error::Reported;
 use crate::store::Store;
-use crate::view::{ComponentRef, StoreName};
-use crate::{Clock, Fault, Plan, Redactor};
+use crate::view::StoreName;
+use crate::{Clock, Plan, Redactor};
 
-/// How much the engine does once it is started.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Run {
-    Everything,
-    /// Fetches from each source once, and delivers.
-    Once,
-    /// Drains and delivers, but fetches nothing.
-    Deliveries,
-}
-
-/// A fault, and when it was first seen.
-pub(crate) type Lasting = (Fault, Time);
-
+/// Each public part keeps its own state private. They are fields so that several can be borrowed at once.
 pub(crate) struct Core {
     pub items: Store,
     pub queue: Store,
-    /// Changes when a store is opened again, after which row numbers may mean other rows.
-    pub epoch: u64,
-    pub clock: Arc<dyn Clock>,
-    pub redactor: Arc<Redactor>,
+    /// A new `Arc` for each plan that is applied, so that work can tell whether its plan is still the current one.
     pub plan: Arc<Plan>,
-    pub is_configured: bool,
-    pub config_fault: Option<Lasting>,
-    pub run: Option<Run>,
-    pub is_stopping: bool,
-    pub paused: Option<Time>,
+    pub redactor: Arc<Redactor>,
+    pub activity: Activity,
     pub sources: Sources,
     pub destinations: Destinations,
-    /// When each source's unfinished fetch began.
-    pub fetching_since: BTreeMap<String, Time>,
-    pub network: Network,
+    pub loops: Loops,
+    pub faults: Faults,
     pub uptime: Uptime,
-    pub logged_items: LoggedItems,
-    pub panics: Vec<(ComponentRef, Lasting)>,
-    pub last_audit: Option<Time>,
-    /// Wakes the task that audits and prunes.
-    pub upkeep: Arc<Notify>,
-    pub has_alerter: bool,
-    pub alert_fault: Option<Lasting>,
-    /// Why copies of files could not be removed.
-    pub removal_fault: Option<Lasting>,
+    pub upkeep: Upkeep,
+    clock: Arc<dyn Clock>,
+    epoch: u64,
+    is_configured: bool,
+    has_alerter: bool,
+    network: Network,
+    logged_items: LoggedItems,
 }
 
 impl Core {
-    pub fn now(&self) -> Time {
-        self.clock.now().into()
+    /// The stores are not opened yet.
+    pub fn new(
+        items: Store,
+        queue: Store,
+        clock: Arc<dyn Clock>,
+        redactor: Arc<Redactor>,
+        has_alerter: bool,
+    ) -> Self {
+        Self {
+            items,
+            queue,
+            plan: Arc::new(Plan::empty()),
+            redactor,
+            activity: Activity::default(),
+            sources: Sources::default(),
+            destinations: Destinations::default(),
+            loops: Loops::default(),
+            faults: Faults::default(),
+            uptime: Uptime::default(),
+            upkeep: Upkeep::default(),
+            clock,
+            epoch: 0,
+            is_configured: false,
+            has_alerter,
+            network: Network::default(),
+            logged_items: LoggedItems::default(),
+        }
     }
 
-    pub fn store(&mut self, name: StoreName) -> &mut Store {
+    pub fn apply(&mut self, plan: Plan) {
+        self.sources.follow(&plan, self.now());
+        self.bind_sources();
+        plan.destinations.keys().for_each(|name| self.destinations.add(name));
+        (self.plan, self.is_configured) = (Arc::new(plan), true);
+        // The edit may have mended a loop. If not, the loop is found again.
+        self.loops = Loops::default();
+        self.forget_former_contacts();
+        self.follow_plan();
+        self.wake_all();
+        self.upkeep.wake();
+    }
+
+    pub fn start(&mut self, run: Run) {
+        self.activity.start(run);
+        self.uptime.note_start(self.now());
+        self.items.probe();
+        self.queue.probe();
+        self.store_source_names().reported();
+        self.follow_plan();
+        self.wake_all();
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock_time().into()
+    }
+
+    /// [`Self::now`] as connectors get it, not rounded to a millisecond.
+    pub fn clock_time(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// Changes when a store is opened again, after which row numbers may mean other rows.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// Whether a plan has been applied.
+    pub fn is_configured(&self) -> bool {
+        self.is_configured
+    }
+
+    /// Whether there is a desktop to show notifications on.
+    pub fn has_alerter(&self) -> bool {
+        self.has_alerter
+    }
+
+    pub fn store(&self, name: StoreName) -> &Store {
+        match name {
+            StoreName::Items => &self.items,
+            StoreName::Queue => &self.queue,
+        }
+    }
+
+    pub fn store_mut(&mut self, name: StoreName) -> &mut Store {
         match name {
             StoreName::Items => &mut self.items,
             StoreName::Queue => &mut self.queue,
@@ -90,69 +158,11 @@ impl Core {
 
     /// Makes every task look for work.
     pub fn wake_all(&mut self) {
-        self.sources.by_name.values_mut().for_each(SourceState::drain_soon);
+        self.sources.drain_all_soon();
         self.destinations.wake_all();
     }
 
     pub fn is_settled(&self) -> bool {
-        let sources =
-            self.sources.by_name.values().filter(|source| source.plan.enabled).map(|source| &source.task);
-        self.destinations.are_idle() && !{ sources }.any(|task| task.is_busy)
-    }
-}
-
-/// Wakes a task that waits for work, and tells whether it has any.
-#[derive(Default)]
-pub(crate) struct Wakeup {
-    pub notify: Arc<Notify>,
-    /// From a wake until the task has found nothing more to do.
-    pub is_busy: bool,
-}
-
-impl Wakeup {
-    pub fn wake(&mut self) {
-        self.is_busy = true;
-        self.notify.notify_one();
-    }
-}
-
-/// Returns when `notify` is notified, or after the wait.
-pub(crate) async fn sleep_or_wake(notify: &Notify, wait: Duration) {
-    tokio::select! {
-        biased;
-        () = notify.notified() => {}
-        () = tokio::time::sleep(wait.min(DAY)) => {}
-    }
-}
-
-pub(crate) struct Shared {
-    core: Mutex<Core>,
-    pub files: Files,
-    changed: watch::Sender<()>,
-}
-
-impl Shared {
-    pub fn new(core: Core, files: Files) -> Self {
-        Self { core: Mutex::new(core), files, changed: watch::Sender::new(()) }
-    }
-
-    /// For a step that watchers should hear of.
-    pub fn change<T>(&self, step: impl FnOnce(&mut Core) -> T) -> T {
-        let result = step(&mut self.core.lock());
-        self.changed.send_replace(());
-        result
-    }
-
-    pub fn look(&self) -> MutexGuard<'_, Core> {
-        self.core.lock()
-    }
-
-    pub fn changes(&self) -> watch::Receiver<()> {
-        self.changed.subscribe()
-    }
-
-    pub async fn until(&self, holds: impl Fn(&Core) -> bool) {
-        let mut changes = self.changes();
-        while !holds(&self.look()) && changes.changed().await.is_ok() {}
+        self.sources.are_idle() && self.destinations.are_idle()
     }
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use crate::clock::{HOUR, MINUTE, Time};
 use crate::view::ComponentRef;
 
-/// Fewer are taken for dead services.
+/// If fewer hosts cannot be reached, they are taken to be down themselves.
 const HOSTS_FOR_A_GUESS: usize = 3;
-/// No guess is made this soon after an answer, unless its component has lost its host since. It is
-/// longer than a feed's usual interval, so that a healthy feed is not overlooked between two polls.
+/// For this long, a component's last answer counts as proof that the network works. It is longer than a
+/// feed's usual interval, so that a healthy feed still counts between two polls.
 const ANSWER_HOLDS: Duration = MINUTE.saturating_mul(20);
 const LONGEST_GUESS: Duration = HOUR;
 
@@ -27,7 +27,7 @@ enum Guess {
     #[default]
     Online,
     OfflineSince(Time),
-    /// It has lasted its hour. There is no other until something answers.
+    /// The guess has lasted an hour and excuses nothing more. No new one is made until something answers.
     Expired,
 }
 
@@ -54,7 +54,7 @@ impl Network {
     /// Whether being offline is why this component cannot do its work.
     pub fn cuts_off(&self, component: &ComponentRef) -> bool {
         match (self.down_since, self.contacts.get(component)) {
-            // What answers with no network is on this computer.
+            // A component that has answered since the network went down must be on this computer.
             (Some(since), Some(Contact::Answered(at))) => *at <= since,
             (Some(_), _) => true,
             (None, Some(Contact::Missed { is_dead: true, .. })) => false,

@@ -1,22 +1,21 @@
 //! What must happen when a store has been opened, at the start or after a failure.
 
-use super::{Core, log};
+use super::{Core, Loops, log};
 use crate::Fault;
 use crate::error::Reported;
 use crate::store::Commit;
-use crate::store::items::saving;
 use crate::store::queue::{Stage, moves};
 use crate::view::{ComponentKind, ComponentRef};
 
 impl Core {
     /// Tries the stores that are down, and takes up what waited for them.
     pub fn reopen_stores(&mut self) {
-        if self.is_stopping {
+        if self.activity.is_stopping() {
             return;
         }
         let (items, queue) = (self.items.reopen(), self.queue.reopen());
         if items {
-            self.bind();
+            self.bind_sources();
         }
         if items || queue {
             self.epoch += 1;
@@ -25,14 +24,9 @@ impl Core {
             self.notice_restore().reported();
             self.log_items_to_review();
             self.follow_plan();
-            self.last_audit = None;
-            self.upkeep.notify_one();
+            self.upkeep.audit_soon();
             self.wake_all();
         }
-    }
-
-    pub fn bind(&mut self) {
-        self.sources.bind(self.items.read(saving::sources).reported());
     }
 
     /// A job that is `sending` with nobody sending it may have arrived.
@@ -56,13 +50,11 @@ impl Core {
     }
 
     pub fn note_panic(&mut self, task: &ComponentRef, fault: Fault) {
-        self.panics.retain(|(other, _)| other != task);
-        self.panics.push((task.clone(), (self.redactor.fault(fault), self.now())));
-        match (task.kind, self.sources.by_name.get_mut(&task.name)) {
-            (ComponentKind::Source, Some(source)) => {
-                (source.task.is_busy, source.wants_drain) = (false, true);
-                self.fetching_since.remove(&task.name);
-            }
+        self.faults.add_panic(task, self.redactor.fault(fault), self.now());
+        // An attempt that was cut short would count as running for ever.
+        self.loops = Loops::default();
+        match (task.kind, self.sources.get_mut(&task.name)) {
+            (ComponentKind::Source, Some(source)) => source.note_panic(),
             (ComponentKind::Destination, _) => self.destinations.abandon_attempts(&task.name),
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! Making waits shorter when there is reason to think that things have changed.
 
-use super::{Core, Failure};
+use super::Core;
 use crate::error::Reported;
 use crate::store::Commit;
 use crate::store::queue::{Stage, moves};
@@ -9,21 +9,15 @@ use crate::{Fault, FaultKind};
 impl Core {
     /// After a sleep or a step of the clock. Waits that a service named, or that guard an account, stay.
     pub fn catch_up(&mut self) {
-        for source in self.sources.by_name.values_mut() {
-            if source.failure.as_ref().is_none_or(may_end_early) {
-                source.fetch_soon();
-            }
-        }
+        self.sources.fetch_soon(|source| source.may_fetch_early());
         self.retry_jobs_now(|fault| fault.kind == FaultKind::Network);
     }
 
     /// When the network is back. What works keeps its own pace.
     pub fn retry_failed(&mut self) {
-        for source in self.sources.by_name.values_mut().filter(|source| source.plan.profile.remote) {
-            if source.failure.as_ref().is_some_and(may_end_early) {
-                source.fetch_soon();
-            }
-        }
+        self.sources.fetch_soon(|source| {
+            source.plan.profile.remote && source.report().failure.is_some() && source.may_fetch_early()
+        });
         self.retry_jobs_now(|fault| fault.kind == FaultKind::Network);
     }
 
@@ -42,8 +36,4 @@ impl Core {
         self.queue.write(Commit::Unsynced, make_due).reported();
         self.destinations.end_waits_after_doubts();
     }
-}
-
-fn may_end_early(failure: &Failure) -> bool {
-    failure.fault.wait.is_none() && !failure.is_lockout_risk()
 }

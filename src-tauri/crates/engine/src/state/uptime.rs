@@ -15,13 +15,26 @@ pub(crate) struct Uptime {
     asleep: VecDeque<Span>,
     offline: VecDeque<Span>,
     offline_since: Option<Time>,
-    /// When the engine last started, woke or came online.
-    pub resumed: Time,
-    /// Past this time with no tick, the machine has slept, though nobody has noticed yet.
-    pub awake_until: Option<Time>,
+    resumed: Time,
+    /// The monitor runs again by this time. If it has not, the time after it was spent asleep.
+    awake_until: Option<Time>,
 }
 
 impl Uptime {
+    /// When the engine last started, woke or came online.
+    pub fn resumed(&self) -> Time {
+        self.resumed
+    }
+
+    pub(super) fn note_start(&mut self, now: Time) {
+        self.resumed = now;
+    }
+
+    /// Time after `time` counts as sleep until this is called again.
+    pub fn expect_awake_until(&mut self, time: Time) {
+        self.awake_until = Some(time);
+    }
+
     /// How long something has lasted while the machine was awake.
     pub fn time_awake(&self, since: Time, now: Time) -> Duration {
         self.time_outside(self.asleep.iter().copied(), since, now)

@@ -26,7 +26,7 @@ pub(crate) async fn run(engine: &Engine) -> Audit {
     let shared = &engine.shared;
     let epoch = shared.change(|core| {
         core.reopen_stores();
-        core.epoch
+        core.epoch()
     });
     let mut tally = Tally::default();
     let adopted = in_chunks(shared, adopt_strays).await;
@@ -36,8 +36,8 @@ pub(crate) async fn run(engine: &Engine) -> Audit {
 
     let is_whole = adopted.is_ok() && items.is_ok() && queue.is_ok();
     shared.change(|core| {
-        if is_whole && core.epoch == epoch {
-            core.last_audit = Some(core.now());
+        if is_whole && core.epoch() == epoch {
+            core.upkeep.note_audit(core.now());
         }
         core.log_items_to_review();
     });

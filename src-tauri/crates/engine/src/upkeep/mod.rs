@@ -13,11 +13,12 @@ const CHUNK: usize = 200;
 
 /// Audits once a day, and prunes once an hour.
 pub(crate) async fn run(engine: &Engine) {
-    let wakeup = engine.shared.look().upkeep.clone();
+    let wakeup = engine.shared.look().upkeep.notify();
     loop {
         let (is_audit_due, wait) = {
             let core = engine.shared.look();
-            let is_recent = core.last_audit.is_some_and(|last| last <= core.now() && core.now() < last + DAY);
+            let is_recent =
+                core.upkeep.last_audit().is_some_and(|last| last <= core.now() && core.now() < last + DAY);
             (!is_recent && core.both_up(), core.plan.retention.min(HOUR))
         };
         if is_audit_due {

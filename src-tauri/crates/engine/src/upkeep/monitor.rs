@@ -21,11 +21,10 @@ const JUMP: Duration = Duration::from_secs(10);
 pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
     let mut last_beat = shared.change(note_start);
     loop {
-        let (tick, before, began) = {
-            let mut core = shared.look();
-            core.uptime.awake_until = Some(core.now() + TICK + JUMP);
+        let (tick, before, began) = shared.change_quietly(|core| {
+            core.uptime.expect_awake_until(core.now() + TICK + JUMP);
             (if core.both_up() { TICK } else { TICK_WHILE_DOWN }, core.now(), Instant::now())
-        };
+        });
         sleep_or_wake(on_failure, tick).await;
         let is_down = !shared.look().both_up();
         if is_down {
@@ -69,12 +68,10 @@ fn notice_jump(core: &mut Core, expected: Time) {
     let now = core.now();
     if now > expected + JUMP {
         core.uptime.slept(expected, now);
-        core.upkeep.notify_one();
+        core.upkeep.wake();
         core.catch_up();
     } else if now < expected - JUMP {
-        for source in core.sources.by_name.values_mut() {
-            source.next_fetch = source.next_fetch - expected.since(now);
-        }
+        core.sources.note_clock_set_back(expected.since(now));
         core.catch_up();
     }
 }

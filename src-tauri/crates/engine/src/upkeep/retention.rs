@@ -14,7 +14,7 @@ pub(crate) async fn run(engine: &Engine) {
     let shared = &engine.shared;
     let is_possible = {
         let core = shared.look();
-        core.both_up() && core.is_configured
+        core.both_up() && core.is_configured()
     };
     if is_possible {
         prune(shared).await.reported();
@@ -26,7 +26,7 @@ async fn prune(shared: &Shared) -> Result<(), Error> {
     in_chunks(shared, prune_events).await?;
     in_chunks(shared, prune_items).await?;
     for name in [StoreName::Queue, StoreName::Items] {
-        in_chunks(shared, |core, _| Ok(core.store(name).write(Commit::Unsynced, shrink)?.then_some(0)))
+        in_chunks(shared, |core, _| Ok(core.store_mut(name).write(Commit::Unsynced, shrink)?.then_some(0)))
             .await?;
     }
     Ok(())

@@ -119,6 +119,13 @@ impl Source for Outbox {
         Ok(batch)
     }
 
+    async fn is_successor(&self, cursor: &str) -> Result<bool, Fault> {
+        // A cursor that this version cannot read shows nothing about the file.
+        let Ok(Some(cursor)) = read_cursor::<Cursor>(Some(cursor)) else { return Ok(false) };
+        let Some(opened) = self.open().await? else { return Ok(false) };
+        self.on_disk(move |_| cursor.was_reading(&opened)).await
+    }
+
     async fn changed(&self, _cursor: Option<&str>) {
         self.watch.changed().await;
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::cursor::Cursor;
 use super::file::Opened;
 use super::position::Position;
-use super::rotation::Upheaval;
+use super::rotation::{Upheaval, is_restored};
 
 /// How many files before the former one are known again when `path` returns to them.
 const REMEMBERED_FILES: usize = 16;
@@ -52,6 +52,25 @@ impl Cursor {
         self.left.extend(self.former.replace(old));
         self.left.drain(..self.left.len().saturating_sub(REMEMBERED_FILES));
         Ok(Some(Upheaval::PathEdited { from: old_path.path.clone(), was_finished: left.is_some() }))
+    }
+
+    /// Whether this cursor was last in the opened file, or in a file that it is surely a copy of.
+    ///
+    /// The former file counts too, since a rename that is seen before the edit looks like a rotation.
+    pub fn was_reading(&self, opened: &Opened) -> io::Result<bool> {
+        for position in self.live.iter().chain(&self.former) {
+            let is_it = if position.file == opened.identity() {
+                // Without a date of birth, a new file can have the identity of a deleted one.
+                (position.offset > 0 || opened.metadata.created().is_ok())
+                    && position.all_matches(&opened.file)?
+            } else {
+                position.offset > 0 && is_restored(position, opened)?
+            };
+            if is_it {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The position in a file that does not go on from the live one. It may be an earlier one again.

@@ -143,7 +143,7 @@ impl Upheaval {
 }
 
 /// A script may write the same few lines again, so those show a restore only in a copy that kept its date.
-fn is_restored(removed: &Position, opened: &Opened) -> io::Result<bool> {
+pub(super) fn is_restored(removed: &Position, opened: &Opened) -> io::Result<bool> {
     let times = opened.metadata.modified().ok().zip(opened.metadata.created().ok());
     let kept_its_date = times.is_some_and(|(modified, created)| modified + COARSEST_DATE < created);
     Ok((kept_its_date || removed.line >= LINES_THAT_SHOW_A_COPY as u64)

@@ -5,6 +5,7 @@ pub(crate) mod history;
 pub(crate) mod notices;
 pub(crate) mod review;
 pub(crate) mod saving;
+pub(crate) mod sources;
 
 use rusqlite::{Connection, Row, params};
 use rusqlite_migration::M;

@@ -106,6 +106,16 @@ pub(crate) fn outdated_entries(db: &Connection, rule: &RuleDefinition) -> Result
     )
 }
 
+/// All gathered entries of a rule, oldest first.
+pub(crate) fn gathered_by(db: &Connection, rule: &str) -> Result<Vec<Job>> {
+    select(
+        db,
+        "INDEXED BY jobs_open WHERE destination IN (SELECT destination FROM tallies WHERE stage = 'gathered')
+         AND stage = 'gathered' AND finished IS NULL AND rule = ? ORDER BY seq",
+        [rule],
+    )
+}
+
 /// The names of the rules that have gathered entries.
 pub(crate) fn gathering_rules(db: &Connection) -> Result<Vec<String>> {
     db.column(

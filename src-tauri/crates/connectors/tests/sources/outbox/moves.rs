@@ -220,3 +220,42 @@ async fn fuzz_each_line_fires_once_through_renamings_copies_and_moved_homes() {
         }
     }
 }
+
+/// Whether a new source that reads `OTHER` would take over the history of the rig's.
+async fn is_successor(rig: &Rig) -> bool {
+    let renamed = rig.home.source("outbox", json!({ "path": OTHER }));
+    renamed.is_successor(&rig.memory.cursor().unwrap()).await.unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_renamed_file_is_recognised_whether_or_not_the_old_source_saw_it_go() {
+    for has_seen_it_go in [false, true] {
+        let mut rig = having_read(&["a"]).await;
+        assert!(!is_successor(&rig).await, "there is no such file yet");
+        rename(&rig, FILE, OTHER);
+        if has_seen_it_go {
+            assert_eq!(rig.fired().await, NOTHING);
+        }
+        append(&rig, OTHER, lines(&["b"]));
+        assert!(is_successor(&rig).await);
+        point_at(&mut rig, OTHER);
+        assert_eq!(rig.fired().await, ["b"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_file_is_a_successor_only_if_it_begins_with_many_lines_that_were_read() {
+    let many: Vec<String> = (0..10).map(|number| format!("line {number}")).collect();
+    let many: Vec<&str> = many.iter().map(String::as_str).collect();
+    for (read, other, expected) in [
+        (&["done"][..], &["done", "new"][..], false),
+        (&[], &["new"], false),
+        (&many, &many[1..], false),
+        (&many, &many, true),
+    ] {
+        let rig = having_read(read).await;
+        append(&rig, OTHER, lines(other));
+        fs::remove_file(rig.home.path(FILE)).unwrap();
+        assert_eq!(is_successor(&rig).await, expected, "{read:?} {other:?}");
+    }
+}

@@ -34,6 +34,10 @@ pub struct Inbox {
     pub follows_moves: bool,
     /// The files of its items can no longer be had.
     pub has_lost_files: bool,
+    /// It says that it reads what any removed source read.
+    pub is_successor: bool,
+    /// Tells the engine that something has come.
+    pub hint: Arc<tokio::sync::Notify>,
 }
 
 pub struct FakeSource {
@@ -106,6 +110,15 @@ impl Source for FakeSource {
 
     fn follows_moves(&self) -> bool {
         self.inbox.lock().follows_moves
+    }
+
+    async fn is_successor(&self, _cursor: &str) -> Result<bool, Fault> {
+        Ok(self.reach()?.is_successor)
+    }
+
+    async fn changed(&self, _cursor: Option<&str>) {
+        let hint = self.inbox.lock().hint.clone();
+        hint.notified().await;
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
@@ -186,7 +199,11 @@ pub struct Service {
     pub answer: Option<fn(&str) -> String>,
     /// When each attempt began.
     pub began: Vec<Instant>,
+    pub on_arrival: Option<OnArrival>,
 }
+
+/// What a service does with a text, before it answers.
+pub type OnArrival = Box<dyn Fn(&str) + Send>;
 
 pub struct FakeDestination {
     pub service: Mutex<Service>,
@@ -292,6 +309,7 @@ impl Destination for FakeDestination {
                 choked.or_else(|| service.script.pop_front()).or(service.usual).unwrap_or(Reply::Accept);
             if matches!(reply, Reply::Accept | Reply::ArriveSilently) {
                 service.arrived.push((delivery.id.clone(), delivery.text.clone()));
+                service.on_arrival.iter().for_each(|act| act(&delivery.text));
             }
             service.last = Some(delivery.clone());
             service.next_slot = (!service.pace.is_zero()).then(|| Instant::now() + service.pace);

@@ -83,7 +83,7 @@ fn record_delivery(
 fn postpone(db: &Connection, job: &Job, stage: Stage, fault: &Fault, now: Time) -> SqlResult<()> {
     let due = now + fault.wait.map_or_else(|| backoff(job.failures + 1), named_wait);
     if fault.wait.is_some() {
-        destinations::begin_service_wait(db, job.destination, now, due)?;
+        destinations::begin_service_wait(db, &job.destination, now, due)?;
     }
     moves::fail(db, job, stage, fault, Some(due), now)
 }

@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use minijinja::Value;
 use minijinja::value::Serde;
+use serde::Deserialize;
 
 use super::digest::ITEMS_FIELD;
 use super::text_cache::TextCache;
-use crate::{Answer, Item, Message};
+use crate::{Answer, Attachment, Item, Message};
 
 /// The variables that every item has.
 pub(super) const ITEM_VARIABLES: [&str; 10] =
@@ -116,6 +117,10 @@ fn digest_items(digest: &Item) -> Value {
     let variables = |item: &serde_json::Value| {
         Value::from_pairs(ITEM_VARIABLES.map(|name| match &item[name] {
             serde_json::Value::Null => (name, Value::from("")),
+            // As a struct, so that a template which prints one whole gets its keys in the usual order.
+            files if name == "attachments" => {
+                (name, Value::from(Serde(Vec::<Attachment>::deserialize(files).unwrap_or_default())))
+            }
             value => (name, Value::from(Serde(value))),
         }))
     };

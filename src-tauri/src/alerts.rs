@@ -19,8 +19,8 @@ const OPEN: &str = "Open";
 
 pub struct Alerts {
     app: AppHandle,
-    /// Titles that opened the window for want of another way. The engine repeats an alert that was
-    /// not shown, and the window must not keep coming back.
+    /// The titles of alerts that opened the window because there was no notification service and no tray.
+    /// The engine repeats an alert that was not shown, and the window must open only once for it.
     shown_in_window: Mutex<BTreeSet<String>>,
 }
 
@@ -71,8 +71,10 @@ fn retry(alert: &Alert) -> Option<Click> {
 fn route(app: &AppHandle, alert: &Alert) -> Route {
     let mut problems = app.state::<Hub>().status().problems;
     problems.retain(|problem| match (&problem.action, &alert.action) {
-        // The count has moved on since the alert.
+        // The count may have changed since the alert.
         (Some(Action::Retry { destination: a, .. }), Some(Action::Retry { destination: b, .. })) => a == b,
+        // A problem without an action, such as a rule's held messages, is known by its remedy.
+        (None, None) => alert.body.ends_with(&problem.remedy),
         (a, b) => a == b,
     });
     match problems.as_slice() {

@@ -8,7 +8,6 @@ use waybill_hub::engine::view::RetryTarget;
 use waybill_hub::{Hub, Request, RequestError};
 
 use crate::system;
-
 use crate::window::{self, Route};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +45,7 @@ impl Click {
         });
     }
 
+    /// Completes "Could not …".
     fn intent(&self) -> String {
         match self {
             Self::Open | Self::Show(_) => "open the window".into(),

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -10,13 +9,12 @@ use tauri::webview::NewWindowResponse;
 use tauri::{
     AppHandle, Emitter, Manager, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent, async_runtime,
 };
+use tokio::sync::mpsc;
 use url::Url;
 use waybill_hub::Hub;
+use waybill_hub::engine::Changed;
 
 const LABEL: &str = "main";
-
-/// A busy hub changes thousands of times a second. The window follows at this pace.
-const CHANGE_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Where the page should go.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,7 +37,7 @@ impl fmt::Display for Route {
 
 pub struct WindowState {
     cache: PathBuf,
-    /// Waits here to be taken, since a page that is still loading would miss an event.
+    /// Kept until the page asks for it, since a page that is still loading would miss an event.
     route: Mutex<Option<Route>>,
     /// Keeps a double click from building two windows.
     opening: Mutex<()>,
@@ -68,6 +66,8 @@ pub fn open(app: &AppHandle, route: Option<Route>) -> tauri::Result<()> {
         window.unminimize()?;
         return window.set_focus();
     }
+    // Before the page can read anything, so that no change falls between its reading and the first notice.
+    let changes = app.state::<Hub>().follow_changes();
     let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
         .title("Waybill")
         .inner_size(960.0, 680.0)
@@ -76,7 +76,7 @@ pub fn open(app: &AppHandle, route: Option<Route>) -> tauri::Result<()> {
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .build()?;
-    let announcer = async_runtime::spawn(announce_changes(window.clone()));
+    let announcer = async_runtime::spawn(announce_changes(window.clone(), changes));
     window.on_window_event(move |event| {
         if matches!(event, WindowEvent::Destroyed) {
             announcer.abort();
@@ -85,14 +85,12 @@ pub fn open(app: &AppHandle, route: Option<Route>) -> tauri::Result<()> {
     window.set_focus()
 }
 
-/// Tells the page to read again whenever the hub has changed, for as long as the window is open.
-async fn announce_changes(window: WebviewWindow) {
-    let mut changes = window.state::<Hub>().changes();
-    while changes.changed().await.is_ok() {
-        if let Err(error) = window.emit("changed", ()) {
+/// Tells the page what to read again, for as long as the window is open.
+async fn announce_changes(window: WebviewWindow, mut changes: mpsc::Receiver<Changed>) {
+    while let Some(changed) = changes.recv().await {
+        if let Err(error) = window.emit("changed", changed) {
             tracing::warn!("The window was not told of a change: {error}");
         }
-        tokio::time::sleep(CHANGE_INTERVAL).await;
     }
 }
 

@@ -2,7 +2,7 @@
   import { listen } from '@tauri-apps/api/event';
   import { onMount } from 'svelte';
   import HistoryPage from './history/HistoryPage.svelte';
-  import Waybill from './history/Waybill.svelte';
+  import ItemSheet from './history/ItemSheet.svelte';
   import { ask, desktop, toError } from './lib/api';
   import { provideHub, type Hub } from './lib/hub';
   import { nav } from './lib/nav.svelte';
@@ -19,17 +19,17 @@
   import StatusPage from './status/StatusPage.svelte';
   import Welcome from './welcome/Welcome.svelte';
 
-  let { hub }: { hub: Hub } = $props();
+  let { status, configuration, catalog }: Hub = $props();
 
   provideHub({
     get status() {
-      return hub.status;
+      return status;
     },
     get configuration() {
-      return hub.configuration;
+      return configuration;
     },
     get catalog() {
-      return hub.catalog;
+      return catalog;
     },
   });
 
@@ -51,7 +51,7 @@
   }
 
   onMount(() => {
-    if (hub.configuration.first_run && hub.status.level !== 'needs_you') nav.go('welcome');
+    if (configuration.first_run && status.level !== 'needs_you') nav.go('welcome');
     const follow = () => followRoute().catch((thrown: unknown) => nav.say(toError(thrown).message));
     const listening = listen('route', follow).finally(follow);
     return () => void listening.then((stop) => stop());
@@ -77,7 +77,7 @@
 
 {#each nav.sheets as sheet (sheet)}
   {#if sheet.type === 'repair'}<Repair problem={sheet.problem} />
-  {:else if sheet.type === 'waybill'}<Waybill id={sheet.id} />
+  {:else if sheet.type === 'item'}<ItemSheet id={sheet.id} />
   {:else if sheet.type === 'component'}<ComponentSheet kind={sheet.kind} name={sheet.name} />
   {:else if sheet.type === 'rule'}<RuleSheet name={sheet.name} />
   {:else}<Quit />{/if}

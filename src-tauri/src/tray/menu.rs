@@ -126,13 +126,28 @@ fn show(problem: &Problem) -> Click {
 
 fn paragraph(text: &str, indent: &str, click: &Click) -> Vec<Entry> {
     let mut lines: Vec<String> = Vec::new();
-    for word in line(text, LONGEST_SENTENCE).split_whitespace() {
+    for word in unbreakable_parts(&line(text, LONGEST_SENTENCE)) {
         match lines.last_mut() {
-            Some(last) if last.chars().count() + word.chars().count() < WIDTH => last.extend([" ", word]),
-            _ => lines.push(format!("{indent}{}", shorten(word, WIDTH))),
+            Some(last) if last.chars().count() + word.chars().count() < WIDTH => last.extend([" ", &word]),
+            _ => lines.push(format!("{indent}{}", shorten(&word, WIDTH))),
         }
     }
     lines.into_iter().map(|line| Entry::Item(line, click.clone())).collect()
+}
+
+/// The text's words. A command in backticks counts as one if it fits on a line, so that it can be read off whole.
+fn unbreakable_parts(text: &str) -> Vec<String> {
+    let mut parts: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        let is_in_command = |part: &str| part.matches('`').count() % 2 == 1;
+        match parts.last_mut() {
+            Some(last) if is_in_command(last) && last.chars().count() + word.chars().count() < WIDTH => {
+                last.extend([" ", word])
+            }
+            _ => parts.push(word.to_owned()),
+        }
+    }
+    parts
 }
 
 fn line(text: &str, longest: usize) -> String {

@@ -1,4 +1,4 @@
-//! The tray icon: keeps it true to the status, and knows whether anyone can see it.
+//! The tray icon: draws it as the status changes, and finds out whether the desktop shows it.
 
 mod draw;
 mod host;
@@ -24,12 +24,13 @@ const HOST_GRACE: Duration = Duration::from_secs(15);
 const REDRAW_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 pub struct TrayState {
-    host_due: Instant,
+    /// From then on, a desktop that shows no tray is taken to have none.
+    host_deadline: Instant,
 }
 
 impl TrayState {
     pub fn new() -> Self {
-        Self { host_due: Instant::now() + HOST_GRACE }
+        Self { host_deadline: Instant::now() + HOST_GRACE }
     }
 }
 
@@ -53,7 +54,7 @@ pub fn exists(app: &AppHandle) -> bool {
 
 /// Nothing shows the icon, and it is too late to expect a panel that is still starting.
 pub async fn is_missing(app: &AppHandle) -> bool {
-    Instant::now() >= app.state::<TrayState>().host_due && !host::is_present().await
+    Instant::now() >= app.state::<TrayState>().host_deadline && !host::is_present().await
 }
 
 fn build(app: &AppHandle) -> tauri::Result<TrayIcon> {
@@ -86,7 +87,7 @@ fn on_icon(tray: &TrayIcon, event: TrayIconEvent) {
 }
 
 async fn await_host(app: AppHandle) {
-    sleep_until(app.state::<TrayState>().host_due).await;
+    sleep_until(app.state::<TrayState>().host_deadline).await;
     if is_missing(&app).await {
         tracing::warn!("This desktop shows no tray icons, so the window shows the status");
         Click::Open.perform(&app);

@@ -2,7 +2,7 @@
   import type { ItemQuery, ItemState, JobState } from '../generated/types';
   import { startOfDay } from '../lib/format';
   import { useHub } from '../lib/hub';
-  import { settled } from '../lib/live.svelte';
+  import { debounced } from '../lib/live.svelte';
   import { ITEM_STATES, JOB_STATES } from '../lib/words';
   import Page from '../parts/Page.svelte';
   import ItemList from './ItemList.svelte';
@@ -12,12 +12,12 @@
   const hub = useHub();
   let search = $state('');
   let source = $state('');
-  let fate = $state('');
+  let stateFilter = $state('');
   let period = $state<number | 'any' | 'range'>('any');
   let from = $state('');
   let to = $state('');
 
-  const words = settled(() => search.trim());
+  const words = debounced(() => search.trim());
 
   function dates(): Pick<ItemQuery, 'since' | 'until'> {
     if (period === 'any') return {};
@@ -28,7 +28,7 @@
   }
 
   const query: ItemQuery = $derived.by(() => {
-    const [of, state] = fate.split(':');
+    const [of, state] = stateFilter.split(':');
     return {
       search: words.value || undefined,
       source: source || undefined,
@@ -46,7 +46,7 @@
       <option value="">Any source</option>
       {#each hub.configuration.sources as { name } (name)}<option>{name}</option>{/each}
     </select>
-    <select class="fit" aria-label="State" bind:value={fate}>
+    <select class="fit" aria-label="State" bind:value={stateFilter}>
       <option value="">Any state</option>
       <optgroup label="Its message">
         {#each Object.entries(JOB_STATES).reverse() as [state, { label }] (state)}<option value="job:{state}">

@@ -55,14 +55,3 @@
     </details>
   {/if}
 </div>
-
-<style>
-  dl {
-    display: grid;
-    grid-template-columns: fit-content(35%) 1fr;
-    gap: 2px 14px;
-  }
-  dt {
-    color: var(--soft);
-  }
-</style>

@@ -27,7 +27,7 @@
   const start = $derived(Math.max(0, first - SPARE));
   const asked = $derived(JSON.stringify(query));
 
-  const live: Live<Rows & { asked: string }> = new Live(async () => {
+  const live: Live<Rows & { asked: string }> = new Live(['items', 'jobs'], async () => {
     const known = untrack(() => live.value);
     const old = known?.asked === asked ? known : { list: [], complete: false, asked };
     const from = Math.min(anchor, old.list.length);
@@ -47,7 +47,7 @@
   function open(id: string) {
     activeId = id;
     viewport?.focus();
-    nav.open({ type: 'waybill', id });
+    nav.open({ type: 'item', id });
   }
 
   function onkeydown(event: KeyboardEvent) {

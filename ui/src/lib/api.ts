@@ -1,4 +1,4 @@
-// The window's only door to the app: the hub's requests, and a few things that only the desktop can do.
+// All that the window asks of the app: the hub's requests, and a few things that only the desktop can do.
 
 import { invoke } from '@tauri-apps/api/core';
 import type * as T from '../generated/types';

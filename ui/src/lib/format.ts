@@ -53,6 +53,9 @@ export const sentence = (clause: string): string => heading(clause) + (/[.!?]$/.
 /** One line of somebody else's text, which may be a megabyte long. */
 export const excerpt = (text: string): string => text.trimStart().slice(0, 300).replace(/\s+/g, ' ');
 
+export const shorten = (text: string, longest: number): string =>
+  text.length > longest ? `${text.slice(0, longest)}…` : text;
+
 export const isWebLink = (url: string): boolean => /^https?:\/\//i.test(url);
 
 /** A short name that is not taken yet. */

@@ -1,7 +1,7 @@
 // What nearly every view needs from the hub, loaded once by the shell.
 
 import { createContext } from 'svelte';
-import type { Catalog, ComponentKind, ComponentRef, Configuration, Edit, Status } from '../generated/types';
+import type { Catalog, ComponentKind, ComponentRef, Configuration, Configured, Edit, Status } from '../generated/types';
 import { ask, Refusal } from './api';
 
 export interface Hub {
@@ -19,6 +19,14 @@ export function ofKind<T>(lists: { sources: T[]; destinations: T[] }, kind: Comp
 export function configured(configuration: Configuration, { kind, name }: ComponentRef) {
   return ofKind(configuration, kind).find((each) => each.name === name);
 }
+
+/** A key such as `allow` or `tags`, which the file may give as one string or as a list. */
+export const listOf = (component: Configured | undefined, key: string): string[] =>
+  [component?.settings[key] ?? []].flat().map(String);
+
+/** Its allowlist turns nobody away, though its `deny` may. */
+export const allowsEveryone = (source: Configured): boolean =>
+  source.settings.allow === undefined ? !source.closed : listOf(source, 'allow').includes('*');
 
 /**
  * Saves an edit of one part of the configuration. A change by hand elsewhere in the file is no obstacle,

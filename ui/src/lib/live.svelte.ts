@@ -3,17 +3,16 @@
 import { untrack } from 'svelte';
 import type { RequestError } from '../generated/types';
 import { toError } from './api';
+import { announce, EVERYTHING, onChange, type Topic } from './changes';
 
-/** The hub answers on the thread that delivers, so a slow query rests this many times as long as it took. */
-const REST = 4;
+/** So that a slow query cannot keep a core busy, its next run waits this many times as long as it took. */
+const PAUSE_FACTOR = 4;
+const LONGEST_PAUSE = 2000;
 
-const changes = new EventTarget();
-
-export function announceChange(): void {
-  changes.dispatchEvent(new Event('change'));
-}
-
-/** Loads again when the state that `load` reads changes, and when the hub does. Ends with its component. */
+/**
+ * Loads again when the state that `load` reads changes, and when the hub announces a change to one of `topics`.
+ * Ends with its component.
+ */
 export class Live<T> {
   value = $state.raw<T>();
   error = $state.raw<RequestError>();
@@ -23,13 +22,13 @@ export class Live<T> {
   #busy = false;
   #stale = false;
 
-  constructor(load: () => Promise<T>) {
+  constructor(topics: Topic[], load: () => Promise<T>) {
     this.#load = load;
     $effect(() => void this.#run());
     $effect(() => {
-      changes.addEventListener('change', this.reload);
+      const stop = onChange(topics, this.reload);
       return () => {
-        changes.removeEventListener('change', this.reload);
+        stop();
         this.#stale = false;
       };
     });
@@ -53,7 +52,8 @@ export class Live<T> {
     this.value = outcome.value;
     this.error = outcome.error;
 
-    await new Promise((resolve) => setTimeout(resolve, Math.min(REST * (performance.now() - started), 2000)));
+    const pause = Math.min(PAUSE_FACTOR * (performance.now() - started), LONGEST_PAUSE);
+    await new Promise((resolve) => setTimeout(resolve, pause));
     if (run !== this.#latest) return;
     this.#busy = false;
     if (this.#stale) this.reload();
@@ -75,13 +75,14 @@ export class Task {
       this.error = toError(thrown);
     } finally {
       this.busy = false;
-      announceChange();
+      // The hub's own notice can take a moment, and the person should see the result at once.
+      announce(EVERYTHING);
     }
   }
 }
 
 /** Follows `read` once it has stopped changing, so that typing does not ask the hub at every key. */
-export function settled<T>(read: () => T): { readonly value: T } {
+export function debounced<T>(read: () => T): { readonly value: T } {
   let value = $state.raw(read());
   $effect(() => {
     const next = read();

@@ -7,7 +7,7 @@ export type Page =
 
 export type Sheet =
   | { type: 'repair'; problem: Problem }
-  | { type: 'waybill'; id: string }
+  | { type: 'item'; id: string }
   | { type: 'component'; kind: ComponentKind; name?: string }
   | { type: 'rule'; name?: string }
   | { type: 'quit' };

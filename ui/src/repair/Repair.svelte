@@ -9,11 +9,12 @@
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
+  import Remedy from '../parts/Remedy.svelte';
   import Sheet from '../parts/Sheet.svelte';
-  import DeadLetters from '../review/DeadLetters.svelte';
   import DroppedItems from '../review/DroppedItems.svelte';
+  import JobList from '../review/JobList.svelte';
   import Allowlist from '../settings/Allowlist.svelte';
-  import { actionLabel, directRequest, repaired } from './actions';
+  import { actionLabel, directRequest, holdingRule, repaired } from './actions';
   import RestoreAccess from './RestoreAccess.svelte';
 
   let { problem }: { problem: Problem } = $props();
@@ -23,7 +24,8 @@
   const action = $derived(problem.action);
   const request = $derived(directRequest(action));
   const component = $derived(repaired(action));
-  const listed = $derived(hub.status.problems.some(({ id }) => id === problem.id));
+  const rule = $derived(holdingRule(problem));
+  const listed = $derived(hub.status.problems.find(({ id }) => id === problem.id));
   // A problem can end by turning into another one, which is no success.
   const successor = $derived(
     hub.status.problems.find(({ affects }) =>
@@ -37,15 +39,17 @@
 </script>
 
 <Sheet title={heading(problem.cause)} onclose={() => nav.close()}>
-  {#if !over}<p>{sentence(problem.consequence)} {problem.safe}</p>{/if}
+  {#if !over}<p>{sentence((listed ?? problem).consequence)} {problem.safe}</p>{/if}
   {#if problem.detail && !over}<p class="quote mono">{problem.detail}</p>{/if}
 
   {#if component}
     <RestoreAccess {problem} {component} {over} onpending={(now) => (pending = now)} />
   {:else}
-    {#if !over}<p class="soft">{problem.remedy}</p>{/if}
-    {#if action?.type === 'review_doubts'}
-      <DeadLetters destination={action.destination} states={['in_doubt']} />
+    {#if !over}<p class="soft"><Remedy text={problem.remedy} /></p>{/if}
+    {#if rule}
+      <JobList {rule} states={['on_hold']} />
+    {:else if action?.type === 'review_doubts'}
+      <JobList destination={action.destination} states={['in_doubt']} />
     {:else if action?.type === 'review_items'}
       <DroppedItems source={action.source ?? undefined} />
     {:else if action?.type === 'allow'}

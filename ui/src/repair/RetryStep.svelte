@@ -1,4 +1,4 @@
-<!-- Chooses which of a destination's stuck messages go again, and follows them to the ledger. -->
+<!-- Chooses which of a destination's stuck messages go again, and follows them until they are delivered. -->
 <script lang="ts">
   import { SvelteSet } from 'svelte/reactivity';
   import type { JobState, JobView } from '../generated/types';
@@ -7,7 +7,7 @@
   import { count, DAY, number, sentence } from '../lib/format';
   import { useHub } from '../lib/hub';
   import { Live, Task } from '../lib/live.svelte';
-  import { JOB_STATES, jobTitle } from '../lib/words';
+  import { HOLDS, JOB_STATES, jobTitle } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
@@ -33,7 +33,7 @@
   let waited: ReadonlySet<string> | undefined;
 
   // The reply is tied to the retry that it followed, so that an older one is not taken for a new refusal.
-  const undelivered = new Live(async () => {
+  const undelivered = new Live(['jobs'], async () => {
     const ids = retried;
     const jobs = await ask({ type: 'jobs', query: { destination, states: UNDELIVERED } });
     waited ??= new Set(jobs.map((job) => job.id));
@@ -52,6 +52,11 @@
   const kept = $derived(stuck.filter((job) => !leftOut.has(job.id)));
   const old = $derived(kept.filter((job) => now() - Date.parse(job.created) > DAY));
   const left = $derived(jobs.filter((job) => ids?.has(job.id)));
+  const holds = $derived(
+    Object.entries(HOLDS)
+      .map(([hold, { label }]) => ({ label, held: jobs.filter((job) => job.hold === hold).length }))
+      .filter(({ held }) => held > 0),
+  );
   const setback = $derived(left.find((job) => isDead(job) || job.state === 'in_doubt'));
 
   const isOpen = (job: JobView) => isDead(job) || isQueued(job) || job.state === 'blocked' || job.state === 'in_doubt';
@@ -76,8 +81,11 @@
       </p>
       {#if setback}<Callout tone="warn"><p>{sentence(setback.error ?? 'Not sent')} {setback.remedy}</p></Callout>{/if}
     {:else if stuck.length === 0}
-      <p class="soft">No message is waiting.</p>
+      <p class="soft">No message is waiting for a retry.</p>
     {/if}
+    {#each holds as { label, held } (label)}
+      <p class="soft">{label}: {count(held, 'message')}, which a retry does not release.</p>
+    {/each}
 
     {#if stuck.length > 0}
       <ul class="card" aria-label="Messages to retry, oldest first">

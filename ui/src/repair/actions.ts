@@ -36,6 +36,9 @@ export function repaired(action: Action | null): ComponentRef | undefined {
   return undefined;
 }
 
+/** The rule whose messages this problem holds for approval or over a limit. Such a problem has no action. */
+export const holdingRule = ({ id }: Pick<Problem, 'id'>): string | undefined => /^(?:approval|limit):(.+)/s.exec(id)?.[1];
+
 const NAMED = 5;
 
 export function affected({ affects }: Problem): string {

@@ -21,11 +21,11 @@
   const everyId = async () => (await load()).filter(canReplay).map(({ id }) => id);
 </script>
 
-<Paged {load}>
+<Paged topics={['items']} {load}>
   {#snippet row(item)}
     <div class="row">
       <div class="grow">
-        <button class="opens clip" onclick={() => nav.open({ type: 'waybill', id: item.id })}>
+        <button class="opens clip" onclick={() => nav.open({ type: 'item', id: item.id })}>
           <strong>{itemTitle(item)}</strong>
         </button>
         <p class="soft small">From {item.source} · <Ago time={item.received} /></p>

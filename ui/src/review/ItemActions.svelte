@@ -1,13 +1,16 @@
 <script lang="ts">
   import type { ItemView } from '../generated/types';
   import { ask } from '../lib/api';
+  import { allowsEveryone, configured, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import { canReplay } from '../lib/words';
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
 
   let { item }: { item: ItemView } = $props();
+  const hub = useHub();
   const task = new Task();
+  const source = $derived(configured(hub.configuration, { kind: 'source', name: item.source }));
   let replayed = $state(false);
 
   async function replay(allow?: string) {
@@ -20,7 +23,7 @@
 
 {#if canReplay(item) || item.needs_review}
   <div class="row">
-    {#if item.reason === 'not_allowed' && item.sender}
+    {#if item.reason === 'not_allowed' && item.sender && source && !allowsEveryone(source)}
       {const sender = $derived(item.sender)}
       <Button {task} run={() => replay(sender)}>Allow the sender and replay</Button>
     {/if}

@@ -1,20 +1,22 @@
 <!-- A live list that starts short and grows on request. -->
 <script lang="ts" generics="T extends { id: string }">
-  import type { Snippet } from 'svelte';
+  import { untrack, type Snippet } from 'svelte';
+  import type { Topic } from '../lib/changes';
   import { Live } from '../lib/live.svelte';
   import Loaded from '../parts/Loaded.svelte';
 
   interface Props {
+    topics: Topic[];
     load: (limit: number) => Promise<T[]>;
     row: Snippet<[T]>;
     /** Actions on the whole list, offered when it has several rows. */
     all?: Snippet;
   }
 
-  let { load, row, all }: Props = $props();
+  let { topics, load, row, all }: Props = $props();
 
   let shown = $state(20);
-  const live = new Live(() => load(shown + 1));
+  const live = new Live(untrack(() => topics), () => load(shown + 1));
 </script>
 
 <Loaded {live}>

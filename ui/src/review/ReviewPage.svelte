@@ -8,14 +8,14 @@
   import Loaded from '../parts/Loaded.svelte';
   import Page from '../parts/Page.svelte';
   import ProblemCard from '../status/ProblemCard.svelte';
-  import DeadLetters from './DeadLetters.svelte';
   import DroppedItems from './DroppedItems.svelte';
+  import JobList from './JobList.svelte';
 
   const DEAD: JobState[] = ['refused', 'retrying'];
 
   const hub = useHub();
   const anyJob = async (states: JobState[]) => (await ask({ type: 'jobs', query: { states, limit: 1 } })).length > 0;
-  const present = new Live(async () => ({
+  const present = new Live(['items', 'jobs'], async () => ({
     dead: await anyJob(DEAD),
     doubts: await anyJob(['in_doubt']),
     items: (await ask({ type: 'items', query: { needs_review: true, limit: 1 } })).length > 0,
@@ -43,13 +43,13 @@
       {#if dead}
         <section class="tight">
           <h2>Not sent</h2>
-          <DeadLetters states={DEAD} />
+          <JobList states={DEAD} />
         </section>
       {/if}
       {#if doubts}
         <section class="tight">
           <h2>May have arrived</h2>
-          <DeadLetters states={['in_doubt']} />
+          <JobList states={['in_doubt']} />
         </section>
       {/if}
       {#if items}
@@ -60,7 +60,8 @@
       {/if}
       {#if !dead && !doubts && !items && problems.length === 0}
         <Empty icon="good" title="Nothing needs you">
-          Refused messages, doubts and dropped items wait here until you decide. Everything else is in the
+          Refused messages, doubts, dropped items and messages to approve wait here until you decide.
+          Everything else is in the
           <button class="link" onclick={() => nav.go('history')}>history</button>.
         </Empty>
       {/if}

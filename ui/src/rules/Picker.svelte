@@ -10,6 +10,9 @@
   }: { label: string; kind: 'source' | 'destination'; chosen: string[] } = $props();
 
   const hub = useHub();
+  const names = $derived(ofKind(hub.configuration, kind).map(({ name }) => name));
+  /** Entries such as `tag:work`, which are edited in the file. */
+  const fixed = $derived(chosen.filter((entry) => !names.includes(entry) && entry.startsWith('tag:')));
   const toggle = (name: string) =>
     (chosen = chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]);
 </script>
@@ -17,7 +20,10 @@
 <fieldset>
   <legend><strong>{label}</strong></legend>
   <div class="row wrap">
-    {#each ofKind(hub.configuration, kind) as { name } (name)}
+    {#each fixed as entry, index (index)}
+      <label class="row"><input type="checkbox" checked disabled />{entry}</label>
+    {/each}
+    {#each names as name (name)}
       <label class="row">
         <input type="checkbox" checked={chosen.includes(name)} onchange={() => toggle(name)} />{name}
       </label>

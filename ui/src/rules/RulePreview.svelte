@@ -1,25 +1,33 @@
 <!-- What a rule would do with recent items. It sends and runs nothing. -->
 <script lang="ts">
-  import type { Preview, RuleSpec } from '../generated/types';
+  import type { Preview, RuleDefinition } from '../generated/types';
   import { ask } from '../lib/api';
-  import { count, sentence } from '../lib/format';
-  import { Live, settled } from '../lib/live.svelte';
-  import { itemTitle, VERDICTS, type Badge as Look } from '../lib/words';
+  import { count, sentence, shorten } from '../lib/format';
+  import { debounced, Live } from '../lib/live.svelte';
+  import { HOLDS, itemTitle, jobTarget, type Badge as BadgeLook } from '../lib/words';
   import Badge from '../parts/Badge.svelte';
   import Callout from '../parts/Callout.svelte';
+  import Message from '../parts/Message.svelte';
+  import { describe } from './conditions';
+  import VerdictDetail from './VerdictDetail.svelte';
+  import { isTaken, itemsIn, tally, VERDICTS } from './verdicts';
 
-  let { rule }: { rule: RuleSpec } = $props();
+  let { rule }: { rule: RuleDefinition } = $props();
 
   const RECENT = 20;
+  const LONGEST_TEXT = 400;
 
-  const draft = settled(() => rule);
-  const live = new Live(() =>
+  const draft = debounced(() => rule);
+  const live = new Live(['items', 'configuration'], () =>
     ask({ type: 'preview', rule: null, draft: { ...draft.value, name: draft.value.name || 'draft' }, limit: RECENT }),
   );
 
-  const passes = (preview: Preview) => preview.allowed && preview.result === 'matched';
-  const look = (preview: Preview): Look =>
+  const badge = (preview: Preview): BadgeLook =>
     preview.allowed ? VERDICTS[preview.result] : { tone: 'off', label: 'Not allowed' };
+  const heading = (preview: Preview) =>
+    preview.messages.some(({ gathers }) => gathers.length > 0)
+      ? `A digest of ${count(itemsIn(preview), 'item')}`
+      : itemTitle(preview.item);
 </script>
 
 {#if live.error}
@@ -28,23 +36,33 @@
   <p class="soft">No recent items to try it on yet.</p>
 {:else if live.value}
   <p class="soft" role="status">
-    {live.value.filter(passes).length} of the last {count(live.value.length, 'item')} would be sent.
+    {#if rule.enabled === false}The rule is switched off. If it were on:{/if}
+    {tally(live.value)}
   </p>
   <ul class="card list small">
-    {#each live.value.toSorted((a, b) => Number(passes(b)) - Number(passes(a))) as preview (preview.item.id)}
-      <li>
+    {#each live.value.toSorted((a, b) => Number(isTaken(b)) - Number(isTaken(a))) as preview (preview)}
+      <li class="tight">
         <div class="row">
-          <span class={['grow clip', { soft: !passes(preview) }]}>{itemTitle(preview.item)}</span>
-          <Badge {...look(preview)} />
+          <span class={['grow clip', { soft: !isTaken(preview) }]}>{heading(preview)}</span>
+          <Badge {...badge(preview)} />
         </div>
-        {#if preview.result === 'failed'}<p class="mono">{preview.detail}</p>{/if}
-        {#each preview.messages as { destination, parts } (destination)}
-          {#each parts as part, index (index)}
-            <p class="quote">
-              <span class="soft">{destination}:</span>
-              {part.length > 400 ? `${part.slice(0, 400)}…` : part}
-            </p>
-          {/each}
+        <!-- The form above already shows the whole condition. -->
+        {#if preview.result === 'not_matched'}
+          {#if preview.failed_part}<p class="soft">Does not hold: {describe(preview.failed_part)}</p>{/if}
+        {:else if preview.result !== 'matched'}
+          <VerdictDetail verdict={preview} />
+        {/if}
+        {#each preview.messages as message, index (index)}
+          {const { branch, only_if, hold, title, parts, html, files } = $derived(message)}
+          <div class="message tight">
+            <div class="row">
+              <span class="grow soft">
+                {jobTarget(message)}{branch ? `, branch ${branch}` : ''}{only_if ? `, only if ${describe(only_if)}` : ''}
+              </span>
+              {#if hold}<Badge {...HOLDS[hold]} />{/if}
+            </div>
+            <Message {title} parts={parts.map((part) => shorten(part, LONGEST_TEXT))} {html} {files} />
+          </div>
         {/each}
       </li>
     {/each}
@@ -53,9 +71,13 @@
 
 <style>
   ul > li {
+    gap: 4px;
     padding: 6px 12px;
   }
-  .quote {
-    margin: 3px 0 2px;
+  .message {
+    gap: 2px;
+    margin-bottom: 2px;
+    padding-left: 10px;
+    border-left: 2px solid var(--line);
   }
 </style>

@@ -2,15 +2,18 @@
   import { untrack } from 'svelte';
   import Conflict from '../form/Conflict.svelte';
   import Labelled from '../form/Labelled.svelte';
-  import type { Configuration, RuleSpec } from '../generated/types';
+  import type { Configuration } from '../generated/types';
   import { Refusal } from '../lib/api';
   import { editPart, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import Confirm from '../parts/Confirm.svelte';
+  import FileOnly from '../parts/FileOnly.svelte';
   import Sheet from '../parts/Sheet.svelte';
+  import { hasBranches, hasSeveralSteps, toForm, toRule } from './form';
   import Picker from './Picker.svelte';
   import RulePreview from './RulePreview.svelte';
+  import { fileOnlySettings } from './summary';
   import When from './When.svelte';
 
   let { name }: { name?: string } = $props();
@@ -20,39 +23,17 @@
   const find = (configuration: Configuration) => configuration.rules.find((rule) => rule.name === name);
   const steps = $derived(hub.configuration.destinations.filter((each) => each.answers));
 
-  let opened = untrack(() => find(hub.configuration));
-  let form = $state(toForm(opened));
+  let opened = $state.raw(untrack(() => find(hub.configuration)));
+  let form = $state(untrack(() => toForm(opened)));
   let removing = $state(false);
 
-  function toForm(rule?: RuleSpec) {
-    const { name = '', from = [], to = [], when, via, text, digest, timezone } = rule ?? {};
-    return {
-      name,
-      from,
-      to,
-      when: when ?? '',
-      via: via ?? '',
-      text: text ?? '',
-      digest: digest ?? '',
-      timezone: timezone ?? '',
-    };
-  }
-
-  const rule: RuleSpec = $derived({
-    name: form.name.trim(),
-    from: [...form.from],
-    to: [...form.to],
-    when: form.when.trim() || null,
-    via: form.via || null,
-    text: form.text || null,
-    digest: form.digest.trim() || null,
-    timezone: form.timezone.trim() || null,
-  });
+  const rule = $derived(toRule(form, opened));
+  const hasTarget = $derived(rule.to.length > 0 || hasBranches(rule));
 
   async function save() {
     if (rule.name === '') throw new Refusal('invalid', 'Give the rule a name', 'name');
     if (rule.from.length === 0) throw new Refusal('invalid', 'Choose at least one source');
-    if (rule.to.length === 0) throw new Refusal('invalid', 'Choose at least one destination');
+    if (!hasTarget) throw new Refusal('invalid', 'Choose at least one destination');
     await editPart(opened, find, { type: 'set_rule', replaces: opened?.name ?? null, rule });
     nav.say(`Saved “${rule.name}”`);
     nav.close();
@@ -88,8 +69,14 @@
     </Labelled>
     <Picker label="From" kind="source" bind:chosen={form.from} />
     {#key form}<When bind:expression={form.when} />{/key}
-    <Picker label="To" kind="destination" bind:chosen={form.to} />
-    <Labelled label="Message" optional invalid={wrong('text')}>
+    {#if !hasBranches(rule)}<Picker label="To" kind="destination" bind:chosen={form.to} />{/if}
+    <FileOnly settings={fileOnlySettings(rule, hub.configuration.sources)} />
+    <Labelled
+      label="Message"
+      optional
+      invalid={wrong('text')}
+      help={hasBranches(rule) ? 'For the branches that have none of their own.' : undefined}
+    >
       {#snippet children(ties)}
         <textarea
           {...ties}
@@ -100,21 +87,23 @@
           bind:value={form.text}></textarea>
       {/snippet}
     </Labelled>
-    <details open={untrack(() => Boolean(form.via || form.digest || form.timezone))}>
+    <details open={untrack(() => Boolean(rule.via.length === 1 || form.digest || form.timezone))}>
       <summary>More settings</summary>
       <div class="stack">
-        <Labelled
-          label="Run first"
-          optional
-          help={'A command or a language model. Its output is {{ result }} in the message.'}
-        >
-          {#snippet children(ties)}
-            <select {...ties} bind:value={form.via}>
-              <option value="">Nothing</option>
-              {#each steps as step (step.name)}<option>{step.name}</option>{/each}
-            </select>
-          {/snippet}
-        </Labelled>
+        {#if !hasSeveralSteps(rule)}
+          <Labelled
+            label="Run first"
+            optional
+            help={'A command or a language model. Its output is {{ result }} in the message.'}
+          >
+            {#snippet children(ties)}
+              <select {...ties} bind:value={form.step}>
+                <option value="">Nothing</option>
+                {#each steps as step (step.name)}<option>{step.name}</option>{/each}
+              </select>
+            {/snippet}
+          </Labelled>
+        {/if}
         <Labelled
           label="Digest"
           optional
@@ -141,7 +130,7 @@
 
     <section class="tight">
       <h3>Preview</h3>
-      {#if rule.from.length > 0 && rule.to.length > 0}<RulePreview {rule} />
+      {#if rule.from.length > 0 && hasTarget}<RulePreview {rule} />
       {:else}<p class="soft">Choose a source and a destination to try the rule on recent items.</p>{/if}
     </section>
 

@@ -1,10 +1,12 @@
 <script lang="ts">
   import { useHub } from '../lib/hub';
   import { nav } from '../lib/nav.svelte';
+  import { COMPONENT_STATES } from '../lib/words';
+  import Badge from '../parts/Badge.svelte';
   import Empty from '../parts/Empty.svelte';
   import Icon from '../parts/Icon.svelte';
   import SettingsPage from '../settings/SettingsPage.svelte';
-  import { describe } from './conditions';
+  import { summarize } from './summary';
 
   const hub = useHub();
 </script>
@@ -17,17 +19,14 @@
   {/snippet}
   {#if hub.configuration.rules.length > 0}
     <ul class="card list">
-      {#each hub.configuration.rules as { name, from, when, via, to, digest } (name)}
+      {#each hub.configuration.rules as rule (rule.name)}
         <li>
-          <button class="entry row" onclick={() => nav.open({ type: 'rule', name })}>
+          <button class="entry row" onclick={() => nav.open({ type: 'rule', name: rule.name })}>
             <span class="grow">
-              <strong>{name}</strong><br />
-              <span class="soft small">
-                From {from.join(', ')}{via ? ` through ${via}` : ''} to {to.join(', ')}{digest
-                  ? ', as a digest'
-                  : ''}{when ? `, when ${describe(when)}` : ''}
-              </span>
+              <strong>{rule.name}</strong><br />
+              <span class="soft small">{summarize(rule, hub.configuration.sources)}</span>
             </span>
+            {#if rule.enabled === false}<Badge {...COMPONENT_STATES.disabled} />{/if}
             <Icon name="next" />
           </button>
         </li>

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { ask } from '../lib/api';
   import { count } from '../lib/format';
-  import { configured, editPart, useHub } from '../lib/hub';
+  import { allowsEveryone, configured, editPart, listOf, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import Failure from '../parts/Failure.svelte';
@@ -16,7 +16,9 @@
   const task = new Task();
   const component = $derived({ kind: 'source', name: source } as const);
   const saved = $derived(configured(hub.configuration, component));
-  const entries = $derived([saved?.settings.allow ?? []].flat().map(String));
+  const entries = $derived(listOf(saved, 'allow'));
+  const denied = $derived(listOf(saved, 'deny'));
+  const isOpen = $derived(saved !== undefined && allowsEveryone(saved));
   const unlisted = $derived(saved?.settings.allow === undefined && !saved?.closed);
 
   let typed = $state('');
@@ -25,8 +27,8 @@
   const senders = $derived(parseSenders(typed));
 
   const who = $derived(
-    unlisted || entries.includes('*')
-      ? 'Everyone is allowed'
+    isOpen
+      ? `Everyone is allowed${denied.length > 0 ? ' who is not denied' : ''}`
       : entries.length === 0
         ? 'Nobody is allowed yet'
         : `${count(entries.length, 'entry', 'entries')}`,
@@ -83,8 +85,15 @@
         From then on everyone else is turned away, and their unsent messages are dropped.
       </p>{/if}
     <Failure error={task.error} />
-    <TurnedAway {source} />
   {/if}
+  {#if denied.length > 0}
+    <p>
+      <span class="soft">Always denied:</span>
+      {denied.join(', ')}<br />
+      <span class="soft small">This list is <code>deny</code>, which is edited in the file. It overrules the allowlist.</span>
+    </p>
+  {/if}
+  {#if !unlisted || limiting || denied.length > 0}<TurnedAway {source} canAllow={!isOpen} />{/if}
 </section>
 
 {#if removing !== undefined}<Removal {source} sender={removing} onclose={() => (removing = undefined)} />{/if}

@@ -7,7 +7,7 @@
   const hub = useHub();
   // Sources that choose their senders come first: fifty feeds should not bury them.
   const sources = $derived(
-    hub.configuration.sources.map((each) => ({ ...each, open: !each.closed && !each.settings.allow })),
+    hub.configuration.sources.map((each) => ({ ...each, open: !each.closed && !each.settings.allow && !each.settings.deny })),
   );
 </script>
 

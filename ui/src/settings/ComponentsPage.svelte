@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Configured } from '../generated/types';
   import { ask } from '../lib/api';
   import { count, sentence } from '../lib/format';
   import { ofKind, useHub } from '../lib/hub';
@@ -7,6 +8,7 @@
   import Badge from '../parts/Badge.svelte';
   import Empty from '../parts/Empty.svelte';
   import Icon from '../parts/Icon.svelte';
+  import { readsFrom, sendsTo } from '../rules/summary';
   import { introduce } from './catalog';
   import PathAction from './PathAction.svelte';
   import SettingsPage from './SettingsPage.svelte';
@@ -30,8 +32,10 @@
   const { title, lead, hint } = $derived(WORDS[kind]);
   const all = $derived(ofKind(hub.configuration, kind));
 
-  const rulesOf = (name: string) =>
-    hub.configuration.rules.filter((rule) => (kind === 'source' ? rule.from : [...rule.to, rule.via]).includes(name));
+  function rulesOf(component: Configured) {
+    const { rules, sources } = hub.configuration;
+    return rules.filter((rule) => (kind === 'source' ? readsFrom(rule, component, sources) : sendsTo(rule, component.name)));
+  }
 
   async function importFeeds(path: string) {
     const { added, skipped } = await ask({ type: 'import', path });
@@ -47,9 +51,10 @@
   {/snippet}
   {#if all.length > 0}
     <ul class="card list">
-      {#each all as { name, type } (name)}
+      {#each all as component (component.name)}
+        {const { name, type } = $derived(component)}
         {const state = $derived(hub.status.components.find((each) => each.kind === kind && each.name === name)?.state)}
-        {const rules = $derived(rulesOf(name).length)}
+        {const rules = $derived(rulesOf(component).length)}
         <li>
           <button class="entry row" onclick={() => nav.open({ type: 'component', kind, name })}>
             <span class="grow">

@@ -6,6 +6,7 @@
   import { useHub } from '../lib/hub';
   import { Live, Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
+  import { jobCounts } from '../lib/words';
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
@@ -13,7 +14,7 @@
   import SettingsPage from './SettingsPage.svelte';
 
   const hub = useHub();
-  const autostart = new Live(desktop.autostart);
+  const autostart = new Live([], desktop.autostart);
   const [starting, opening, auditing] = [new Task(), new Task(), new Task()];
   let atLogin = $derived(autostart.value ?? false);
   let audit = $state.raw<Audit>();
@@ -62,7 +63,11 @@
       </div>
       <Failure error={auditing.error} />
       {#if audit?.unaccounted === 0 && audit.errors.length === 0}
-        <Callout tone="good"><p>{count(audit.items ?? 0, 'item')} checked, and none is unaccounted.</p></Callout>
+        {const jobs = $derived(jobCounts(audit.jobs ?? {}))}
+        <Callout tone="good">
+          <p>{count(audit.items ?? 0, 'item')} checked, and none is unaccounted.</p>
+          {#if jobs}<p>Messages and steps: {jobs}.</p>{/if}
+        </Callout>
       {:else if audit}
         <Callout tone="bad">
           {#if audit.unaccounted}<p>{count(audit.unaccounted, 'item')} unaccounted: see Needs you.</p>{/if}

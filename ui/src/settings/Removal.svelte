@@ -8,7 +8,7 @@
 
   let { source, sender, onclose }: { source: string; sender: string; onclose: () => void } = $props();
 
-  const effect = new Live(() => ask({ type: 'removal_effect', source, senders: [sender] }));
+  const effect = new Live(['items', 'jobs'], () => ask({ type: 'removal_effect', source, senders: [sender] }));
 </script>
 
 <Confirm

@@ -7,10 +7,11 @@
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
 
-  let { source }: { source: string } = $props();
+  /** Where the allowlist lets everyone in, only `deny` turns a sender away, and allowing them would not help. */
+  let { source, canAllow }: { source: string; canAllow: boolean } = $props();
 
   const task = new Task();
-  const live = new Live(() => ask({ type: 'turned_away' }));
+  const live = new Live(['items'], () => ask({ type: 'turned_away' }));
   const all = $derived(live.value?.filter((each) => each.source === source) ?? []);
   let shown = $state(5);
 
@@ -29,7 +30,7 @@
           <bdi>{sender ?? 'No sender named'}</bdi>
           <span class="soft small">{count(items, 'item')}, last <Ago time={last} /></span>
         </p>
-        {#if sender}
+        {#if sender && canAllow}
           <Button class="quiet" aria-label="Allow and replay {sender}" {task} run={() => allow(sender, true)}>
             Allow and replay
           </Button>

@@ -8,7 +8,8 @@
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
   import Icon from '../parts/Icon.svelte';
-  import { actionLabel, affected, directRequest } from '../repair/actions';
+  import Remedy from '../parts/Remedy.svelte';
+  import { actionLabel, affected, directRequest, holdingRule } from '../repair/actions';
 
   /** A `brief` card leaves the remedy and the service's words to a list below it. */
   let { problem, brief = false }: { problem: Problem; brief?: boolean } = $props();
@@ -22,7 +23,7 @@
     <div>
       <h2>{heading(problem.cause)}</h2>
       <p>{sentence(problem.consequence)} {problem.safe}</p>
-      {#if !brief}<p class="soft">{problem.remedy}</p>{/if}
+      {#if !brief}<p class="soft"><Remedy text={problem.remedy} /></p>{/if}
     </div>
     {#if problem.detail && !brief}<p class="quote mono">{problem.detail}</p>{/if}
     <p class="soft small">{affected(problem)} Began <Ago time={problem.since} />.</p>
@@ -30,9 +31,9 @@
   </div>
   {#if problem.action && request}
     <Button {task} run={() => ask(request)}>{actionLabel(problem.action)}</Button>
-  {:else if problem.action}
+  {:else if problem.action || holdingRule(problem)}
     <button class={['button', { primary: problem.needs_human }]} onclick={() => nav.open({ type: 'repair', problem })}>
-      {actionLabel(problem.action)}
+      {problem.action ? actionLabel(problem.action) : 'Show messages…'}
     </button>
   {/if}
 </article>

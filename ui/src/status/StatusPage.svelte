@@ -1,5 +1,6 @@
 <script lang="ts">
   import { ask } from '../lib/api';
+  import { now } from '../lib/clock';
   import { heading } from '../lib/format';
   import { useHub } from '../lib/hub';
   import { Live, Task } from '../lib/live.svelte';
@@ -14,7 +15,12 @@
 
   const hub = useHub();
   const { summary, level, paused, problems, notices, components } = $derived(hub.status);
-  const chart = new Live(() => ask({ type: 'chart' }));
+  const today = $derived(new Date(now()).toDateString());
+  const chart = new Live(['items', 'jobs'], () => {
+    // Read so that the chart also moves on at midnight.
+    void today;
+    return ask({ type: 'chart' });
+  });
   const task = new Task();
 </script>
 

@@ -17,7 +17,7 @@
 
   const hub = useHub();
   const task = new Task();
-  const items = new Live(() => ask({ type: 'items', query: { source, limit: 200 } }));
+  const items = new Live(['items', 'jobs'], () => ask({ type: 'items', query: { source, limit: 200 } }));
   const date = (item: ItemView) => Date.parse(item.time ?? item.received);
   const newest = $derived(items.value?.filter((item) => item.has_content).toSorted((a, b) => date(b) - date(a))[0]);
   const synced = $derived(
@@ -42,7 +42,7 @@
         {#if badge}
           <p role="status">
             {badge.label}.
-            <button class="link" onclick={() => nav.open({ type: 'waybill', id: newest.id })}>See its way</button>
+            <button class="link" onclick={() => nav.open({ type: 'item', id: newest.id })}>See its way</button>
           </p>
         {:else}
           <div>

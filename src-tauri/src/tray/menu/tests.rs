@@ -65,6 +65,27 @@ fn a_refusal_has_its_cause_remedy_and_retry() {
 }
 
 #[test]
+fn held_messages_name_the_command_on_one_line_and_have_no_button() {
+    let problem = Problem {
+        id: "approval:Reply".into(),
+        cause: "The rule Reply asks before it sends".into(),
+        remedy: "Read the messages that are waiting, then release them with `waybill approve JOB`.".into(),
+        detail: None,
+        action: None,
+        ..refusal("team", 1)
+    };
+    let show = || Click::Show(Route::Problem("approval:Reply".into()));
+    let entries = vec![
+        item("team: The rule Reply asks before it sends", show()),
+        item("    Read the messages that are waiting, then release them with", show()),
+        item("    `waybill approve JOB`.", show()),
+    ];
+    assert_eq!(in_full(&problem), entries);
+    let with_room_for_one_word = paragraph(&format!("{} `waybill approve`", "a".repeat(50)), "", &show());
+    assert_eq!(with_room_for_one_word[1], item("`waybill approve`", show()));
+}
+
+#[test]
 fn a_paused_menu_offers_resume_and_shows_a_failed_click() {
     let menu =
         Menu::new(&status(Level::Paused, "Paused", vec![]), Some("Could not resume: the disk is full"));

@@ -1,0 +1,21 @@
+<!-- Why a rule took an item or left it. -->
+<script lang="ts">
+  import type { Verdict } from '../generated/types';
+  import { nav } from '../lib/nav.svelte';
+  import { explain } from './verdicts';
+
+  let { verdict }: { verdict: Verdict } = $props();
+
+  const earlier = $derived(verdict.duplicate_of);
+</script>
+
+{#each explain(verdict) as line, index (index)}
+  <p class={verdict.result === 'failed' ? 'mono' : 'soft'}>{line}</p>
+{/each}
+{#if earlier}
+  <div>
+    <button type="button" class="link" onclick={() => nav.open({ type: 'item', id: earlier })}>
+      Show the earlier item
+    </button>
+  </div>
+{/if}

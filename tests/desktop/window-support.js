@@ -1,3 +1,5 @@
+import axe from 'axe-core';
+
 import { createDesktop } from '../support/desktop.js';
 import { until } from '../support/index.js';
 
@@ -27,6 +29,15 @@ function userOf(window) {
     choose: (label, option) => window.click(`(${field(label)})//option[normalize-space() = "${option}"]`),
     sheetsClosed: () => until(async () => (await window.all('dialog')).length === 0, () => window.text()),
   };
+}
+
+/** What axe finds seriously wrong with the present view. */
+export async function accessibilityFaults(window) {
+  if (!(await window.run('return "axe" in window'))) await window.run(axe.source);
+  const violations = await window.run('return axe.run({ resultTypes: ["violations"] }).then((found) => found.violations)');
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
 
 export const outbox = (name, keys = '') => `[sources.${name}]\ntype = "outbox"\npath = "${name}.jsonl"\n${keys}\n`;

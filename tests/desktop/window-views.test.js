@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import axe from 'axe-core';
-
 import { keys } from '../support/desktop.js';
 import { mockHttp, until } from '../support/index.js';
-import { discord, feed, file, openApp, outbox } from './window-support.js';
+import { accessibilityFaults, discord, feed, file, openApp, outbox } from './window-support.js';
 
 const THEMES = { light: 'Adwaita', dark: 'Adwaita:dark' };
 
@@ -35,17 +33,13 @@ async function troubled(t) {
 for (const [theme, GTK_THEME] of Object.entries(THEMES)) {
   test(`axe finds no serious fault in any ${theme} view`, async (t) => {
     const { home, window, user } = await openApp(t, undefined, { env: { GTK_THEME } });
-    await window.run(axe.source);
     assert.equal(await window.run('return matchMedia("(prefers-color-scheme: dark)").matches'), theme === 'dark');
 
     const faults = [];
     async function view(name, text) {
       await window.shows(text);
       await window.screenshot(`${theme}-${name}`);
-      const violations = await window.run('return axe.run({ resultTypes: ["violations"] }).then((found) => found.violations)');
-      for (const { id, nodes } of violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')) {
-        faults.push(...nodes.map(({ html }) => `${name}: ${id}: ${html}`));
-      }
+      faults.push(...(await accessibilityFaults(window)).map((fault) => `${name}: ${fault}`));
     }
     async function sheet(name, text) {
       await view(name, text);
@@ -71,7 +65,7 @@ for (const [theme, GTK_THEME] of Object.entries(THEMES)) {
     await user.go('History');
     await view('history', 'Announcing Rust');
     await user.open('Nightly backup');
-    await sheet('waybill', 'To team: refused');
+    await sheet('item', 'To team: refused');
 
     for (const [page, kind] of [['Sources', 'source'], ['Destinations', 'destination']]) {
       await user.go(page);

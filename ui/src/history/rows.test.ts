@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { itemBadge } from '../lib/words';
 import { anchorOf, PAGE, splice, type Row, type Rows } from './rows';
 
 const rows = (newest: number, length: number) => Array.from({ length }, (_, n) => ({ id: `${newest - n}` }) as Row);
@@ -26,16 +25,4 @@ test('a flood of new items leaves no hidden gap', () => {
     list: rows(900, PAGE),
     complete: false,
   });
-});
-
-test('an item shows as delivered only when all of its messages were', () => {
-  const label = (...states: ('delivered' | 'refused' | 'dismissed')[]) =>
-    itemBadge({ state: 'queued', reason: null, jobs: states.map((state) => ({ id: '', destination: '', state })) })
-      .label;
-  expect([label('delivered'), label('delivered', 'refused'), label('dismissed', 'delivered'), label()]).toEqual([
-    'Delivered',
-    'Refused',
-    'Dismissed',
-    'Queued',
-  ]);
 });

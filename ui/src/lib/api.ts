@@ -11,7 +11,7 @@ interface Replies {
   jobs: T.JobView[];
   why: T.Why;
   turned_away: T.TurnedAway[];
-  preview: T.Preview[];
+  preview_rule: T.Preview[];
   removal_effect: T.RemovalEffect;
   retry: string[];
   test: T.Checked;
@@ -21,6 +21,7 @@ interface Replies {
   catalog: T.Catalog;
   allow: string[];
   edit: T.Configuration;
+  save_rule: T.Configuration;
   import: T.Imported;
 }
 

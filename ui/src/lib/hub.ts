@@ -29,13 +29,17 @@ export const allowsEveryone = (source: Configured): boolean =>
   source.settings.allow === undefined ? !source.closed : listOf(source, 'allow').includes('*');
 
 /**
- * Saves an edit of one part of the configuration. A change by hand elsewhere in the file is no obstacle,
+ * The revision to save an edit of one part against. A change by hand elsewhere in the file is no obstacle,
  * but one to that part since the form was opened is a conflict, for the person to settle.
  */
-export async function editPart<T>(opened: T, part: (now: Configuration) => T, edit: Edit): Promise<Configuration> {
+export async function revisionFor<T>(opened: T, part: (now: Configuration) => T): Promise<string> {
   const now = await ask({ type: 'configuration' });
   if (JSON.stringify(part(now)) !== JSON.stringify(opened)) {
     throw new Refusal('conflict', 'This was changed in the configuration file while you were editing');
   }
-  return ask({ type: 'edit', revision: now.revision, edits: [edit] });
+  return now.revision;
+}
+
+export async function editPart<T>(opened: T, part: (now: Configuration) => T, edit: Edit): Promise<Configuration> {
+  return ask({ type: 'edit', revision: await revisionFor(opened, part), edits: [edit] });
 }

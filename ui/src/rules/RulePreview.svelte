@@ -19,7 +19,7 @@
 
   const draft = debounced(() => rule);
   const live = new Live(['items', 'configuration'], () =>
-    ask({ type: 'preview', rule: null, draft: { ...draft.value, name: draft.value.name || 'draft' }, limit: RECENT }),
+    ask({ type: 'preview_rule', draft: { ...draft.value, name: draft.value.name || 'draft' }, limit: RECENT }),
   );
 
   const badge = (preview: Preview): BadgeLook =>

@@ -3,8 +3,8 @@
   import Conflict from '../form/Conflict.svelte';
   import Labelled from '../form/Labelled.svelte';
   import type { Configuration } from '../generated/types';
-  import { Refusal } from '../lib/api';
-  import { editPart, useHub } from '../lib/hub';
+  import { ask, Refusal } from '../lib/api';
+  import { editPart, revisionFor, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import Confirm from '../parts/Confirm.svelte';
@@ -20,7 +20,7 @@
 
   const hub = useHub();
   const task = new Task();
-  const find = (configuration: Configuration) => configuration.rules.find((rule) => rule.name === name);
+  const find = (configuration: Configuration) => configuration.rule_definitions.find((rule) => rule.name === name);
   const steps = $derived(hub.configuration.destinations.filter((each) => each.answers));
 
   let opened = $state.raw(untrack(() => find(hub.configuration)));
@@ -34,7 +34,7 @@
     if (rule.name === '') throw new Refusal('invalid', 'Give the rule a name', 'name');
     if (rule.from.length === 0) throw new Refusal('invalid', 'Choose at least one source');
     if (!hasTarget) throw new Refusal('invalid', 'Choose at least one destination');
-    await editPart(opened, find, { type: 'set_rule', replaces: opened?.name ?? null, rule });
+    await ask({ type: 'save_rule', revision: await revisionFor(opened, find), replaces: opened?.name ?? null, rule });
     nav.say(`Saved “${rule.name}”`);
     nav.close();
   }

@@ -17,9 +17,9 @@
       <Icon name="add" size={14} />Add rule
     </button>
   {/snippet}
-  {#if hub.configuration.rules.length > 0}
+  {#if hub.configuration.rule_definitions.length > 0}
     <ul class="card list">
-      {#each hub.configuration.rules as rule (rule.name)}
+      {#each hub.configuration.rule_definitions as rule (rule.name)}
         <li>
           <button class="entry row" onclick={() => nav.open({ type: 'rule', name: rule.name })}>
             <span class="grow">

@@ -88,9 +88,9 @@
   {/if}
   {#if denied.length > 0}
     <p>
-      <span class="soft">Always denied:</span>
-      {denied.join(', ')}<br />
-      <span class="soft small">This list is <code>deny</code>, which is edited in the file. It overrules the allowlist.</span>
+      <span class="soft">Denied, whatever the allowlist says:</span>
+      {denied.join(', ')}
+      <button class="link" onclick={() => nav.open({ type: 'component', ...component })}>Change…</button>
     </p>
   {/if}
   {#if !unlisted || limiting || denied.length > 0}<TurnedAway {source} canAllow={!isOpen} />{/if}

@@ -33,7 +33,7 @@
   const all = $derived(ofKind(hub.configuration, kind));
 
   function rulesOf(component: Configured) {
-    const { rules, sources } = hub.configuration;
+    const { rule_definitions: rules, sources } = hub.configuration;
     return rules.filter((rule) => (kind === 'source' ? readsFrom(rule, component, sources) : sendsTo(rule, component.name)));
   }
 

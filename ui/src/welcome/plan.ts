@@ -38,6 +38,6 @@ export function planFirstAutomation(address: string, { sources, destinations, ru
     `New on ${host}`,
     rules.map((rule) => rule.name),
   );
-  edits.push({ type: 'set_rule', replaces: null, rule: { name, from: [source], via: [], to: [to], then: [] } });
+  edits.push({ type: 'set_rule', replaces: null, rule: { name, from: [source], to: [to] } });
   return { source, draft, edits };
 }

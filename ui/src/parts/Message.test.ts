@@ -1,0 +1,18 @@
+import { render } from 'svelte/server';
+import { expect, test } from 'vitest';
+import Message from './Message.svelte';
+import Remedy from './Remedy.svelte';
+
+const MARKUP = '<img src="x">';
+
+test('no part of a message becomes markup', () => {
+  const files = [{ name: MARKUP, type: 'image/png', size: 1 }];
+  const { body } = render(Message, { props: { title: MARKUP, parts: [MARKUP], html: MARKUP, files } });
+  expect(body).not.toContain('<img');
+  expect(body.split('&lt;img')).toHaveLength(5);
+});
+
+test('a remedy sets its commands apart, and keeps a lone backtick', () => {
+  const { body } = render(Remedy, { props: { text: `Run \`waybill approve ${MARKUP}\` or \` wait` } });
+  expect(body.replace(/<!--.*?-->/g, '')).toBe('Run <code>waybill approve &lt;img src="x"></code> or ` wait');
+});

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import type { Preview, PreviewMessage, VerdictResult } from '../generated/types';
+import { explain, tally } from './verdicts';
+
+const preview = (result: VerdictResult, ...messages: Partial<PreviewMessage>[]) =>
+  ({ allowed: true, result, messages: messages.map((message) => ({ gathers: [], ...message })) }) as unknown as Preview;
+
+test('a condition that does not hold names its failed part, unless that is all of it', () => {
+  const failed_part = 'title is contains("b")';
+  const verdict = { rule: 'Both', result: 'not_matched', failed_part } as const;
+  expect(explain({ ...verdict, detail: `text is contains("a") and ${failed_part}` })).toEqual([
+    'text contains “a” and title contains “b”',
+    'The part that does not hold: title contains “b”',
+  ]);
+  expect(explain({ ...verdict, detail: failed_part })).toEqual(['title contains “b”']);
+});
+
+test('a digest counts as its items, and a duplicate is not sent', () => {
+  const gathers = ['a', 'b', 'c'];
+  const previews = [preview('matched', { gathers }, { gathers }), preview('duplicate'), preview('no_branch')];
+  expect(tally(previews)).toBe('3 of the last 5 items would be sent.');
+});
+
+test('nothing is promised that an answer or a person has yet to decide', () => {
+  expect(tally([preview('matched', { only_if: "result == 'urgent'" })])).toBe('1 of the last 1 item would match.');
+  expect(tally([preview('matched', { hold: 'approval' })])).toBe('1 of the last 1 item would match.');
+  expect(tally([preview('matched', { hold: 'quiet' })])).toBe('1 of the last 1 item would be sent.');
+});

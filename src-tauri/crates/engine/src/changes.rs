@@ -9,6 +9,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::error::Reported;
+use crate::plan::DestinationPlan;
 use crate::store::Store;
 use crate::view::Status;
 use crate::{Engine, Fault, Plan};
@@ -65,6 +66,8 @@ struct Snapshot {
     /// Only its address is compared. A weak pointer keeps that from being reused, and keeps no connector alive.
     plan: Weak<Plan>,
     config_fault: Option<Fault>,
+    /// The destinations in their quiet hours, which put jobs on hold without any write.
+    quiet: Vec<String>,
 }
 
 #[derive(PartialEq)]
@@ -82,8 +85,14 @@ impl Snapshot {
         // First, because working out the status may be what finds that a store is down.
         let status = engine.status();
         let core = engine.shared.look();
+        let now = core.now();
+        let is_quiet = |destination: &DestinationPlan| {
+            destination.quiet.is_some_and(|hours| hours.around(now).is_some())
+        };
+        let quiet = core.plan.destinations.iter().filter(|(_, destination)| is_quiet(destination));
         Self {
             status,
+            quiet: quiet.map(|(name, _)| name.clone()).collect(),
             items: StoreVersion::of(&core.items, core.epoch()),
             queue: StoreVersion::of(&core.queue, core.epoch()),
             plan: Arc::downgrade(&core.plan),
@@ -97,7 +106,7 @@ impl Snapshot {
         Changed {
             status: self.status != earlier.status,
             items: has_new_plan || self.items != earlier.items,
-            jobs: has_new_plan || self.queue != earlier.queue,
+            jobs: has_new_plan || self.queue != earlier.queue || self.quiet != earlier.quiet,
             configuration: has_new_plan || self.config_fault != earlier.config_fault,
         }
     }

@@ -87,3 +87,21 @@ fn a_store_that_goes_and_comes_back_is_a_change_both_times() {
     assert!(rig.jobs(&JobQuery::default()).is_ok());
     assert!(tracker.take().jobs);
 }
+
+#[test]
+fn the_start_of_quiet_hours_changes_the_jobs_without_a_write() {
+    let rig = Rig::with(|rig| rig.spec.sources[0].every = Some(HOUR));
+    let clock = |later: Duration| {
+        jiff::tz::TimeZone::system().to_datetime(rig.now() + later).strftime("%H:%M").to_string()
+    };
+    let quiet = Some(format!("{}-{}", clock(2 * MINUTE), clock(20 * MINUTE)));
+    let destinations = [("chat".into(), DestinationOptions { quiet, ..Default::default() })].into();
+    rig.apply(
+        Plan::compile_with(rig.spec.clone(), PlanOptions { destinations, ..Default::default() }).unwrap(),
+    );
+    let mut tracker = tracked(&rig);
+    rig.pass(MINUTE);
+    assert!(!tracker.take().jobs);
+    rig.pass(MINUTE);
+    assert!(tracker.take().jobs);
+}

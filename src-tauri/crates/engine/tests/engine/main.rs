@@ -11,6 +11,7 @@ mod empty;
 mod faults;
 mod files;
 mod health;
+mod hold_alerts;
 mod holds;
 mod ingest;
 mod line;

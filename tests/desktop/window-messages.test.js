@@ -65,7 +65,7 @@ test('a message that waits for approval is in the tray, a notification and the w
   await notifications.appear();
   assert.notEqual(tray.icon, fine);
   assert.deepEqual(tray.labels.filter((label) => /^(Approve|Retry|Send)/.test(label)), []);
-  await window.shows('waybill approve');
+  await window.shows(/2 messages[^]*waybill approve/);
   await window.screenshot('hold-status');
 
   await notifications.press('Open');

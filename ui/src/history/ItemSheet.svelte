@@ -43,7 +43,10 @@
         {#each jobs as job (job.id)}<JobStep {job} />{/each}
         {#if item.state !== 'queued'}
           <Step title={badge.label} tone={badge.tone}>
-            {#if item.detail}<p class="soft">{sentence(item.detail)}</p>{/if}
+            <!-- The verdicts above already say why no rule took it. -->
+            {#if item.detail && !(item.state === 'unmatched' && rules.length > 0)}
+              <p class="soft">{sentence(item.detail)}</p>
+            {/if}
             <ItemActions {item} />
           </Step>
         {/if}

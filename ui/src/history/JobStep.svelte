@@ -6,7 +6,7 @@
   import { jobBadge, jobHeading, jobOrigin, OUTCOMES } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
   import Message from '../parts/Message.svelte';
-  import Remedy from '../parts/Remedy.svelte';
+  import Prose from '../parts/Prose.svelte';
   import Step from '../parts/Step.svelte';
   import HoldNote from '../review/HoldNote.svelte';
   import JobActions from '../review/JobActions.svelte';
@@ -38,7 +38,7 @@
   {#if answer !== null}<p class="quote"><span class="soft">Answer:</span> {answer || '(empty)'}</p>{/if}
   {#if job.note}<p>{sentence(job.note)}</p>{/if}
   {#if !job.hold}
-    {#if job.remedy && !job.finished}<p class="soft"><Remedy text={job.remedy} /></p>{/if}
+    {#if job.remedy && !job.finished}<p class="soft"><Prose text={job.remedy} /></p>{/if}
     {#if job.next_attempt}<p class="soft">Goes <Ago time={job.next_attempt} />.</p>{/if}
   {/if}
   {#if digest}

@@ -1,7 +1,7 @@
 import { render } from 'svelte/server';
 import { expect, test } from 'vitest';
 import Message from './Message.svelte';
-import Remedy from './Remedy.svelte';
+import Prose from './Prose.svelte';
 
 const MARKUP = '<img src="x">';
 
@@ -13,6 +13,6 @@ test('no part of a message becomes markup', () => {
 });
 
 test('a remedy sets its commands apart, and keeps a lone backtick', () => {
-  const { body } = render(Remedy, { props: { text: `Run \`waybill approve ${MARKUP}\` or \` wait` } });
-  expect(body.replace(/<!--.*?-->/g, '')).toBe('Run <code>waybill approve &lt;img src="x"></code> or ` wait');
+  const { body } = render(Prose, { props: { text: `Run \`waybill approve ${MARKUP}\` or \` wait` } });
+  expect(body.replace(/<!--.*?-->| class=".*?"/g, '')).toBe('Run <code>waybill approve &lt;img src="x"></code> or ` wait');
 });

@@ -9,7 +9,7 @@
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
-  import Remedy from '../parts/Remedy.svelte';
+  import Prose from '../parts/Prose.svelte';
   import Sheet from '../parts/Sheet.svelte';
   import DroppedItems from '../review/DroppedItems.svelte';
   import JobList from '../review/JobList.svelte';
@@ -38,14 +38,14 @@
   let asidePath = $state<string>();
 </script>
 
-<Sheet title={heading(problem.cause)} onclose={() => nav.close()}>
+<Sheet title={heading(problem.cause).replaceAll('`', '')} onclose={() => nav.close()}>
   {#if !over}<p>{sentence((listed ?? problem).consequence)} {problem.safe}</p>{/if}
   {#if problem.detail && !over}<p class="quote mono">{problem.detail}</p>{/if}
 
   {#if component}
     <RestoreAccess {problem} {component} {over} onpending={(now) => (pending = now)} />
   {:else}
-    {#if !over}<p class="soft"><Remedy text={problem.remedy} /></p>{/if}
+    {#if !over}<p class="soft"><Prose text={problem.remedy} /></p>{/if}
     {#if rule}
       <JobList {rule} states={['on_hold']} />
     {:else if action?.type === 'review_doubts'}

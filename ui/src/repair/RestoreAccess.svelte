@@ -9,7 +9,7 @@
   import { Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
-  import Remedy from '../parts/Remedy.svelte';
+  import Prose from '../parts/Prose.svelte';
   import Step from '../parts/Step.svelte';
   import Steps from '../parts/Steps.svelte';
   import RetryStep from './RetryStep.svelte';
@@ -45,7 +45,7 @@
 
 <Steps>
   <Step title="Fix the cause" tone={checked || over ? 'good' : undefined}>
-    <p><Remedy text={problem.remedy} /></p>
+    <p><Prose text={problem.remedy} /></p>
     {#if problem.action?.type === 'grant_permission'}
       <div>
         <Button class="primary" task={opening} run={desktop.openPermissions}>Open the system’s settings</Button>

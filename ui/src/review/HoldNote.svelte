@@ -20,6 +20,7 @@
 <style>
   /* One click selects the whole command. */
   code {
+    display: inline-block;
     color: var(--text);
     -webkit-user-select: all;
     user-select: all;

@@ -4,11 +4,11 @@
   import { ask } from '../lib/api';
   import { sentence } from '../lib/format';
   import { nav } from '../lib/nav.svelte';
-  import { jobBadge, jobTarget, jobTitle } from '../lib/words';
+  import { jobBadge, jobOrigin, jobTarget, jobTitle } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
   import Badge from '../parts/Badge.svelte';
   import Message from '../parts/Message.svelte';
-  import Remedy from '../parts/Remedy.svelte';
+  import Prose from '../parts/Prose.svelte';
   import HoldNote from './HoldNote.svelte';
   import JobActions from './JobActions.svelte';
   import Paged from './Paged.svelte';
@@ -21,10 +21,10 @@
     <div class="row">
       <div class="grow">
         <button class="opens clip" onclick={() => nav.open({ type: 'item', id: job.id })}>
-          <strong>{jobTitle(job)}</strong>
+          <strong>{job.hold ? jobTarget(job) : jobTitle(job)}</strong>
         </button>
         <p class="soft small">
-          {jobTarget(job)} · <Ago time={job.created} />
+          {job.hold ? jobOrigin(job) : jobTarget(job)} · <Ago time={job.created} />
           {#if job.next_attempt && !job.hold}· next try <Ago time={job.next_attempt} />{/if}
         </p>
       </div>
@@ -35,7 +35,7 @@
       <Message title={job.title} parts={[job.text ?? '']} html={job.html} files={job.files} />
       <HoldNote {job} />
     {:else}
-      <p>{job.cause && sentence(job.cause)} <span class="soft"><Remedy text={job.remedy} /></span></p>
+      <p>{job.cause && sentence(job.cause)} <span class="soft"><Prose text={job.remedy} /></span></p>
       {#if job.detail}<p class="quote mono">{job.detail}</p>{/if}
     {/if}
     <JobActions {job} />

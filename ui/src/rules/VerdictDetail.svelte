@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Verdict } from '../generated/types';
   import { nav } from '../lib/nav.svelte';
+  import Prose from '../parts/Prose.svelte';
   import { explain } from './verdicts';
 
   let { verdict }: { verdict: Verdict } = $props();
@@ -10,7 +11,8 @@
 </script>
 
 {#each explain(verdict) as line, index (index)}
-  <p class={verdict.result === 'failed' ? 'mono' : 'soft'}>{line}</p>
+  {#if verdict.result === 'failed'}<p class="mono">{line}</p>
+  {:else}<p class="soft"><Prose text={line} /></p>{/if}
 {/each}
 {#if earlier}
   <div>

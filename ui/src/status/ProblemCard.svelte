@@ -8,7 +8,7 @@
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
   import Icon from '../parts/Icon.svelte';
-  import Remedy from '../parts/Remedy.svelte';
+  import Prose from '../parts/Prose.svelte';
   import { actionLabel, affected, directRequest, holdingRule } from '../repair/actions';
 
   /** A `brief` card leaves the remedy and the service's words to a list below it. */
@@ -21,9 +21,9 @@
   <span class="mark"><Icon name={problem.needs_human ? 'bad' : 'warn'} size={18} /></span>
   <div class="grow tight">
     <div>
-      <h2>{heading(problem.cause)}</h2>
+      <h2><Prose text={heading(problem.cause)} /></h2>
       <p>{sentence(problem.consequence)} {problem.safe}</p>
-      {#if !brief}<p class="soft"><Remedy text={problem.remedy} /></p>{/if}
+      {#if !brief}<p class="soft"><Prose text={problem.remedy} /></p>{/if}
     </div>
     {#if problem.detail && !brief}<p class="quote mono">{problem.detail}</p>{/if}
     <p class="soft small">{affected(problem)} Began <Ago time={problem.since} />.</p>

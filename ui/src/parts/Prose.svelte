@@ -1,4 +1,4 @@
-<!-- Advice from the hub, which puts commands and keys between backticks. -->
+<!-- A sentence from the hub, which puts commands and keys between backticks. -->
 <script lang="ts">
   let { text }: { text: string | null } = $props();
 
@@ -7,3 +7,10 @@
 </script>
 
 {#each parts as part, index (index)}{#if index % 2 === 1}<code>{part}</code>{:else}{part}{/if}{/each}
+
+<style>
+  /* A command moves to the next line whole, and breaks only if it is longer than a line. */
+  code {
+    display: inline-block;
+  }
+</style>

@@ -2,32 +2,30 @@
 <script lang="ts">
   import type { Preview, RuleDefinition } from '../generated/types';
   import { ask } from '../lib/api';
-  import { count, sentence, shorten } from '../lib/format';
+  import { sentence, shorten } from '../lib/format';
   import { debounced, Live } from '../lib/live.svelte';
-  import { HOLDS, itemTitle, jobTarget, type Badge as BadgeLook } from '../lib/words';
+  import { HOLDS, itemTitle, type Badge as BadgeLook } from '../lib/words';
   import Badge from '../parts/Badge.svelte';
   import Callout from '../parts/Callout.svelte';
   import Message from '../parts/Message.svelte';
   import { describe } from './conditions';
   import VerdictDetail from './VerdictDetail.svelte';
-  import { isTaken, itemsIn, tally, VERDICTS } from './verdicts';
+  import { caption, isTaken, tally, VERDICTS } from './verdicts';
 
-  let { rule }: { rule: RuleDefinition } = $props();
+  /** The saved name gives the draft its place among the rules, which decides whether an earlier `stop` applies. */
+  let { rule, savedName }: { rule: RuleDefinition; savedName?: string } = $props();
 
   const RECENT = 20;
   const LONGEST_TEXT = 400;
 
   const draft = debounced(() => rule);
-  const live = new Live(['items', 'configuration'], () =>
-    ask({ type: 'preview_rule', draft: { ...draft.value, name: draft.value.name || 'draft' }, limit: RECENT }),
-  );
+  const live = new Live(['items', 'configuration'], () => {
+    const name = savedName ?? (draft.value.name || 'draft');
+    return ask({ type: 'preview_rule', draft: { ...draft.value, name }, limit: RECENT });
+  });
 
   const badge = (preview: Preview): BadgeLook =>
     preview.allowed ? VERDICTS[preview.result] : { tone: 'off', label: 'Not allowed' };
-  const heading = (preview: Preview) =>
-    preview.messages.some(({ gathers }) => gathers.length > 0)
-      ? `A digest of ${count(itemsIn(preview), 'item')}`
-      : itemTitle(preview.item);
 </script>
 
 {#if live.error}
@@ -40,10 +38,10 @@
     {tally(live.value)}
   </p>
   <ul class="card list small">
-    {#each live.value.toSorted((a, b) => Number(isTaken(b)) - Number(isTaken(a))) as preview (preview)}
+    {#each live.value.toSorted((a, b) => Number(isTaken(b)) - Number(isTaken(a))) as preview (preview.item.id)}
       <li class="tight">
         <div class="row">
-          <span class={['grow clip', { soft: !isTaken(preview) }]}>{heading(preview)}</span>
+          <span class={['grow clip', { soft: !isTaken(preview) }]}>{itemTitle(preview.item)}</span>
           <Badge {...badge(preview)} />
         </div>
         <!-- The form above already shows the whole condition. -->
@@ -53,12 +51,10 @@
           <VerdictDetail verdict={preview} />
         {/if}
         {#each preview.messages as message, index (index)}
-          {const { branch, only_if, hold, title, parts, html, files } = $derived(message)}
+          {const { hold, title, parts, html, files } = $derived(message)}
           <div class="message tight">
             <div class="row">
-              <span class="grow soft">
-                {jobTarget(message)}{branch ? `, branch ${branch}` : ''}{only_if ? `, only if ${describe(only_if)}` : ''}
-              </span>
+              <span class="grow soft">{caption(message)}</span>
               {#if hold}<Badge {...HOLDS[hold]} />{/if}
             </div>
             <Message {title} parts={parts.map((part) => shorten(part, LONGEST_TEXT))} {html} {files} />

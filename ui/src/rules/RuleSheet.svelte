@@ -130,7 +130,7 @@
 
     <section class="tight">
       <h3>Preview</h3>
-      {#if rule.from.length > 0 && hasTarget}<RulePreview {rule} />
+      {#if rule.from.length > 0 && hasTarget}<RulePreview {rule} savedName={opened?.name} />
       {:else}<p class="soft">Choose a source and a destination to try the rule on recent items.</p>{/if}
     </section>
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Preview, PreviewMessage, VerdictResult } from '../generated/types';
-import { explain, tally } from './verdicts';
+import { caption, explain, tally } from './verdicts';
 
 const preview = (result: VerdictResult, ...messages: Partial<PreviewMessage>[]) =>
   ({ allowed: true, result, messages: messages.map((message) => ({ gathers: [], ...message })) }) as unknown as Preview;
@@ -15,10 +15,14 @@ test('a condition that does not hold names its failed part, unless that is all o
   expect(explain({ ...verdict, detail: failed_part })).toEqual(['title contains “b”']);
 });
 
-test('a digest counts as its items, and a duplicate is not sent', () => {
-  const gathers = ['a', 'b', 'c'];
-  const previews = [preview('matched', { gathers }, { gathers }), preview('duplicate'), preview('no_branch')];
-  expect(tally(previews)).toBe('3 of the last 5 items would be sent.');
+test('a duplicate and an item without a branch are not counted as sent', () => {
+  const previews = [preview('matched', {}, {}), preview('duplicate'), preview('no_branch')];
+  expect(tally(previews)).toBe('1 of the last 3 items would be sent.');
+});
+
+test('a caption names the branch, the digest and the condition', () => {
+  const message = { role: 'message', destination: 'phone', branch: 2, gathers: ['a', 'b'], only_if: 'result' };
+  expect(caption(message as PreviewMessage)).toBe('To phone, branch 2, one digest of 2 items, only if result');
 });
 
 test('nothing is promised that an answer or a person has yet to decide', () => {

@@ -1,8 +1,8 @@
 // What a rule made of an item, in words.
 
-import type { Preview, Verdict, VerdictResult } from '../generated/types';
+import type { Preview, PreviewMessage, Verdict, VerdictResult } from '../generated/types';
 import { count, sentence } from '../lib/format';
-import type { Badge } from '../lib/words';
+import { jobTarget, type Badge } from '../lib/words';
 import { describe } from './conditions';
 
 /** `phrase` follows the rule's name. */
@@ -25,14 +25,20 @@ export function explain({ result, detail, failed_part }: Verdict): string[] {
 
 export const isTaken = (preview: Preview): boolean => preview.allowed && preview.result === 'matched';
 
-/** A digest's preview stands for all the items that it gathers. */
-export const itemsIn = (preview: Preview): number =>
-  Math.max(1, new Set(preview.messages.flatMap((message) => message.gathers)).size);
+/** Where a previewed message goes, and on what terms. */
+export const caption = ({ branch, only_if, gathers, ...message }: PreviewMessage): string =>
+  [
+    jobTarget(message),
+    branch && `branch ${branch}`,
+    gathers.length > 0 && `one digest of ${count(gathers.length, 'item')}`,
+    only_if && `only if ${describe(only_if)}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
 
 /** It promises sending only where no answer or person has yet to decide. */
 export function tally(previews: Preview[]): string {
-  const total = (some: Preview[]) => some.reduce((sum, preview) => sum + itemsIn(preview), 0);
   const taken = previews.filter(isTaken);
   const isOpen = taken.some(({ messages }) => messages.some(({ only_if, hold }) => only_if || (hold && hold !== 'quiet')));
-  return `${total(taken)} of the last ${count(total(previews), 'item')} would ${isOpen ? 'match' : 'be sent'}.`;
+  return `${taken.length} of the last ${count(previews.length, 'item')} would ${isOpen ? 'match' : 'be sent'}.`;
 }

@@ -1,10 +1,11 @@
 //! Tells a watcher which of the engine's views have changed.
 //!
 //! Nothing has to report a change. A tracker compares the stores' counts of changed rows, the plan and the
-//! status with those at its last look, so the engine does no work for this while nobody watches.
+//! status with those at its last look, so delivering costs nothing extra.
 
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -59,8 +60,28 @@ impl ChangeTracker {
     }
 }
 
+/// Counts the different statuses that the engine has given out, to anybody.
+///
+/// A watcher may read the status at a passing moment, after which it is again what the tracker saw last.
+/// Comparing the tracker's own two readings would leave that watcher with the passing status.
+#[derive(Default)]
+pub(crate) struct StatusVersion(Mutex<(u64, Option<Status>)>);
+
+impl StatusVersion {
+    pub fn note(&self, status: &Status) {
+        let (version, latest) = &mut *self.0.lock();
+        if latest.as_ref() != Some(status) {
+            (*version, *latest) = (*version + 1, Some(status.clone()));
+        }
+    }
+
+    fn get(&self) -> u64 {
+        self.0.lock().0
+    }
+}
+
 struct Snapshot {
-    status: Status,
+    status_version: u64,
     items: StoreVersion,
     queue: StoreVersion,
     /// Only its address is compared. A weak pointer keeps that from being reused, and keeps no connector alive.
@@ -83,7 +104,7 @@ enum StoreVersion {
 impl Snapshot {
     fn of(engine: &Engine) -> Self {
         // First, because working out the status may be what finds that a store is down.
-        let status = engine.status();
+        engine.status();
         let core = engine.shared.look();
         let now = core.now();
         let is_quiet = |destination: &DestinationPlan| {
@@ -91,7 +112,7 @@ impl Snapshot {
         };
         let quiet = core.plan.destinations.iter().filter(|(_, destination)| is_quiet(destination));
         Self {
-            status,
+            status_version: engine.shared.status_version.get(),
             quiet: quiet.map(|(name, _)| name.clone()).collect(),
             items: StoreVersion::of(&core.items, core.epoch()),
             queue: StoreVersion::of(&core.queue, core.epoch()),
@@ -104,7 +125,7 @@ impl Snapshot {
         // The plan gives stored rows their names and some of their states.
         let has_new_plan = !self.plan.ptr_eq(&earlier.plan);
         Changed {
-            status: self.status != earlier.status,
+            status: self.status_version != earlier.status_version,
             items: has_new_plan || self.items != earlier.items,
             jobs: has_new_plan || self.queue != earlier.queue || self.quiet != earlier.quiet,
             configuration: has_new_plan || self.config_fault != earlier.config_fault,

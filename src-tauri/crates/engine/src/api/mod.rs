@@ -27,7 +27,9 @@ use crate::{Engine, Error, health, upkeep};
 
 impl Engine {
     pub fn status(&self) -> Status {
-        self.shared.change_quietly(health::status)
+        let status = self.shared.change_quietly(health::status);
+        self.shared.status_version.note(&status);
+        status
     }
 
     /// Cross-references the stores, and marks what it cannot explain.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
 use super::Core;
+use crate::changes::StatusVersion;
 use crate::clock::DAY;
 use crate::files::Files;
 
@@ -15,12 +16,18 @@ use crate::files::Files;
 pub(crate) struct Shared {
     core: Mutex<Core>,
     pub files: Files,
+    pub status_version: StatusVersion,
     changed: watch::Sender<()>,
 }
 
 impl Shared {
     pub fn new(core: Core, files: Files) -> Self {
-        Self { core: Mutex::new(core), files, changed: watch::Sender::new(()) }
+        Self {
+            core: Mutex::new(core),
+            files,
+            status_version: StatusVersion::default(),
+            changed: watch::Sender::new(()),
+        }
     }
 
     /// Holds the lock until the result is dropped, and can only read.

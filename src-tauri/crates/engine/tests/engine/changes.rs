@@ -33,6 +33,17 @@ fn a_poll_that_finds_nothing_changes_only_the_status() {
 }
 
 #[test]
+fn a_passing_status_that_somebody_read_is_a_change() {
+    let rig = Rig::started();
+    let (mut tracker, before) = (tracked(&rig), rig.status());
+    rig.set_paused(true).unwrap();
+    assert!(rig.status().paused);
+    rig.set_paused(false).unwrap();
+    assert_eq!(rig.status(), before);
+    assert!(tracker.take().status);
+}
+
+#[test]
 fn each_tracker_is_told_of_a_delivery_once() {
     let rig = Rig::started();
     let mut trackers = [tracked(&rig), tracked(&rig)];
@@ -90,15 +101,13 @@ fn a_store_that_goes_and_comes_back_is_a_change_both_times() {
 
 #[test]
 fn the_start_of_quiet_hours_changes_the_jobs_without_a_write() {
-    let rig = Rig::with(|rig| rig.spec.sources[0].every = Some(HOUR));
+    let mut rig = Rig::with(|rig| rig.spec.sources[0].every = Some(HOUR));
     let clock = |later: Duration| {
         jiff::tz::TimeZone::system().to_datetime(rig.now() + later).strftime("%H:%M").to_string()
     };
     let quiet = Some(format!("{}-{}", clock(2 * MINUTE), clock(20 * MINUTE)));
-    let destinations = [("chat".into(), DestinationOptions { quiet, ..Default::default() })].into();
-    rig.apply(
-        Plan::compile_with(rig.spec.clone(), PlanOptions { destinations, ..Default::default() }).unwrap(),
-    );
+    rig.options.destinations.entry("chat".into()).or_default().quiet = quiet;
+    rig.reconfigure(|_| {});
     let mut tracker = tracked(&rig);
     rig.pass(MINUTE);
     assert!(!tracker.take().jobs);

@@ -9,10 +9,7 @@ fn asking(name: &str) -> RuleDefinition {
 }
 
 fn rig_with(rules: Vec<RuleDefinition>) -> Rig {
-    let rig = Rig::with(|rig| rig.spec.rules.clear());
-    let options = PlanOptions { rules, ..PlanOptions::default() };
-    rig.apply(Plan::compile_with(rig.spec.clone(), options).unwrap());
-    rig
+    Rig::with(|rig| (rig.spec.rules, rig.options.rules) = (Vec::new(), rules))
 }
 
 fn approve_all(rig: &Rig) {

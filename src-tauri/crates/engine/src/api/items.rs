@@ -1,8 +1,8 @@
 //! Items, and the way that each took.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use regex::bytes::{Regex, RegexBuilder};
 use rusqlite::Connection;
 
 use super::viewer::Viewer;
@@ -11,13 +11,13 @@ use crate::error::Reported;
 use crate::state::Core;
 use crate::store::SqlResult;
 use crate::store::items::history::{self, Scan};
-use crate::store::items::{self, Fate, Stored, debts};
+use crate::store::items::{self, Fate, Stored, debts, verdicts};
 use crate::store::queue::{self, Stage};
 use crate::upkeep::audit::NO_JOBS;
 use crate::view::v2::{
-    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobState, RemovalEffect, TurnedAway, Why,
+    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobState, NameKind, RemovalEffect, TurnedAway, Why,
 };
-use crate::{Content, Engine, Error, Item, ids};
+use crate::{Engine, Error, Item, ids};
 
 impl History {
     /// Newest first.
@@ -30,15 +30,20 @@ impl History {
         let item_id = ids::item_of_job(id).unwrap_or_else(|| id.to_owned());
         let found = self.read_items(|db| {
             let Some(stored) = items::find(db, &item_id)? else { return Ok(None) };
-            Ok(Some((history::verdicts(db, stored.seq)?, stored)))
+            Ok(Some((verdicts::get(db, stored.seq)?, stored)))
         })?;
-        let (rules, stored) = match found {
+        let (mut rules, stored) = match found {
             Some(found) => found,
-            None => (Vec::new(), self.read_queue(|db| digest(db, &item_id))?.ok_or_else(|| unknown_id(id))?),
+            None => {
+                (Some(Vec::new()), self.read_queue(|db| digest(db, &item_id))?.ok_or_else(|| unknown_id(id))?)
+            }
         };
         let allowlist = allowlist(&self.engine.shared.look(), &stored);
         let read = self.read_queue(|db| {
             let mut viewer = Viewer::new(db, &self.plan, self.now);
+            for verdict in rules.iter_mut().flatten() {
+                verdict.rule = queue::names::current(db, NameKind::Rule, &verdict.rule)?;
+            }
             let briefs = briefs(db, &mut viewer, &item_id)?;
             let trails = queue::jobs_of_item(db, &item_id)?.into_iter().map(|job| viewer.trail(job));
             Ok((briefs, trails.collect::<SqlResult<_>>()?))
@@ -48,16 +53,23 @@ impl History {
             Err(error) => (None, Vec::new(), Some(error.to_string())),
         };
         let source = self.source_name(&stored.item.source);
-        Ok(Why { item: view(stored, source, briefs), allowlist, rules, jobs, error })
+        let mut item = view(stored, source, briefs);
+        if rules.is_none() {
+            let earlier = item.detail.map(|detail| detail + "; ").unwrap_or_default();
+            item.detail = Some(earlier + "the record of what the rules made of it is damaged");
+        }
+        Ok(Why { item, allowlist, rules: rules.unwrap_or_default(), jobs, error })
     }
 
     /// Senders whose items were dropped and who are still not allowed, the most recent first.
+    /// Those that `deny` names are left out, since allowing them would change nothing.
     pub fn turned_away(&self) -> Result<Vec<TurnedAway>, Error> {
         let all = self.read_items(history::turned_away)?;
-        let mut names = SourceNames::new(self);
+        let core = self.engine.shared.look();
         let still = |each: TurnedAway| {
-            let source = names.configured(&each.source)?;
-            (!source.allowlist.allows(each.sender.as_deref()))
+            let source = &core.sources.of(&each.source)?.plan;
+            let sender = each.sender.as_deref();
+            (!source.allowlist.allows(sender) && !source.allowlist.denies(sender))
                 .then(|| TurnedAway { source: source.name.clone(), ..each })
         };
         Ok(all.into_iter().filter_map(still).collect())
@@ -76,9 +88,13 @@ impl History {
             found.iter().map(|stored| briefs(db, &mut viewer, &stored.item.id)).collect::<SqlResult<Vec<_>>>()
         });
         let mut jobs = jobs.reported().into_iter().flatten();
-        let mut names = SourceNames::new(self);
+        // A name takes the engine's lock, so it is asked for once for each source.
+        let mut names = BTreeMap::new();
         let with_jobs = |stored: Stored| {
-            let source = names.name(&stored.item.source);
+            let source = names
+                .entry(stored.item.source.clone())
+                .or_insert_with_key(|uid| self.source_name(uid))
+                .clone();
             view(stored, source, jobs.next())
         };
         Ok(found.into_iter().map(with_jobs).collect())
@@ -90,73 +106,47 @@ impl History {
         query: &ItemQuery,
         job_states: &[JobState],
     ) -> Result<Vec<Stored>, Error> {
+        let source = query.source.as_deref().map(|name| self.source_uid(name)).transpose()?;
+        let scan = Scan { query, source: source.as_deref(), among: None };
         match job_states {
-            [] => self.scan(query, None, |_| Ok(true)),
-            // Most items have a delivered job, so that filter is quicker row by row.
-            [JobState::Delivered] => self.read_queue(|db| {
-                let mut failure = Ok(());
-                let found = self.scan(query, None, |stored| {
-                    let jobs =
-                        queue::jobs_of_item(db, &stored.item.id).map_err(|error| failure = Err(error))?;
-                    Ok(jobs.iter().any(|job| job.stage == Stage::Delivered))
-                });
-                failure.map(|()| found)
-            })?,
+            [] => self.take(&scan, |_| true),
+            [JobState::Delivered] => self.take_delivered(&scan),
             _ => {
-                let among = self.read_queue(|db| {
+                let ids: Vec<Vec<String>> = self.read_queue(|db| {
                     let mut viewer = Viewer::new(db, &self.plan, self.now);
-                    job_states
-                        .iter()
-                        .map(|state| viewer.items_with_job_in(*state))
-                        .collect::<SqlResult<Vec<_>>>()
+                    job_states.iter().map(|state| viewer.items_with_job_in(*state)).collect()
                 })?;
-                self.scan(query, Some(&among.concat()), |_| Ok(true))
+                self.take(&Scan { among: Some(&ids.concat()), ..scan }, |_| true)
             }
         }
     }
 
-    fn scan(
-        &self,
-        query: &ItemQuery,
-        among: Option<&[String]>,
-        mut is_wanted: impl FnMut(&Stored) -> Result<bool, ()>,
-    ) -> Result<Vec<Stored>, Error> {
-        let source = query.source.as_deref().map(|name| self.source_uid(name)).transpose()?;
-        let search = Search::new(query.search.as_deref().unwrap_or_default())?;
-        let may_match = |sender: &[u8], content: &[u8]| search.may_match(sender, content);
-        let scan = Scan { query, source: source.as_deref(), among, may_match: &may_match };
-        let (mut found, limit) = (Vec::new(), query.limit.map_or(usize::MAX, |limit| limit as usize));
-        self.read_items(|db| {
-            history::scan(db, &scan, |stored| {
-                if search.matches(&stored.item.content) {
-                    let Ok(is_wanted) = is_wanted(&stored) else { return ControlFlow::Break(()) };
-                    found.extend(is_wanted.then_some(stored));
+    /// Most items have a delivered job, so it is quicker to ask for each item than to list them all.
+    fn take_delivered(&self, scan: &Scan) -> Result<Vec<Stored>, Error> {
+        self.read_queue(|db| {
+            let mut failure = None;
+            let found = self.take(scan, |stored| match queue::jobs_of_item(db, &stored.item.id) {
+                Ok(jobs) => jobs.iter().any(|job| job.stage == Stage::Delivered),
+                Err(error) => {
+                    failure = Some(error);
+                    false
                 }
+            });
+            failure.map_or(Ok(found), Err)
+        })?
+    }
+
+    /// The first items that fit and are wanted, up to the query's limit.
+    fn take(&self, scan: &Scan, mut is_wanted: impl FnMut(&Stored) -> bool) -> Result<Vec<Stored>, Error> {
+        let (mut found, limit) = (Vec::new(), scan.query.limit.map_or(usize::MAX, |limit| limit as usize));
+        self.read_items(|db| {
+            history::scan(db, scan, |stored| {
+                found.extend(is_wanted(&stored).then_some(stored));
                 if found.len() >= limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })
         })?;
         found.truncate(limit);
         Ok(found)
-    }
-}
-
-/// Asks the engine once for each source, and not for each row, since that takes its lock.
-struct SourceNames<'a> {
-    history: &'a History,
-    by_uid: std::collections::BTreeMap<String, String>,
-}
-
-impl<'a> SourceNames<'a> {
-    fn new(history: &'a History) -> Self {
-        Self { history, by_uid: Default::default() }
-    }
-
-    fn name(&mut self, uid: &str) -> String {
-        self.by_uid.entry(uid.to_owned()).or_insert_with(|| self.history.source_name(uid)).clone()
-    }
-
-    fn configured(&mut self, uid: &str) -> Option<std::sync::Arc<crate::plan::SourcePlan>> {
-        self.history.engine.shared.look().sources.of(uid).map(|source| source.plan.clone())
     }
 }
 
@@ -183,30 +173,6 @@ impl Engine {
     }
 }
 
-/// Each word, and whether it is spelled in stored JSON as it is in text.
-struct Search(Vec<(Regex, bool)>);
-
-impl Search {
-    fn new(words: &str) -> Result<Self, Error> {
-        let word = |word: &str| {
-            let regex = RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build();
-            let is_plain =
-                !word.contains(|letter: char| letter == '"' || letter == '\\' || letter.is_control());
-            Ok((regex.map_err(|_| Error::Refused("that search is too long".to_owned()))?, is_plain))
-        };
-        words.split_whitespace().map(word).collect::<Result<_, _>>().map(Self)
-    }
-
-    fn may_match(&self, sender: &[u8], json: &[u8]) -> bool {
-        self.0.iter().all(|(word, is_plain)| !is_plain || word.is_match(sender) || word.is_match(json))
-    }
-
-    fn matches(&self, content: &Content) -> bool {
-        let texts = [&content.sender, &content.title, &content.text, &content.url];
-        self.0.iter().all(|(word, _)| texts.into_iter().flatten().any(|text| word.is_match(text.as_bytes())))
-    }
-}
-
 /// The item that stands for a digest exists only in the queue.
 fn digest(db: &Connection, id: &str) -> SqlResult<Option<Stored>> {
     let Some(job) = queue::jobs_of_item(db, id)?.pop() else { return Ok(None) };
@@ -220,6 +186,7 @@ fn digest(db: &Connection, id: &str) -> SqlResult<Option<Stored>> {
         reference,
         direct: None,
         fate: Fate::plain(ItemState::Queued),
+        is_damaged: false,
     }))
 }
 
@@ -246,6 +213,9 @@ fn allowlist(core: &Core, stored: &Stored) -> String {
     let is_allowed = source.is_none_or(|source| source.allowlist.allows(stored.sender()));
     let was_dropped = stored.fate.reason == Some(DropReason::NotAllowed);
     match source {
+        Some(source) if source.allowlist.denies(stored.sender()) => {
+            format!("{sender} is on the source's `deny` list{}.", if was_dropped { "" } else { " now" })
+        }
         _ if was_dropped && is_allowed => format!("{sender} was not allowed then, but is now."),
         _ if was_dropped => match &stored.fate.detail {
             Some(why) => format!("{sender} is not allowed: {why}."),

@@ -9,7 +9,7 @@ use crate::plan::SourcePlan;
 use crate::state::Core;
 use crate::store::Commit;
 use crate::store::items::{self, Fate, Stored, debts, saving};
-use crate::store::queue::{self, Job, Stage, events};
+use crate::store::queue::{self, Job, Stage};
 use crate::view::v2::{DropReason, ItemState, JobRole};
 use crate::{Content, Engine, Error, guard};
 
@@ -110,7 +110,10 @@ fn replayable(core: &Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Error>
             (JobRole::DigestEntry, _) | (_, None) => false,
             (_, Some(rule)) => rule.via.first() != Some(&job.destination),
         };
-        if !jobs.is_empty() && dropped.all(needs_output) && core.queue.read(|db| events::is_pruned(db, id))? {
+        if !jobs.is_empty()
+            && dropped.all(needs_output)
+            && core.queue.read(|db| queue::retention::is_pruned(db, id))?
+        {
             return Err(Error::Refused(format!(
                 "{id} cannot be replayed: the output of its step is no longer stored"
             )));

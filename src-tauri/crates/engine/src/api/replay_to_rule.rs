@@ -10,7 +10,7 @@ use crate::plan::SourcePlan;
 use crate::rules::{Rule, Subject};
 use crate::state::Core;
 use crate::store::Commit;
-use crate::store::items::{self, Fate, Stored, debts, history, saving};
+use crate::store::items::{self, Fate, Stored, saving, verdicts};
 use crate::store::queue::{self, Job, events, messages, names};
 use crate::view::v2::{ItemState, JobRole, NameKind, Verdict, VerdictResult};
 use crate::{Answer, Engine, Error, Item, Plan, digest_edits};
@@ -111,7 +111,7 @@ fn stored_answers(core: &Core, id: &str, rule: &Rule) -> Result<Vec<Answer>, Err
 
 /// Under the names that their rules have today.
 fn verdicts_of(core: &Core, stored: &Stored) -> Result<Vec<Verdict>, Error> {
-    let verdicts = core.items.read(|db| history::verdicts(db, stored.seq))?;
+    let verdicts = core.items.read(|db| verdicts::get(db, stored.seq))?.unwrap_or_default();
     let renamed = |db: &_, verdict: Verdict| {
         Ok(Verdict { rule: names::current(db, NameKind::Rule, &verdict.rule)?, ..verdict })
     };
@@ -152,6 +152,6 @@ fn record(
         if has_jobs {
             items::set_fate(db, stored_now.seq, &Fate::plain(ItemState::Queued), now)?;
         }
-        debts::put_verdicts(db, stored_now.seq, verdicts)
+        verdicts::Writer::new(db).put(stored_now.seq, verdicts)
     })
 }

@@ -11,7 +11,7 @@ use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
 use crate::store::Commit;
 use crate::store::items::debts::{self, Debt};
-use crate::store::items::{Fate, forget_content};
+use crate::store::items::{Fate, forget_content, verdicts};
 use crate::store::lineage::{self, Mark};
 use crate::time_slice::TimeSlice;
 use crate::view::v2::{DropReason, ItemState, Verdict};
@@ -177,11 +177,12 @@ fn clear(core: &mut Core, chunk: &Chunk, Queued { rulings, mark: queue_mark }: Q
     }
     let now = core.now();
     core.items.write(Commit::Synced, |db| {
+        let mut verdict_writer = verdicts::Writer::new(db);
         for (Debt { stored, .. }, ruling) in chunk.debts.iter().zip(&rulings) {
             let Some(Ruling { fate, verdicts }) = ruling else { continue };
             debts::settle(db, &chunk.uid, stored.seq, fate, now)?;
             if !verdicts.is_empty() {
-                debts::put_verdicts(db, stored.seq, verdicts)?;
+                verdict_writer.put(stored.seq, verdicts)?;
             }
             if fate.reason == Some(DropReason::NotAllowed) && chunk.plan.hides_strangers() {
                 forget_content(db, stored.seq)?;

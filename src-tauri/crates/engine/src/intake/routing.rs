@@ -9,7 +9,7 @@ use crate::clock::{MINUTE, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
 use crate::store::items::debts::Debt;
-use crate::store::items::{Fate, Stored, history};
+use crate::store::items::{Fate, Stored, verdicts};
 use crate::store::queue::{events, names};
 use crate::time_slice::TimeSlice;
 use crate::view::v2::{DropReason, ItemState, NameKind, Verdict, VerdictResult};
@@ -43,7 +43,7 @@ impl Past {
         let stored = &debt.stored;
         let mut verdicts = Vec::new();
         if has_waited && !debt.replayed {
-            verdicts = core.items.read(|db| history::verdicts(db, stored.seq))?;
+            verdicts = core.items.read(|db| verdicts::get(db, stored.seq))?.unwrap_or_default();
         }
         core.queue.read(|db| {
             for verdict in &mut verdicts {
@@ -105,6 +105,9 @@ impl<'a> Router<'a> {
         past: &Past,
         presence: Presence,
     ) -> Option<Route<'a>> {
+        if stored.is_damaged {
+            return Some(Route::Ends(stored.fate.clone()));
+        }
         let queued = Fate::plain(ItemState::Queued);
         // Once there are jobs, it is they that say what became of the item.
         let ends =

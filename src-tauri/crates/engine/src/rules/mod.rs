@@ -26,6 +26,7 @@ pub(crate) use limit::Limit;
 pub(crate) use lint::Vocabulary;
 pub(crate) use rule::{Flaw, Rule};
 pub use spec::RuleSpec;
+pub(crate) use spelling::folded;
 pub(crate) use subject::Subject;
 pub use template::Template;
 pub(crate) use template::is_too_large;

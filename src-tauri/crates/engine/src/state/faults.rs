@@ -53,7 +53,7 @@ impl Faults {
         &self.panics
     }
 
-    pub(super) fn add_panic(&mut self, task: &ComponentRef, fault: Fault, now: Time) {
+    pub fn add_panic(&mut self, task: &ComponentRef, fault: Fault, now: Time) {
         self.panics.retain(|(other, _)| other != task);
         self.panics.push((task.clone(), (fault, now)));
     }

@@ -82,6 +82,9 @@ pub(super) fn open(path: &Path, format: &Format, suspect: bool) -> Result<(Conne
         }
         Migrations::from_slice(format.migrations).to_latest(&mut db)?;
     }
+    // Deleted text is overwritten, so that retention leaves none of it in the file. This comes after the
+    // migrations, where it would double the writes. Retention cuts the pages that they free off the file.
+    db.execute_batch("PRAGMA secure_delete = ON")?;
     let mark = lineage::own(&db)?;
     Ok((db, mark))
 }

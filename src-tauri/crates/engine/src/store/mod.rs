@@ -57,6 +57,7 @@ pub(crate) struct Store {
     readers: Arc<()>,
     clock: Arc<dyn Clock>,
     on_failure: Arc<Notify>,
+    on_synced_write: Arc<Notify>,
 }
 
 impl Store {
@@ -74,6 +75,7 @@ impl Store {
             readers: Arc::default(),
             clock,
             on_failure,
+            on_synced_write: Arc::default(),
         }
     }
 
@@ -113,12 +115,20 @@ impl Store {
         let (Some(db), true) = (&self.db, self.is_up()) else { return Err(self.error()) };
         let result = set_commit(db, &mut self.commit, commit).and_then(|()| transact(db, commit, write));
         self.has_log = true;
+        if commit == Commit::Synced {
+            self.on_synced_write.notify_one();
+        }
         // A commit touches the file itself only by a checkpoint. Any other change is somebody else's.
         let seen = self.seen_after_write();
         if seen != self.seen && has_checkpointed(db) {
             self.seen = seen;
         }
         result.map_err(|error| self.fail(error.into()))
+    }
+
+    /// Notified after each synced transaction. It serves one waiting task.
+    pub fn synced_writes(&self) -> Arc<Notify> {
+        self.on_synced_write.clone()
     }
 
     /// SQLite would go on writing to a deleted file, and everything in it would vanish at exit.

@@ -62,9 +62,35 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     }
 }
 
-/// Reads a nullable JSON column.
-pub(crate) fn json<T: DeserializeOwned>(row: &Row, index: usize) -> Result<Option<T>> {
-    Ok(row.get::<_, Option<Json<T>>>(index)?.map(|json| json.0))
+/// Reads the columns of a row, and remembers the first that could not be decoded.
+///
+/// An error would mark the whole store as damaged, although only this row is.
+pub(crate) struct Columns<'a> {
+    row: &'a Row<'a>,
+    pub damage: Option<String>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn of(row: &'a Row<'a>) -> Self {
+        Self { row, damage: None }
+    }
+
+    pub fn get<T: FromSql + Default>(&mut self, index: usize) -> T {
+        self.get_or(index, T::default())
+    }
+
+    pub fn get_or<T: FromSql>(&mut self, index: usize, otherwise: T) -> T {
+        self.row.get(index).unwrap_or_else(|_| {
+            self.note_damage(index);
+            otherwise
+        })
+    }
+
+    /// The decoder's own error may quote the stored text, so only the column is named.
+    pub fn note_damage(&mut self, index: usize) {
+        let column = self.row.as_ref().column_name(index).unwrap_or_default();
+        self.damage.get_or_insert_with(|| format!("its column \"{column}\" cannot be decoded"));
+    }
 }
 
 /// The stored words are part of the format, so they are spelled out and not derived from names.

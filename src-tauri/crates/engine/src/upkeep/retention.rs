@@ -1,65 +1,94 @@
 //! Forgets the content of what is finished. Keys, states and receipts stay.
 
-use super::CHUNK;
-use super::audit::in_chunks;
+use super::{in_slices, indexing};
 use crate::error::Reported;
 use crate::state::{Core, Shared};
-use crate::store::items::{notices, review};
-use crate::store::queue::events;
-use crate::store::{Commit, shrink};
+use crate::store::items::{self, notices};
+use crate::store::{Commit, queue, shrink};
 use crate::view::{ItemState, StoreName};
 use crate::{Engine, Error};
 
+/// One transaction looks at no more rows, and overwrites little more content, than this.
+const SLICE_ROWS: usize = 200;
+const SLICE_BYTES: usize = 512 << 10;
+
 pub(crate) async fn run(engine: &Engine) {
-    let shared = &engine.shared;
     let is_possible = {
-        let core = shared.look();
+        let core = engine.shared.look();
         core.both_up() && core.is_configured()
     };
     if is_possible {
-        prune(shared).await.reported();
+        prune(&engine.shared).await.reported();
     }
 }
 
 async fn prune(shared: &Shared) -> Result<(), Error> {
     // The queue first: a queued item is finished when its event was pruned.
-    in_chunks(shared, prune_events).await?;
-    in_chunks(shared, prune_items).await?;
+    let mut after = 0;
+    in_slices(shared, |core| prune_events(core, &mut after)).await?;
+    let mut after = 0;
+    in_slices(shared, |core| prune_items(core, &mut after)).await?;
+    shared.change(prune_records)?;
+    indexing::complete_and_clean(shared).await?;
     for name in [StoreName::Queue, StoreName::Items] {
-        in_chunks(shared, |core, _| Ok(core.store_mut(name).write(Commit::Unsynced, shrink)?.then_some(0)))
-            .await?;
+        in_slices(shared, |core| core.store_mut(name).write(Commit::Unsynced, shrink)).await?;
+        // The log holds earlier copies of the pages that were overwritten.
+        shared.change(|core| core.store_mut(name).checkpoint())?;
     }
     Ok(())
 }
 
-fn prune_events(core: &mut Core, after: i64) -> Result<Option<i64>, Error> {
+/// `after` is the last row that was looked at. True if later rows may be old enough too.
+fn prune_events(core: &mut Core, after: &mut i64) -> Result<bool, Error> {
     let cutoff = core.now() - core.plan.retention;
     core.queue.write(Commit::Synced, |db| {
-        let found = events::with_content(db, after, CHUNK)?;
-        for (seq, ..) in found.iter().filter(|(_, _, finished)| finished.is_some_and(|at| at < cutoff)) {
-            events::prune(db, *seq)?;
+        let (kept, mut bytes) = (queue::retention::kept(db, *after, SLICE_ROWS)?, 0);
+        for event in &kept {
+            if bytes >= SLICE_BYTES {
+                return Ok(true);
+            }
+            if event.finished.is_some_and(|at| at < cutoff) {
+                queue::retention::prune(db, event.seq)?;
+                bytes += event.bytes;
+            }
+            *after = event.seq;
         }
-        let has_old = found.iter().any(|(_, received, _)| *received < cutoff);
-        Ok(found.last().filter(|_| has_old).map(|(seq, ..)| *seq))
+        Ok(kept.len() == SLICE_ROWS && kept.iter().any(|event| event.received < cutoff))
     })
 }
 
-fn prune_items(core: &mut Core, after: i64) -> Result<Option<i64>, Error> {
+/// The same for the item store.
+fn prune_items(core: &mut Core, after: &mut i64) -> Result<bool, Error> {
     let cutoff = core.now() - core.plan.retention;
-    let found = core.items.read(|db| review::entries_with_content(db, after, CHUNK))?;
-    let mut finished = Vec::new();
-    for entry in found.iter().filter(|entry| entry.received < cutoff && !entry.needs_review) {
-        let is_finished = match entry.state {
+    let kept = core.items.read(|db| items::retention::kept(db, *after, SLICE_ROWS))?;
+    let mut has_more = kept.len() == SLICE_ROWS && kept.iter().any(|item| item.received < cutoff);
+    let (mut finished, mut bytes) = (Vec::new(), 0);
+    for item in &kept {
+        if bytes >= SLICE_BYTES {
+            has_more = true;
+            break;
+        }
+        let is_finished = match item.state {
+            _ if item.received >= cutoff || item.needs_review => false,
             ItemState::Held => false,
-            ItemState::Queued => core.queue.read(|db| events::is_pruned(db, &entry.id))?,
+            ItemState::Queued => core.queue.read(|db| queue::retention::is_pruned(db, &item.id))?,
             _ => true,
         };
-        finished.extend(is_finished.then_some(entry.seq));
+        if is_finished {
+            finished.push(item.seq);
+            bytes += item.bytes;
+        }
+        *after = item.seq;
     }
     core.items.write(Commit::Unsynced, |db| {
-        finished.iter().try_for_each(|seq| review::prune(db, *seq))?;
-        notices::prune(db, cutoff)
+        finished.iter().try_for_each(|seq| items::retention::prune(db, *seq))
     })?;
-    let has_old = found.iter().any(|entry| entry.received < cutoff);
-    Ok(found.last().filter(|_| has_old).map(|entry| entry.seq))
+    Ok(has_more)
+}
+
+/// What belongs to no one item.
+fn prune_records(core: &mut Core) -> Result<(), Error> {
+    let cutoff = core.now() - core.plan.retention;
+    core.queue.write(Commit::Unsynced, |db| queue::rules::prune(db, cutoff))?;
+    core.items.write(Commit::Unsynced, |db| notices::prune(db, cutoff))
 }

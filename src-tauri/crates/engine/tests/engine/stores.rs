@@ -142,3 +142,44 @@ fn retention_prunes_only_what_is_finished_and_gives_the_space_back() {
     rig.receive(&["7"]);
     assert_eq!((rig.all_jobs().len(), rig.all_jobs()[1].receipt.as_deref()), (21, Some("receipt")));
 }
+
+#[test]
+fn reading_the_history_neither_creates_nor_touches_a_file_that_has_gone_or_was_replaced() {
+    for replacement in [None, Some("not a database")] {
+        let (rig, copy) = (Rig::started(), tempfile::tempdir().unwrap());
+        rig.receive(&["a"]);
+        let history = rig.history();
+        rig.remove("items.db");
+        replacement.into_iter().for_each(|text| fs::write(rig.path("items.db"), text).unwrap());
+
+        let error = history.items(&v2::ItemQuery::default()).unwrap_err();
+        assert!(error.to_string().contains("was replaced"), "{error}");
+        assert!(history.backup(copy.path()).is_err());
+        assert_eq!(fs::read_to_string(rig.path("items.db")).ok().as_deref(), replacement);
+        assert!(!rig.path("items.db-wal").exists() && fs::read_dir(copy.path()).unwrap().next().is_none());
+        assert_eq!(history.jobs(&v2::JobQuery::default()).unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn a_failed_read_of_the_history_reaches_the_status() {
+    let mut rig = Rig::started();
+    rig.stop();
+    rusqlite::Connection::open(rig.path("items.db")).unwrap().execute_batch("DROP TABLE drops").unwrap();
+    rig.start();
+    rig.poll();
+    rig.assert_fine();
+    assert!(rig.chart().is_err());
+    assert!(rig.component("items").reasons[0].cause.contains("is damaged"));
+}
+
+#[test]
+fn a_backup_that_cannot_be_finished_leaves_no_copy_and_harms_no_store() {
+    let (rig, copy) = (Rig::started(), tempfile::tempdir().unwrap());
+    rig.receive(&["a"]);
+    rig.fill_disk("queue");
+    let error = rig.backup(copy.path()).unwrap_err();
+    assert!(error.to_string().contains("queue.db was not written"), "{error}");
+    assert_eq!(fs::read_dir(copy.path()).unwrap().count(), 0);
+    rig.assert_fine();
+}

@@ -1,11 +1,11 @@
-//! "An event is still owed."
+//! A debt says that an item has not yet been offered to the rules, so the queue is still owed its event.
 
 use rusqlite::{Connection, params};
 
-use super::{COLUMNS, Fate, Stored, set_fate};
+use super::{COLUMNS, CONTENT_COLUMN, Fate, NEXT_COLUMN, Stored, set_fate};
 use crate::clock::Time;
-use crate::store::sql::{Json, Result, Sql};
-use crate::view::v2::{DropReason, ItemState, Verdict};
+use crate::store::sql::{Columns, Result, Sql};
+use crate::view::v2::{DropReason, ItemState};
 
 /// One transaction's worth: enough to spread the cost of a sync, and little enough to keep in memory.
 const CHUNK_ROWS: usize = 500;
@@ -37,8 +37,8 @@ pub(crate) fn chunk(db: &Connection, source: &str, first: i64) -> Result<Vec<Deb
         && bytes < CHUNK_BYTES
         && let Some(row) = rows.next()?
     {
-        bytes += row.get_ref(13)?.as_bytes().map_or(0, <[u8]>::len);
-        debts.push(Debt { stored: Stored::read(row)?, replayed: row.get(14)? });
+        bytes += row.get_ref(CONTENT_COLUMN)?.as_bytes().map_or(0, <[u8]>::len);
+        debts.push(Debt { stored: Stored::read(row)?, replayed: row.get(NEXT_COLUMN)? });
     }
     Ok(debts)
 }
@@ -54,11 +54,6 @@ pub(crate) fn settle(db: &Connection, source: &str, item: i64, fate: &Fate, now:
         db.run("DELETE FROM debts WHERE source = ? AND item = ?", params![source, item])?;
     }
     set_fate(db, item, fate, now)
-}
-
-pub(crate) fn put_verdicts(db: &Connection, item: i64, verdicts: &[Verdict]) -> Result<()> {
-    db.run("INSERT OR REPLACE INTO verdicts (item, verdicts) VALUES (?, ?)", params![item, Json(verdicts)])
-        .map(drop)
 }
 
 pub(crate) fn forgive_failures(db: &Connection, source: &str) -> Result<()> {
@@ -102,5 +97,5 @@ pub(crate) fn backlogs(db: &Connection) -> Result<Vec<Backlog>> {
 pub(crate) fn senders(db: &Connection, source: &str) -> Result<Vec<(Option<String>, u64)>> {
     let sql =
         "SELECT i.sender, count(*) FROM debts d JOIN items i ON i.seq = d.item WHERE d.source = ? GROUP BY 1";
-    db.all(sql, [source], |row| Ok((row.get(0)?, row.get(1)?)))
+    db.all(sql, [source], |row| Ok((Columns::of(row).get(0), row.get(1)?)))
 }

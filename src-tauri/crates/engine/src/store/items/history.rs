@@ -4,69 +4,87 @@ use std::ops::ControlFlow;
 
 use rusqlite::{Connection, ToSql, params};
 
-use super::{COLUMNS, Stored};
+use super::search::Search;
+use super::search_index::Candidates;
+use super::{COLUMNS, Stored, row_of};
 use crate::clock::Time;
-use crate::store::sql::{Json, Result, Sql, json};
-use crate::view::v2::{ItemQuery, TurnedAway, Verdict};
+use crate::store::sql::{Columns, Result, Sql};
+use crate::view::v2::{ItemQuery, TurnedAway};
 
-/// The parts of a query that the caller has resolved.
+/// A query, with the parts of it that the caller has resolved.
 pub(crate) struct Scan<'a> {
     pub query: &'a ItemQuery,
+    /// The uid.
     pub source: Option<&'a str>,
+    /// Only the items with these ids.
     pub among: Option<&'a [String]>,
-    /// Sees the sender and the stored JSON, so that most rows need no parsing in a search.
-    pub may_match: &'a dyn Fn(&[u8], &[u8]) -> bool,
 }
 
-/// Newest first.
+/// Gives `each` the items that fit, newest first. It does not apply the query's `limit` or `job_state`.
 pub(crate) fn scan(
     db: &Connection,
     scan: &Scan,
     mut each: impl FnMut(Stored) -> ControlFlow<()>,
 ) -> Result<()> {
     let query = scan.query;
-    let (since, until, among) =
-        (query.since.map(Time::from), query.until.map(Time::from), scan.among.map(Json));
-    let in_review = query.needs_review == Some(true);
+    let Some(before) = query.before.as_ref().map_or(Ok(Some(i64::MAX)), |id| row_of(db, id))? else {
+        return Ok(());
+    };
+    let search = Search::new(query.search.as_deref().unwrap_or_default());
+    let (since, until) = (query.since.map(Time::from), query.until.map(Time::from));
     let filters = [
-        (if in_review { "+i.source = ?" } else { "i.source = ?" }, given(&scan.source)),
+        ("i.source = ?", given(&scan.source)),
         ("i.state = ?", given(&query.state)),
         ("(i.review IS NOT NULL) = ?", given(&query.needs_review)),
         ("i.received >= ?", given(&since)),
         ("i.received < ?", given(&until)),
-        ("i.seq < (SELECT seq FROM items WHERE id = ?)", given(&query.before)),
-        ("i.id IN (SELECT value FROM json_each(?))", given(&among)),
     ];
-    let (mut clauses, values): (Vec<_>, Vec<_>) =
-        filters.into_iter().filter_map(|(clause, value)| Some((clause, value?))).unzip();
-    clauses.push(if in_review {
-        "i.seq IN (SELECT seq FROM items INDEXED BY items_to_review WHERE review IS NOT NULL)"
-    } else {
-        "1"
-    });
-    let mut statement = db.prepare(&format!(
-        "SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE {} ORDER BY i.seq DESC",
-        clauses.join(" AND ")
-    ))?;
-    let mut rows = statement.query(&*values)?;
-    while let Some(row) = rows.next()? {
-        let (sender, content) = (row.get_ref(5)?, row.get_ref(13)?);
-        if (scan.may_match)(sender.as_bytes().unwrap_or_default(), content.as_bytes().unwrap_or_default())
-            && each(Stored::read(row)?).is_break()
-        {
-            break;
+    let (clauses, values): (String, Vec<_>) =
+        filters.into_iter().filter_map(|(clause, value)| Some((format!("{clause} AND "), value?))).unzip();
+    // `rows` ends the statement, and `row` is its last value.
+    let mut offer = |rows: &str, row: i64| {
+        let mut statement = db.prepare_cached(&format!(
+            "SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE {clauses} {rows}"
+        ))?;
+        let mut found = statement.query(&*[&values[..], &[&row]].concat())?;
+        while let Some(stored) = found.next()?.map(Stored::read).transpose()? {
+            if search.matches(&stored) && each(stored).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
         }
+        Ok(ControlFlow::Continue(()))
+    };
+
+    if let Some(listed) = listed_rows(db, scan)? {
+        for row in listed.into_iter().filter(|row| *row < before) {
+            if offer("i.seq = ?", row)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    } else if let Some(candidates) = Candidates::of(db, &search, scan.source)? {
+        candidates.visit(db, before, |row| offer("i.seq = ?", row))
+    } else {
+        offer("i.seq < ? ORDER BY i.seq DESC", before).map(drop)
     }
-    Ok(())
 }
 
 fn given<T: ToSql>(value: &Option<T>) -> Option<&dyn ToSql> {
     value.as_ref().map(|value| value as _)
 }
 
-pub(crate) fn verdicts(db: &Connection, item: i64) -> Result<Vec<Verdict>> {
-    let found = db.maybe("SELECT verdicts FROM verdicts WHERE item = ?", [item], |row| json(row, 0))?;
-    Ok(found.flatten().unwrap_or_default())
+/// The only rows that can fit, newest first, if they are known without a look at all items.
+fn listed_rows(db: &Connection, scan: &Scan) -> Result<Option<Vec<i64>>> {
+    let mut rows: Vec<i64> = match (scan.among, scan.query.needs_review) {
+        (Some(ids), _) => ids.iter().filter_map(|id| row_of(db, id).transpose()).collect::<Result<_>>()?,
+        (None, Some(true)) => {
+            db.column("SELECT seq FROM items INDEXED BY items_to_review WHERE review IS NOT NULL", [])?
+        }
+        (None, _) => return Ok(None),
+    };
+    rows.sort_unstable_by(|a, b| b.cmp(a));
+    rows.dedup();
+    Ok(Some(rows))
 }
 
 /// `source` is the uid. The most recent first.
@@ -77,7 +95,8 @@ pub(crate) fn turned_away(db: &Connection) -> Result<Vec<TurnedAway>> {
         [],
         |row| {
             let last = row.get::<_, Time>(3)?.stamp();
-            Ok(TurnedAway { source: row.get(0)?, sender: row.get(1)?, count: row.get(2)?, last })
+            let mut columns = Columns::of(row);
+            Ok(TurnedAway { source: columns.get(0), sender: columns.get(1), count: row.get(2)?, last })
         },
     )
 }
@@ -87,7 +106,7 @@ pub(crate) fn not_allowed(db: &Connection, source: &str) -> Result<Vec<(String, 
     db.all(
         "SELECT id, sender FROM items INDEXED BY items_turned_away WHERE reason = 'not_allowed' AND source = ? ORDER BY seq",
         [source],
-        |row| Ok((row.get(0)?, row.get(1)?)),
+        |row| Ok((Columns::of(row).get(0), Columns::of(row).get(1))),
     )
 }
 

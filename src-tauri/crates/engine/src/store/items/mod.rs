@@ -3,15 +3,19 @@
 pub(crate) mod debts;
 pub(crate) mod history;
 pub(crate) mod notices;
+pub(crate) mod retention;
 pub(crate) mod review;
 pub(crate) mod saving;
+pub(crate) mod search;
+pub(crate) mod search_index;
 pub(crate) mod sources;
+pub(crate) mod verdicts;
 
 use rusqlite::{Connection, Row, params};
 use rusqlite_migration::M;
 
 use super::file::Format;
-use super::sql::{Result, Sql, json};
+use super::sql::{Columns, Json, Result, Sql};
 use crate::clock::Time;
 use crate::view::{DropReason, ItemState};
 use crate::{Content, Item, ItemRef, SourceProfile};
@@ -19,12 +23,18 @@ use crate::{Content, Item, ItemRef, SourceProfile};
 pub(super) const FORMAT: Format = Format {
     application_id: 0x5742_6931,
     page_size: 4096,
-    migrations: &[M::up(include_str!("schema-1.sql"))],
+    migrations: &[M::up(include_str!("schema-1.sql")), M::up(include_str!("schema-2.sql"))],
 };
 
 /// What [`Stored::read`] expects first in a row, from `items i LEFT JOIN contents c`.
 const COLUMNS: &str = "i.seq, i.id, i.source, i.key, i.locator, i.sender, i.time, i.received, i.direct, \
-                       i.state, i.reason, i.detail, i.review, c.content";
+                       i.state, i.reason, i.detail, i.review, c.content, c.version";
+/// Where `c.content` is among them, and where the first column after them is.
+const CONTENT_COLUMN: usize = 13;
+const NEXT_COLUMN: usize = 15;
+
+/// Raise it when a change to [`Content`] gives stored JSON another meaning, and go on reading the earlier ones.
+const CONTENT_VERSION: i64 = 1;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Stored {
@@ -35,6 +45,8 @@ pub(crate) struct Stored {
     pub reference: ItemRef,
     pub direct: Option<String>,
     pub fate: Fate,
+    /// Its row could not be decoded. It then has no content, and its fate is `unaccounted` with the cause.
+    pub is_damaged: bool,
 }
 
 /// An item's state, and what goes with it.
@@ -74,26 +86,38 @@ impl Fate {
 
 impl Stored {
     fn read(row: &Row) -> Result<Self> {
-        let content: Option<Content> = json(row, 13)?;
-        let time = row.get::<_, Option<Time>>(6)?.map(Time::stamp);
-        let bare = Content { sender: row.get(5)?, time, ..Content::default() };
+        let mut columns = Columns::of(row);
+        let content = columns.get::<Option<Json<Content>>>(CONTENT_COLUMN);
+        if columns.get::<Option<i64>>(14).is_some_and(|version| version != CONTENT_VERSION) {
+            columns.note_damage(CONTENT_COLUMN);
+        }
+        let time = columns.get::<Option<Time>>(6).map(Time::stamp);
+        let bare = Content { sender: columns.get(5), time, ..Content::default() };
+        let (id, source, received) = (columns.get(1), columns.get(2), columns.get::<Time>(7).stamp());
+        let reference = ItemRef { key: columns.get(3), locator: columns.get(4) };
+        let direct = columns.get(8);
+        let mut fate = Fate {
+            state: columns.get_or(9, ItemState::Held),
+            reason: columns.get(10),
+            detail: columns.get(11),
+            needs_review: columns.get::<Option<Time>>(12).is_some(),
+        };
+        if let Some(damage) = &columns.damage {
+            let was_dismissed = fate.state == ItemState::Unaccounted && !fate.needs_review;
+            let cause = format!("its record in items.db is damaged: {damage}");
+            fate =
+                Fate { needs_review: !was_dismissed, ..Fate::plain(ItemState::Unaccounted).because(cause) };
+        }
+        let is_damaged = columns.damage.is_some();
+        let content = content.filter(|_| !is_damaged);
         Ok(Self {
             seq: row.get(0)?,
             has_content: content.is_some(),
-            item: Item {
-                id: row.get(1)?,
-                source: row.get(2)?,
-                received: row.get::<_, Time>(7)?.stamp(),
-                content: content.unwrap_or(bare),
-            },
-            reference: ItemRef { key: row.get(3)?, locator: row.get(4)? },
-            direct: row.get(8)?,
-            fate: Fate {
-                state: row.get(9)?,
-                reason: row.get(10)?,
-                detail: row.get(11)?,
-                needs_review: row.get::<_, Option<Time>>(12)?.is_some(),
-            },
+            item: Item { id, source, received, content: content.map_or(bare, |json| json.0) },
+            reference,
+            direct,
+            fate,
+            is_damaged,
         })
     }
 
@@ -102,9 +126,32 @@ impl Stored {
     }
 }
 
+pub(crate) fn row_of(db: &Connection, id: &str) -> Result<Option<i64>> {
+    db.maybe(
+        "SELECT i.seq FROM item_ids x CROSS JOIN items i ON i.seq = x.item
+         WHERE x.level IN (0, 1) AND x.prefix = substr(?1, 2, 6) AND i.id = ?1",
+        [id],
+        |row| row.get(0),
+    )
+}
+
 pub(crate) fn find(db: &Connection, id: &str) -> Result<Option<Stored>> {
-    let sql = format!("SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE i.id = ?");
-    db.maybe(&sql, [id], Stored::read)
+    row_of(db, id)?.map_or(Ok(None), |seq| get(db, seq))
+}
+
+fn get(db: &Connection, seq: i64) -> Result<Option<Stored>> {
+    let sql = format!("SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE i.seq = ?");
+    db.maybe(&sql, [seq], Stored::read)
+}
+
+fn get_without_content(db: &Connection, seq: i64) -> Result<Option<Stored>> {
+    let sql = format!("SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = NULL WHERE i.seq = ?");
+    db.maybe(&sql, [seq], Stored::read)
+}
+
+/// How many bytes of JSON an item's content is.
+fn content_size(db: &Connection, seq: i64) -> Result<usize> {
+    db.value("SELECT coalesce((SELECT octet_length(content) FROM contents WHERE item = ?), 0)", [seq])
 }
 
 pub(crate) fn set_fate(db: &Connection, seq: i64, fate: &Fate, now: Time) -> Result<()> {

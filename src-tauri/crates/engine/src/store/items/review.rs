@@ -1,9 +1,10 @@
-//! What waits for a person, and the passes that audit and retention make over all items.
+//! What waits for a person, and what the audit reads of each item.
 
 use rusqlite::{Connection, params};
 
+use super::{COLUMNS, Fate, NEXT_COLUMN, Stored};
 use crate::clock::Time;
-use crate::store::sql::{Result, Sql};
+use crate::store::sql::{Columns, Result, Sql};
 use crate::view::{DropReason, ItemState};
 
 /// Items of one source that wait for the same reason.
@@ -25,13 +26,14 @@ pub(crate) fn groups(db: &Connection) -> Result<Vec<Group>> {
          ) p JOIN items i ON i.seq = p.newest",
         [],
         |row| {
+            let mut columns = Columns::of(row);
             Ok(Group {
-                uid: row.get(0)?,
-                state: row.get(1)?,
-                reason: row.get(2)?,
+                uid: columns.get(0),
+                state: columns.get_or(1, ItemState::Unaccounted),
+                reason: columns.get(2),
                 count: row.get(3)?,
                 since: row.get(4)?,
-                detail: row.get(5)?,
+                detail: columns.get(5),
             })
         },
     )
@@ -51,51 +53,37 @@ pub(crate) fn dismiss(db: &Connection, seq: i64) -> Result<()> {
     db.run("UPDATE items SET review = NULL WHERE seq = ?", [seq]).map(drop)
 }
 
+/// What the audit needs to know of an item.
 pub(crate) struct Entry {
     pub seq: i64,
     pub id: String,
-    pub state: ItemState,
-    pub needs_review: bool,
-    pub received: Time,
+    pub uid: String,
+    pub fate: Fate,
+    pub is_damaged: bool,
+    /// Its row says `unaccounted`. [`Self::fate`] says so of a damaged row in any case.
+    pub is_marked: bool,
     pub has_debt: bool,
     pub is_adopted: bool,
 }
 
-const ENTRY: &str = "i.seq, i.id, i.state, i.review IS NOT NULL, i.received,
-    i.state = 'held' AND EXISTS (SELECT 1 FROM debts WHERE source = i.source AND item = i.seq), i.adopted";
-
-fn entry(row: &rusqlite::Row) -> Result<Entry> {
-    Ok(Entry {
-        seq: row.get(0)?,
-        id: row.get(1)?,
-        state: row.get(2)?,
-        needs_review: row.get(3)?,
-        received: row.get(4)?,
-        has_debt: row.get(5)?,
-        is_adopted: row.get(6)?,
-    })
-}
-
-pub(crate) fn entries(db: &Connection, after: i64, limit: usize) -> Result<Vec<Entry>> {
-    db.all(
-        &format!("SELECT {ENTRY} FROM items i WHERE seq > ? ORDER BY seq LIMIT ?"),
-        params![after, limit],
-        entry,
-    )
-}
-
-pub(crate) fn entries_with_content(db: &Connection, after: i64, limit: usize) -> Result<Vec<Entry>> {
+/// The next items from the row `first` on.
+pub(crate) fn entries(db: &Connection, first: i64, limit: usize) -> Result<Vec<Entry>> {
     let sql = format!(
-        "SELECT {ENTRY} FROM contents c JOIN items i ON i.seq = c.item WHERE c.item > ? ORDER BY c.item LIMIT ?"
+        "SELECT {COLUMNS}, i.state = 'unaccounted', i.adopted,
+             i.state = 'held' AND EXISTS (SELECT 1 FROM debts WHERE source = i.source AND item = i.seq)
+         FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE i.seq >= ? ORDER BY i.seq LIMIT ?"
     );
-    db.all(&sql, params![after, limit], entry)
-}
-
-pub(crate) fn exists(db: &Connection, id: &str) -> Result<bool> {
-    db.value("SELECT EXISTS (SELECT 1 FROM items WHERE id = ?)", [id])
-}
-
-pub(crate) fn prune(db: &Connection, seq: i64) -> Result<()> {
-    db.run("DELETE FROM verdicts WHERE item = ?", [seq])?;
-    super::forget_content(db, seq)
+    db.all(&sql, params![first, limit], |row| {
+        let Stored { seq, item, fate, is_damaged, .. } = Stored::read(row)?;
+        Ok(Entry {
+            seq,
+            id: item.id,
+            uid: item.source,
+            fate,
+            is_damaged,
+            is_marked: row.get(NEXT_COLUMN)?,
+            is_adopted: row.get(NEXT_COLUMN + 1)?,
+            has_debt: row.get(NEXT_COLUMN + 2)?,
+        })
+    })
 }

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, params};
 
-use super::{Fate, count_drop};
+use super::{CONTENT_VERSION, Fate, count_drop, row_of};
 use crate::clock::Time;
 use crate::store::sql::{Json, Result, Sql};
 use crate::{Content, ItemRef};
@@ -55,9 +55,10 @@ pub(crate) struct NewItem<'a> {
 /// Saves all but the content. `None` if the item is already there.
 pub(crate) fn insert(db: &Connection, new: &NewItem, now: Time) -> Result<Option<i64>> {
     let NewItem { reference, content, fate, .. } = new;
+    // The trigger `item_is_unique` skips an id that is there.
     let added = db.run(
         "INSERT INTO items (id, source, key, locator, sender, time, received, direct, state, reason, detail, review)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             new.id,
             new.source,
@@ -81,8 +82,8 @@ pub(crate) fn insert(db: &Connection, new: &NewItem, now: Time) -> Result<Option
 }
 
 pub(crate) fn put_content(db: &Connection, seq: i64, content: &Content) -> Result<()> {
-    db.run("INSERT OR REPLACE INTO contents (item, content) VALUES (?, ?)", params![seq, Json(content)])
-        .map(drop)
+    let sql = "INSERT OR REPLACE INTO contents (item, content, version) VALUES (?, ?, ?)";
+    db.run(sql, params![seq, Json(content), CONTENT_VERSION]).map(drop)
 }
 
 /// The sender is what the allowlist and the history see once the content is pruned.
@@ -93,11 +94,12 @@ pub(crate) fn replace_content(db: &Connection, seq: i64, content: &Content) -> R
 
 /// An item that was known only from the queue is accounted for once its source offers it.
 pub(crate) fn seen_again(db: &Connection, id: &str, locator: Option<&str>) -> Result<()> {
-    db.run("UPDATE items SET locator = ?2 WHERE id = ?1 AND locator IS NOT ?2", params![id, locator])?;
+    let seq = row_of(db, id)?;
+    db.run("UPDATE items SET locator = ?2 WHERE seq = ?1 AND locator IS NOT ?2", params![seq, locator])?;
     db.run(
         "UPDATE items SET adopted = 0, state = 'queued', detail = NULL, review = NULL
-         WHERE id = ? AND adopted AND state = 'unaccounted'",
-        [id],
+         WHERE seq = ? AND adopted AND state = 'unaccounted'",
+        [seq],
     )
     .map(drop)
 }
@@ -117,7 +119,10 @@ pub(crate) fn each_located(db: &Connection, uid: &str, each: &mut dyn FnMut(Item
     )?;
     let mut rows = statement.query([uid])?;
     while let Some(row) = rows.next()? {
-        each(ItemRef { key: row.get(0)?, locator: row.get(1)? });
+        // The audit reports a row that cannot be decoded.
+        if let (Ok(key), Ok(locator)) = (row.get(0), row.get(1)) {
+            each(ItemRef { key, locator });
+        }
     }
     Ok(())
 }
@@ -125,8 +130,8 @@ pub(crate) fn each_located(db: &Connection, uid: &str, each: &mut dyn FnMut(Item
 /// The first release stored an alias under the id that an item of that name would have.
 pub(crate) fn is_known(db: &Connection, item: &str, alias: &str) -> Result<bool> {
     db.value(
-        "SELECT EXISTS (SELECT 1 FROM items WHERE id = ?1 AND NOT adopted)
+        "SELECT EXISTS (SELECT 1 FROM items WHERE seq = ?3 AND NOT adopted)
              OR EXISTS (SELECT 1 FROM aliases WHERE id = ?2) OR EXISTS (SELECT 1 FROM aliases WHERE id = ?1)",
-        [item, alias],
+        params![item, alias, row_of(db, item)?],
     )
 }

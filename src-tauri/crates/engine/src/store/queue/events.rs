@@ -2,9 +2,8 @@
 
 use rusqlite::{Connection, Row, params};
 
-use super::job::Columns;
 use crate::clock::Time;
-use crate::store::sql::{Json, Result, Sql};
+use crate::store::sql::{Columns, Json, Result, Sql};
 use crate::{Content, Item, ItemRef};
 
 #[derive(Debug, Clone)]
@@ -49,7 +48,7 @@ pub(crate) fn get_without_content(db: &Connection, seq: i64) -> Result<Event> {
 }
 
 fn read(row: &Row) -> Result<Event> {
-    let mut columns = Columns { row, damage: None };
+    let mut columns = Columns::of(row);
     let bare = Content { sender: columns.get(5), ..Content::default() };
     let content = columns.get::<Option<Json<Content>>>(7).map_or(bare, |json| json.0);
     let received = columns.get::<Time>(6).stamp();
@@ -63,7 +62,16 @@ fn read(row: &Row) -> Result<Event> {
 
 /// The row of an item's event, and when the item was saved as that event remembers it.
 pub(crate) fn find(db: &Connection, item: &str) -> Result<Option<(i64, Time)>> {
-    db.maybe("SELECT seq, received FROM events WHERE item = ?", [item], |row| Ok((row.get(0)?, row.get(1)?)))
+    db.maybe(
+        "SELECT e.seq, e.received FROM event_ids x CROSS JOIN events e ON e.seq = x.event
+         WHERE x.level IN (0, 1) AND x.prefix = substr(?1, 2, 6) AND e.item = ?1",
+        [item],
+        |row| Ok((row.get(0)?, row.get(1)?)),
+    )
+}
+
+pub(crate) fn row_of(db: &Connection, item: &str) -> Result<Option<i64>> {
+    Ok(find(db, item)?.map(|(seq, _)| seq))
 }
 
 /// Whether a job may still send the item's files. One that was closed unsent can be reopened until it is
@@ -72,49 +80,18 @@ pub(crate) fn needs_files(db: &Connection, item: &str) -> Result<bool> {
     db.value(
         "SELECT EXISTS (
              SELECT 1 FROM jobs JOIN texts ON texts.job = jobs.seq
-             WHERE event = (SELECT seq FROM events WHERE item = ?) AND (+stage != 'delivered' OR receipt = ?)
+             WHERE event = ? AND (+stage != 'delivered' OR receipt = ?)
          )",
-        [item, super::CONFIRMED],
+        params![row_of(db, item)?, super::CONFIRMED],
     )
 }
 
 pub(crate) fn has_jobs(db: &Connection, item: &str) -> Result<bool> {
-    db.value(
-        "SELECT EXISTS (SELECT 1 FROM jobs WHERE event = (SELECT seq FROM events WHERE item = ?))",
-        [item],
-    )
+    db.value("SELECT EXISTS (SELECT 1 FROM jobs WHERE event = ?)", [row_of(db, item)?])
 }
 
 /// The row and item id of events that stand for one item.
 pub(crate) fn entries(db: &Connection, after: i64, limit: usize) -> Result<Vec<(i64, String)>> {
     let sql = "SELECT seq, item FROM events WHERE seq > ? AND source IS NOT NULL ORDER BY seq LIMIT ?";
     db.all(sql, params![after, limit], |row| Ok((row.get(0)?, row.get(1)?)))
-}
-
-/// Of events that have content: the row, when it was saved, and when its last job finished, if all have.
-pub(crate) fn with_content(
-    db: &Connection,
-    after: i64,
-    limit: usize,
-) -> Result<Vec<(i64, Time, Option<Time>)>> {
-    db.all(
-        "SELECT e.seq, e.received, (SELECT iif(count(finished) = count(*), max(finished), NULL) FROM jobs WHERE event = e.seq)
-         FROM contents c JOIN events e ON e.seq = c.event WHERE c.event > ? ORDER BY c.event LIMIT ?",
-        params![after, limit],
-        |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)),
-    )
-}
-
-/// Keeps the jobs and their receipts, which are the ledger.
-pub(crate) fn prune(db: &Connection, event: i64) -> Result<()> {
-    db.run("DELETE FROM texts WHERE job IN (SELECT seq FROM jobs WHERE event = ?)", [event])?;
-    db.run("DELETE FROM attempts WHERE job IN (SELECT seq FROM jobs WHERE event = ?)", [event])?;
-    db.run("DELETE FROM contents WHERE event = ?", [event]).map(drop)
-}
-
-pub(crate) fn is_pruned(db: &Connection, item: &str) -> Result<bool> {
-    db.value(
-        "SELECT EXISTS (SELECT 1 FROM events WHERE item = ? AND NOT EXISTS (SELECT 1 FROM contents WHERE event = seq))",
-        [item],
-    )
 }

@@ -6,7 +6,7 @@ use rusqlite::{Connection, Row};
 use super::Stage;
 use super::rule_copy::RuleCopy;
 use crate::clock::Time;
-use crate::store::sql::{Json, Result, Sql, stored_as_text};
+use crate::store::sql::{Columns, Json, Result, Sql, stored_as_text};
 use crate::view::v2::JobRole;
 use crate::{Fault, Handling, RuleDefinition};
 
@@ -75,7 +75,7 @@ const COLUMNS: &str = "seq, event, id, rule, destination, role, branch, stage, c
 impl Job {
     /// A column that cannot be decoded spoils this job alone, and not the store.
     fn read(row: &Row) -> Result<Self> {
-        let mut columns = Columns { row, damage: None };
+        let mut columns = Columns::of(row);
         let receipt: Option<String> = columns.get(18);
         let stage = match (Stage::read(row, 7), row.get(26)?) {
             (Stage::Unreadable, true) if receipt.is_some() => Stage::Delivered,
@@ -155,27 +155,6 @@ impl Job {
         (Handling::Reads..self.handling).contains(&other.handling)
             && !other.stage.is_finished()
             && (!other.stage.is_held() || other.rule == self.rule)
-    }
-}
-
-/// Reads the columns of a row, and remembers the first that could not be decoded.
-pub(super) struct Columns<'a> {
-    pub row: &'a Row<'a>,
-    pub damage: Option<String>,
-}
-
-impl Columns<'_> {
-    pub fn get<T: FromSql + Default>(&mut self, index: usize) -> T {
-        self.get_or(index, T::default())
-    }
-
-    fn get_or<T: FromSql>(&mut self, index: usize, otherwise: T) -> T {
-        self.row.get(index).unwrap_or_else(|_| {
-            // The decoder's own error may quote the stored text, so only the column is named.
-            let column = self.row.as_ref().column_name(index).unwrap_or_default();
-            self.damage.get_or_insert_with(|| format!("its column \"{column}\" cannot be decoded"));
-            otherwise
-        })
     }
 }
 

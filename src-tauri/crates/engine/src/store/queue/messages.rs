@@ -3,10 +3,9 @@
 use rusqlite::{Connection, params};
 
 use super::Job;
-use super::job::Columns;
 use crate::Answer;
 use crate::rules::Rendered;
-use crate::store::sql::{Json, Result, Sql};
+use crate::store::sql::{Columns, Json, Result, Sql};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct StoredMessage {
@@ -21,7 +20,7 @@ pub(crate) struct StoredMessage {
 /// `None` once pruned.
 pub(crate) fn get(db: &Connection, job: &Job) -> Result<Option<StoredMessage>> {
     db.maybe("SELECT text, title, html, files, answer FROM texts WHERE job = ?", [job.seq], |row| {
-        let mut columns = Columns { row, damage: None };
+        let mut columns = Columns::of(row);
         let message = columns.get::<Option<String>>(0).map(|text| Rendered {
             text,
             title: columns.get(1),

@@ -9,6 +9,7 @@ pub(crate) mod messages;
 pub(crate) mod moves;
 pub(crate) mod names;
 mod new_job;
+pub(crate) mod retention;
 mod rule_copy;
 pub(crate) mod rules;
 mod stage;
@@ -36,7 +37,7 @@ pub(crate) fn jobs_of_event(db: &Connection, event: i64) -> Result<Vec<Job>> {
 }
 
 pub(crate) fn jobs_of_item(db: &Connection, item: &str) -> Result<Vec<Job>> {
-    select(db, "WHERE event = (SELECT seq FROM events WHERE item = ?) ORDER BY seq", [item])
+    events::row_of(db, item)?.map_or(Ok(Vec::new()), |event| jobs_of_event(db, event))
 }
 
 pub(crate) fn find_job(db: &Connection, id: &str) -> Result<Option<Job>> {

@@ -100,3 +100,41 @@ SELECT rule, count(*), max(matched_at) FROM (
     SELECT rule, min(created) AS matched_at FROM jobs JOIN events ON events.seq = jobs.event
     WHERE rule IS NOT NULL AND source IS NOT NULL GROUP BY event, rule
 ) GROUP BY rule;
+
+-- The same columns as before. Only a new table can be rid of the unique index on `item`.
+CREATE TABLE new_events (
+    seq         INTEGER PRIMARY KEY,
+    item        TEXT NOT NULL,
+    -- The source's uid. NULL for the event of a digest, which stands for many items.
+    source      TEXT,
+    source_name TEXT NOT NULL,
+    key         TEXT NOT NULL,
+    locator     TEXT,
+    sender      TEXT,
+    received    INTEGER NOT NULL
+) STRICT;
+INSERT INTO new_events SELECT * FROM events;
+DROP TABLE events;
+ALTER TABLE new_events RENAME TO events;
+
+-- Finds an event by its item's id. It works as `item_ids` does in the item store, whose schema says why.
+CREATE TABLE event_ids (
+    level  INTEGER NOT NULL,
+    prefix TEXT NOT NULL,
+    event  INTEGER NOT NULL,
+    PRIMARY KEY (level, prefix, event)
+) STRICT, WITHOUT ROWID;
+INSERT INTO event_ids (level, prefix, event) SELECT 1, substr(item, 2, 6), seq FROM events ORDER BY 2, 3;
+
+CREATE TRIGGER event_is_unique BEFORE INSERT ON events BEGIN
+    SELECT RAISE(ABORT, 'an item has only one event') FROM event_ids x CROSS JOIN events e ON e.seq = x.event
+    WHERE x.level IN (0, 1) AND x.prefix = substr(new.item, 2, 6) AND e.item = new.item;
+END;
+CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
+    INSERT INTO event_ids (level, prefix, event) VALUES (0, substr(new.item, 2, 6), new.seq);
+END;
+CREATE TRIGGER event_ids_moved AFTER INSERT ON events WHEN new.seq % 1024 = 0 BEGIN
+    UPDATE event_ids SET level = 1
+    WHERE level = 0 AND prefix BETWEEN substr('0123456789abcdefghijklmnopqrstuv', new.seq / 1024 % 32 + 1, 1)
+        AND substr('0123456789abcdefghijklmnopqrstuv', new.seq / 1024 % 32 + 1, 1) || 'z';
+END;

@@ -17,6 +17,7 @@ pub enum Mishap {
     Crash,
     ErrorOnce,
     ErrorFromThenOn,
+    FullFromThenOn,
 }
 
 #[derive(Default)]
@@ -84,6 +85,7 @@ impl Disk {
             Some((_, Mishap::Crash)) => self.has_crashed = true,
             Some((_, Mishap::ErrorOnce)) => return Err(ffi::SQLITE_IOERR),
             Some((_, Mishap::ErrorFromThenOn)) => self.failing.push(("", ffi::SQLITE_IOERR)),
+            Some((_, Mishap::FullFromThenOn)) => self.failing.push(("", ffi::SQLITE_FULL)),
             None => {}
         }
         let (path, _, real) = &self.open[&file];

@@ -168,6 +168,9 @@ pub enum Reply {
     RefuseAccess,
     ArriveSilently,
     VanishSilently,
+    /// These two repeat the text in their answer.
+    AcceptAndQuote,
+    RefuseAndQuote,
 }
 
 #[derive(Default)]
@@ -307,7 +310,7 @@ impl Destination for FakeDestination {
             let choked = (service.chokes_on == Some(&delivery.text)).then_some(Reply::Fail);
             let reply =
                 choked.or_else(|| service.script.pop_front()).or(service.usual).unwrap_or(Reply::Accept);
-            if matches!(reply, Reply::Accept | Reply::ArriveSilently) {
+            if matches!(reply, Reply::Accept | Reply::AcceptAndQuote | Reply::ArriveSilently) {
                 service.arrived.push((delivery.id.clone(), delivery.text.clone()));
                 service.on_arrival.iter().for_each(|act| act(&delivery.text));
             }
@@ -322,6 +325,13 @@ impl Destination for FakeDestination {
                 let answer = self.service.lock().answer.unwrap_or(str::to_owned);
                 Outcome::Delivered(Receipt { proof: "receipt".into(), output: Some(answer(&delivery.text)) })
             }
+            Reply::AcceptAndQuote => {
+                Outcome::Delivered(Receipt::new(format!("HTTP 200 OK: {}", delivery.text)))
+            }
+            Reply::RefuseAndQuote => Outcome::Refused(
+                Scope::Message,
+                Fault::setup("Bad message", "Mend it.").with_detail(&delivery.text),
+            ),
             Reply::Fail => Outcome::Later(Fault::passing("The service failed")),
             Reply::Unreachable => Outcome::Later(no_network()),
             Reply::RateLimit(wait) => {

@@ -42,7 +42,7 @@ fn awaiting_approval(rule: &str, total: u64) -> (String, Fault, String) {
 
 fn over_limit(rule: &str, total: u64) -> (String, Fault, String) {
     let fault = Fault::setup(
-        format!("The rule \"{rule}\" matched more often than its `limit` allows"),
+        format!("The rule \"{rule}\" matched more often than its limit allows"),
         "Run `waybill approve` to see what is held. Release it all with `waybill approve --rule RULE`, or close \
          it with `waybill dismiss --rule RULE`.",
     );

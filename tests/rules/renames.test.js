@@ -60,6 +60,7 @@ test('a rename that cannot be made changes nothing and says why', async (t) => {
     [['log', 'x', '--kind', 'thing'], /source.*destination.*rule/],
     [['log', 'relay'], /already/],
     [['log', 'log'], /same/],
+    [['relay', 'tag:work', '--kind', 'source'], /as a tag/],
     [['log', ''], /empty/],
     [['log', 'a\nb'], /control character/],
     [['relay', 'waybill send', '--kind', 'source'], /taken/],

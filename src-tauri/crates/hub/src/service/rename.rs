@@ -80,6 +80,8 @@ fn check_new_name(old: &str, new: &str) -> Result<(), RequestError> {
         "is empty"
     } else if new.trim() != new || new.contains(char::is_control) {
         "has a space at one end, or a control character"
+    } else if new.starts_with("tag:") {
+        "starts with \"tag:\", which rules read as a tag"
     } else if new == old {
         "is the same as the old one"
     } else {

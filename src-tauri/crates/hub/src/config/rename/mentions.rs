@@ -25,7 +25,8 @@ pub struct Mentions {
 impl Mentions {
     pub fn new(kind: NameKind, old: &str, new: &str) -> Result<Self, RequestError> {
         let old = escape(old);
-        let quoted = format!(r#"'{old}'|"{old}""#);
+        // The last form is how a TOML string in double quotes spells the one before.
+        let quoted = format!(r#"'{old}'|"{old}"|\\"{old}\\""#);
         // Not `fields.source`, which is a value of the item's own.
         let (start, source) = (r"(?:^|[^.\w])", r"(?:item\.)?source\b");
         let (uses, doubtful) = match kind {
@@ -99,6 +100,7 @@ impl Mentions {
             Some('.') if is_identifier(&self.new) => format!(".{}", self.new),
             Some('.') => format!("[{}]", quoted('\'')),
             Some('"') => quoted('"'),
+            Some('\\') => quoted('"').replace('"', "\\\""),
             _ => quoted('\''),
         }
     }

@@ -35,18 +35,19 @@ pub fn apply(text: &str, kind: NameKind, old: &str, new: &str) -> Result<Rewritt
     let (mut changes, mut doubtful_lines) = (Vec::new(), Vec::new());
     for (value, usage) in strings(document.as_item(), kind) {
         let (Some(span), Some(content)) = (value.span(), value.as_str()) else { continue };
-        let wanted = match usage {
-            Use::Name if content == old => new.to_owned(),
+        let written = &text[span.clone()];
+        let (wanted, edited_in_place) = match usage {
+            Use::Name if content == old => (new.to_owned(), written.replacen(old, new, 1)),
             Use::Name => continue,
             Use::Code(syntax) => {
                 if mentions.is_doubtful(content, syntax) {
                     doubtful_lines.push(1 + text[..span.start].matches('\n').count());
                 }
-                mentions.rewrite(content, syntax)
+                (mentions.rewrite(content, syntax), mentions.rewrite(written, syntax))
             }
         };
         if wanted != content {
-            changes.push((span.clone(), respell(&text[span], content, &wanted)));
+            changes.push((span, spell_string(&wanted, edited_in_place)));
         }
     }
     doubtful_lines.sort();
@@ -58,7 +59,7 @@ pub fn apply(text: &str, kind: NameKind, old: &str, new: &str) -> Result<Rewritt
     }
     // A table's name can stand in several headers and dotted keys, and a parse gives the place of only one.
     while let Some(span) = table_name(&rewritten.text, kind, old)? {
-        let spelling = respell_key(&rewritten.text[span.clone()], new);
+        let spelling = spell_key(&rewritten.text[span.clone()], new);
         rewritten.replace(span, &spelling);
     }
     Ok(rewritten)
@@ -132,26 +133,17 @@ fn plain_values(value: &Value) -> Vec<&Value> {
     }
 }
 
-/// `wanted` as a TOML string, in the quotes and line endings of `written` where they can hold it.
-fn respell(written: &str, content: &str, wanted: &str) -> String {
-    let line_ends = |text: &str| match written.contains("\r\n") {
-        true => text.replace("\r\n", "\n").replace('\n', "\r\n"),
-        false => text.to_owned(),
-    };
-    let escaped = |text: &str| {
-        let quoted = serde_json::Value::from(text).to_string();
-        quoted[1..quoted.len() - 1].to_owned()
-    };
-    let candidates = [(line_ends(content), line_ends(wanted)), (escaped(content), escaped(wanted))];
-    let means_wanted =
-        |text: &String| text.parse::<Value>().is_ok_and(|value| value.as_str() == Some(wanted));
-    let respelled = candidates.iter().map(|(old, new)| written.replacen(old, new, 1)).find(means_wanted);
-    // One line, so that the lines after it keep their numbers wherever it had one line before.
-    respelled.unwrap_or_else(|| format!("\"{}\"", escaped(wanted)))
+/// The string as it was written, with the name replaced, unless its quotes cannot hold the new name.
+fn spell_string(wanted: &str, edited_in_place: String) -> String {
+    match edited_in_place.parse::<Value>() {
+        Ok(value) if value.as_str() == Some(wanted) => edited_in_place,
+        // A JSON string is a TOML string too, and stays on one line.
+        _ => serde_json::Value::from(wanted).to_string(),
+    }
 }
 
 /// Keeps the key's quotes if it had any and they can hold the new name.
-fn respell_key(written: &str, new: &str) -> String {
+fn spell_key(written: &str, new: &str) -> String {
     let quote = written.chars().next().filter(|first| matches!(first, '"' | '\''));
     let quoted = quote.map(|quote| format!("{quote}{new}{quote}"));
     let means_new = |text: &String| text.parse::<Key>().is_ok_and(|key| key.get() == new);

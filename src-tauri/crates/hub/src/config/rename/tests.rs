@@ -50,6 +50,11 @@ fn conditions_and_templates_follow() {
 }
 
 #[test]
+fn the_escapes_around_a_name_stay_as_written() {
+    check(Destination, "[[rules]]\ntext = \"\"\"\n\\u00e9 \\\n  {{ results.@ }}\\t\r\n{{ results[\\\"@\\\"] }}\"\"\"\n");
+}
+
+#[test]
 fn a_use_that_is_not_known_is_left_and_reported() {
     let file = "[[rules]]\nname = 'a'\nwhen = \"source | lower == 'old'\"\n";
     let rewritten = apply(file, Source, "old", "new").expect("the file is valid");

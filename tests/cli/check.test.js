@@ -94,7 +94,8 @@ test('a mistake in a newer key names its line, in a branch too', async (t) => {
 test('attach for a destination that carries no files is a warning, except for a mailbox', async (t) => {
   const targets = log + answer('script', 'text') + destination('filed', { type: 'mailbox', flags: ['seen'] });
   const rules = rule('tag:mail', ['log', 'script', 'filed'], { name: 'All', attach: true })
-    + rule('inbox', null, { name: 'Split', attach: '*.pdf' }) + branch('log', { when: 'title', attach: false }) + branch('log');
+    + rule('inbox', null, { name: 'Split', attach: '*.pdf' }) + branch('log', { when: 'title', attach: false }) + branch('log')
+    + rule('inbox', 'log', { name: 'For its step', via: 'script', attach: true });
   const found = await warnings(createHome(t, imap({ password: 'x', tags: 'mail' }) + targets + rules));
   assert.equal(found.length, 2, found.join('\n'));
   assert.match(found[0], /`attach` of rule 1: in "All", "log" gets the message without its files/);

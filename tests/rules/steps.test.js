@@ -42,6 +42,7 @@ test('the answer chooses the branch, and the history says when none holds', asyn
   const [other, receipt] = await home.json('items');
   assert.match((await home.ok('why', receipt.id)).stdout, /Rule +Triage, branch 2/);
   assert.match((await home.ok('why', other.id)).stdout, /no branch|none of .* branches/i);
+  assert.match((await home.ok('items', '--limit', '1')).stdout, /queued: step ran /);
 });
 
 test('a preview shows steps and each possible branch, and runs nothing', async (t) => {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use waybill_hub::engine::view::v2::{JobHold, JobState};
+use waybill_hub::engine::view::v2::{JobBrief, JobHold, JobRole, JobState};
 use waybill_hub::engine::{Attachment, Item};
 
 /// Control characters, and the marks that reverse the text after them.
@@ -64,6 +64,14 @@ pub fn hold_reason(hold: JobHold) -> &'static str {
 pub fn job_state(state: JobState, hold: Option<JobHold>) -> String {
     hold.filter(|_| state == JobState::OnHold)
         .map_or_else(|| label(state), |hold| hold_reason(hold).to_owned())
+}
+
+/// A step that ran has sent nothing yet, so it must not make its item look delivered.
+pub fn brief_state(job: &JobBrief) -> String {
+    match (job.role, job.state) {
+        (JobRole::Step, JobState::Delivered) => "step ran".to_owned(),
+        _ => job_state(job.state, job.hold),
+    }
 }
 
 pub fn describe_file(file: &Attachment) -> String {

@@ -15,7 +15,7 @@ const QUIET: Duration = Duration::from_secs(1);
 
 pub async fn follow(engine: Engine) {
     if let Err(error) = report_changes(&engine).await {
-        // Nothing is stuck: the engine still infers the network's state from its own failures.
+        // A log line is enough, since the engine still infers the network's state from its own failures.
         tracing::warn!(%error, "network changes cannot be followed");
         engine.set_network(true);
     }
@@ -28,7 +28,7 @@ async fn report_changes(engine: &Engine) -> io::Result<()> {
     let mut addresses = settle(&mut watcher).await?;
     while watcher.try_next().await?.is_some() {
         let before = std::mem::replace(&mut addresses, settle(&mut watcher).await?);
-        // Each report of a network retries what has failed, so only a new address is worth one.
+        // Each report makes the engine retry what has failed, so only a new address is reported.
         if !addresses.is_subset(&before) {
             engine.set_network(true);
         } else if addresses.is_empty() && !before.is_empty() {

@@ -141,7 +141,7 @@ pub async fn dismiss_refused(client: &mut Client, target: DismissTarget, out: &m
     let query = JobQuery { limit: Some(1), ..all.clone() };
     client.ask::<serde_json::Value>(v2::Request::Jobs { query }).await?;
     let jobs = pages::jobs(client, JobQuery { states: Some(vec![JobState::Refused]), ..all }).await?;
-    // A digest closes its entries.
+    // The entries of a digest are closed together with it.
     let ids: Vec<_> = jobs.into_iter().filter(|job| job.digest.is_none()).map(|job| job.id).collect();
     report_dismissed(dismiss(client, &ids).await?, "message", out)
 }

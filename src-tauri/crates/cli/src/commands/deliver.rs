@@ -47,7 +47,10 @@ pub async fn send(client: &mut Client, message: Outgoing, wait: Duration, out: &
         }
         report.print(out);
         if needs_hub {
-            out.line("  It stays queued, and goes when Waybill next runs.");
+            out.line(match report.progress {
+                Progress::OnHold => "  It stays queued, and goes when Waybill runs after that.",
+                _ => "  It stays queued, and goes when Waybill next runs.",
+            });
         }
     });
     // Leaving now would cut off the other messages that this command began to send.

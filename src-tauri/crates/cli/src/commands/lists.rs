@@ -9,7 +9,7 @@ use waybill_hub::v2::Request;
 use super::Outcome;
 use crate::output::{Output, remark};
 use crate::suggest;
-use crate::text::{excerpt, headline, job_state, label, local, sentence};
+use crate::text::{brief_state, excerpt, headline, job_state, label, local, sentence};
 
 const PAGE: u32 = 250;
 
@@ -27,13 +27,8 @@ pub async fn items(client: &mut Client, query: ItemQuery, limit: u32, out: &mut 
 fn item_row(view: &ItemView) -> Vec<String> {
     let item = &view.item;
     // "Queued" alone would make a delivered item look like a refused one.
-    let mut outcomes: Vec<_> = view
-        .jobs
-        .iter()
-        .flatten()
-        .map(|job| job_state(job.state, job.hold))
-        .chain(view.reason.map(label))
-        .collect();
+    let mut outcomes: Vec<_> =
+        view.jobs.iter().flatten().map(brief_state).chain(view.reason.map(label)).collect();
     outcomes.sort();
     outcomes.dedup();
     let state = match outcomes.is_empty() {

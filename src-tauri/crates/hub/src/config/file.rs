@@ -75,7 +75,7 @@ impl Text {
             return Err(conflict());
         }
         staged.persist(&target).map_err(|lost| failed(lost.error))?;
-        // Or a power cut could bring back a sender who was removed.
+        // The folder is synced too, since a power cut could otherwise undo the save.
         #[cfg(unix)]
         File::open(target.with_file_name(".")).and_then(|folder| folder.sync_all()).map_err(failed)?;
         Ok(())

@@ -25,7 +25,8 @@ impl Watch {
         Self { path, files: Vec::new(), watcher: None, touched: Arc::default() }
     }
 
-    /// Watches the file that the path now leads to. Call it before each reading of the file, since a link may have been pointed elsewhere.
+    /// Watches the file that the path now leads to. Call it before each reading, since a link may have
+    /// been pointed elsewhere.
     pub async fn renewed(mut self) -> Self {
         let path = self.path.clone();
         let renewing = tokio::task::spawn_blocking(move || {

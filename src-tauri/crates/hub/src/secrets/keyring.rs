@@ -73,7 +73,7 @@ impl Keyring {
         loop {
             let call = last.get_or_insert_with(|| task.clone().start());
             let answer = (&mut call.answer).await;
-            // A late answer to the same question counts, or a prompt that takes long could never succeed.
+            // The answer to an earlier call for the same task is used, so that a slow unlock still succeeds.
             if last.take().is_some_and(|call| call.task == task) {
                 return answer.map_err(unavailable)?.map_err(describe);
             }

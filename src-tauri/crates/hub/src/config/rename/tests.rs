@@ -51,7 +51,10 @@ fn conditions_and_templates_follow() {
 
 #[test]
 fn the_escapes_around_a_name_stay_as_written() {
-    check(Destination, "[[rules]]\ntext = \"\"\"\n\\u00e9 \\\n  {{ results.@ }}\\t\r\n{{ results[\\\"@\\\"] }}\"\"\"\n");
+    check(
+        Destination,
+        "[[rules]]\ntext = \"\"\"\n\\u00e9 \\\n  {{ results.@ }}\\t\r\n{{ results[\\\"@\\\"] }}\"\"\"\n",
+    );
 }
 
 #[test]

@@ -11,14 +11,14 @@ struct Route<'a> {
     /// The path of its table in the file.
     table: Vec<String>,
     to: &'a [String],
-    /// Its own `attach`, or else its rule's.
+    /// Its own `attach`, or else its rule's, unless that is there for a step.
     attach: Option<&'a Attach>,
 }
 
 pub fn warnings(config: &Config) -> Vec<ConfigError> {
     let mut found = Vec::new();
     for (index, rule) in config.rules.iter().enumerate() {
-        for route in routes(index, rule) {
+        for route in routes(index, rule, config) {
             let table: Vec<_> = route.table.iter().map(String::as_str).collect();
             for destination in route.to.iter().filter_map(|name| config.destination(name)) {
                 let subject = format!("in \"{}\", \"{}\"", rule.name, destination.name);
@@ -42,15 +42,18 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
     found
 }
 
-fn routes(index: usize, rule: &RuleDefinition) -> Vec<Route<'_>> {
+fn routes<'a>(index: usize, rule: &'a RuleDefinition, config: &Config) -> Vec<Route<'a>> {
+    let mut steps = rule.via.iter().filter_map(|name| config.destination(name));
+    let step_reads_files = steps.any(|step| step.connector.carries_files());
+    let of_rule = rule.attach.as_ref().filter(|_| !step_reads_files);
     let table = vec!["rules".to_owned(), index.to_string()];
     if rule.then.is_empty() {
-        return vec![Route { table, to: &rule.to, attach: rule.attach.as_ref() }];
+        return vec![Route { table, to: &rule.to, attach: of_rule }];
     }
     let branches = rule.then.iter().enumerate().map(|(position, branch)| Route {
         table: [table.as_slice(), &["then".to_owned(), position.to_string()]].concat(),
         to: &branch.to,
-        attach: branch.attach.as_ref().or(rule.attach.as_ref()),
+        attach: branch.attach.as_ref().or(of_rule),
     });
     branches.collect()
 }

@@ -47,6 +47,9 @@ pub(super) fn survey(survey: &mut Survey, on: &ComponentRef, line: &Line) {
         }
         // A pause, a refusal and a restore are each a problem of their own.
         (Some(_), _) => {}
+        (None, _) if survey.core.loops.wait_of(&on.name, survey.now).is_some() => {
+            show_progress(survey, on, "waiting to see whether a rule runs in a loop".to_owned());
+        }
         (None, Some(pace)) => {
             show_progress(survey, on, "waiting for the service's rate limit".to_owned());
             if pace.until.since(pace.from) > ORDINARY {

@@ -88,6 +88,18 @@ fn a_loop_is_found_when_it_grows_runs_in_parallel_or_goes_through_a_step() {
 }
 
 #[test]
+fn a_destination_that_waits_for_a_test_says_so() {
+    let rig = Rig::started();
+    on_arrival(&rig, &rig.chat, |source, _| append(source, "done"));
+    append(&rig.mail, "once");
+    let progress = (0..100).find_map(|_| {
+        rig.pass(LATENCY);
+        rig.component("chat").progress
+    });
+    assert_eq!(progress.unwrap(), "waiting to see whether a rule runs in a loop");
+}
+
+#[test]
 fn mending_the_rule_ends_the_problem_at_once() {
     let mut rig = Rig::started();
     on_arrival(&rig, &rig.chat, |source, _| append(source, "done"));

@@ -32,7 +32,7 @@ impl JobMaker<'_> {
         if self.rule.digest.is_some() {
             return self.digest_entries(now);
         }
-        self.step_or_messages(steps_done, |error| Err(error))
+        self.step_or_messages(steps_done, Err)
     }
 
     /// After a step has answered. The answer must be stored whatever happens, so a message whose template

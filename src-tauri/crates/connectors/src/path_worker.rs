@@ -11,7 +11,7 @@ use waybill_engine::{Fault, FaultKind, timeout};
 /// cancelled, so later ones wait for it and take no thread of their own.
 pub struct PathWorker {
     path: PathBuf,
-    turn: Arc<Mutex<()>>,
+    lock: Arc<Mutex<()>>,
 }
 
 impl PathWorker {
@@ -19,7 +19,7 @@ impl PathWorker {
     pub const OPEN_LIMIT: Duration = Duration::from_secs(10);
 
     pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), turn: Arc::default() }
+        Self { path: path.to_owned(), lock: Arc::default() }
     }
 
     /// Work that has begun goes on when this future is dropped.
@@ -27,9 +27,9 @@ impl PathWorker {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Fault> {
-        let turn = self.turn.clone().lock_owned().await;
+        let lock = self.lock.clone().lock_owned().await;
         let finished = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _lock = lock;
             work()
         });
         finished.await.map_err(|error| {

@@ -228,7 +228,7 @@ impl Destination for Ntfy {
     }
 
     fn rest(&self) -> Duration {
-        self.pace.rest()
+        self.pace.wait()
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {

@@ -16,12 +16,12 @@ impl Pace {
         Self { burst, interval, full: Mutex::new(Instant::now()) }
     }
 
-    /// Rests only when it is told to [`hold`](Self::hold).
+    /// Asks for a wait only when it is told to [`hold`](Self::hold).
     pub fn unlimited() -> Self {
         Self::new(1, Duration::ZERO)
     }
 
-    pub fn rest(&self) -> Duration {
+    pub fn wait(&self) -> Duration {
         self.full.lock().saturating_duration_since(Instant::now()).saturating_sub(self.slack())
     }
 
@@ -48,7 +48,7 @@ mod tests {
     async fn seconds_to_send(pace: &Pace, count: usize) -> u64 {
         let start = Instant::now();
         for _ in 0..count {
-            tokio::time::sleep(pace.rest()).await;
+            tokio::time::sleep(pace.wait()).await;
             pace.spend();
         }
         start.elapsed().as_secs()

@@ -163,8 +163,8 @@ async fn dial(Server { host, port, .. }: &Server) -> Result<TcpStream, Fault> {
         let remedy = "Check the network connection, and the spelling of the host.";
         Fault::name_not_found(host, remedy).with_detail(error)
     })?;
-    let attempt = |(address, turn)| async move {
-        sleep(STAGGER * turn).await;
+    let attempt = |(address, position)| async move {
+        sleep(STAGGER * position).await;
         let stream = within(deadline, TcpStream::connect(address)).await?;
         stream.set_nodelay(true).map(|()| stream)
     };

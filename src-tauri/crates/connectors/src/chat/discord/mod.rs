@@ -225,7 +225,7 @@ impl Destination for Discord {
     }
 
     fn rest(&self) -> Duration {
-        self.pace.rest()
+        self.pace.wait()
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {

@@ -176,10 +176,8 @@ fn formatted_body(text: &str, message: &Message) -> Option<String> {
 
 fn file_content(file: &MessageFile, address: &str) -> Value {
     let (name, media_type) = (outgoing::name(file), outgoing::media_type(file));
-    let kind = match media_type.split('/').next() {
-        Some(kind @ ("image" | "audio" | "video")) => kind,
-        _ => "file",
-    };
+    let shown_kinds = ["image", "audio", "video"];
+    let kind = media_type.split('/').next().filter(|kind| shown_kinds.contains(kind)).unwrap_or("file");
     let info = json!({ "mimetype": media_type, "size": file.size });
     json!({ "msgtype": format!("m.{kind}"), "body": name, "filename": name, "url": address, "info": info })
 }

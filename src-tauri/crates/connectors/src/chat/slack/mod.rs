@@ -176,7 +176,7 @@ impl Destination for Slack {
     }
 
     fn rest(&self) -> Duration {
-        self.pace.rest()
+        self.pace.wait()
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {

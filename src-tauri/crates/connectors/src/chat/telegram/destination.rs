@@ -165,7 +165,7 @@ impl Destination for Telegram {
     }
 
     fn rest(&self) -> Duration {
-        self.pace.rest()
+        self.pace.wait()
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {

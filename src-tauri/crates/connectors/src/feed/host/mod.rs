@@ -22,7 +22,7 @@ use queue::{Queue, Record};
 
 const LARGEST_FEED: usize = 20 * 1024 * 1024;
 /// A request that takes longer lets its host's next one start.
-const TURN: Duration = Duration::from_millis(500);
+const HEAD_START: Duration = Duration::from_millis(500);
 /// A request that takes longer is slow.
 const QUICK: Duration = Duration::from_secs(1);
 /// Bounds the memory that downloads take together.
@@ -38,13 +38,14 @@ static QUICK_CONNECTIONS: LazyLock<Queue> =
 static SLOW_CONNECTIONS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(http::socket_share()));
 
 struct Host {
-    turn: Queue,
-    rest: Mutex<Range<Timestamp>>,
+    queue: Queue,
+    /// The time for which the host asked to be left alone.
+    named_wait: Mutex<Range<Timestamp>>,
 }
 
 impl Host {
     fn of(url: &Url) -> Arc<Self> {
-        let new = || Arc::new(Self { turn: Queue::new(1), rest: Mutex::default() });
+        let new = || Arc::new(Self { queue: Queue::new(1), named_wait: Mutex::default() });
         HOSTS.lock().entry(url.origin().ascii_serialization()).or_insert_with(new).clone()
     }
 }
@@ -85,39 +86,44 @@ impl Visit {
         if self.record != Record::Hung
             && let Some(request) = request.try_clone()
         {
-            let turn = self.take_turn(&host, url).await?;
+            let permit = self.wait_for_host(&host, url).await?;
             let connection = QUICK_CONNECTIONS.wait(self.record).await;
-            if let Some(result) = leave_when_slow(connection, self.exchange(&host, turn, url, request)).await
+            if let Some(result) =
+                leave_when_slow(connection, self.exchange(&host, permit, url, request)).await
             {
                 return result;
             }
         }
         let _connection = SLOW_CONNECTIONS.acquire().await;
-        self.exchange(&host, self.take_turn(&host, url).await?, url, request).await
+        self.exchange(&host, self.wait_for_host(&host, url).await?, url, request).await
     }
 
-    async fn take_turn<'a>(&self, host: &'a Host, url: &Url) -> Result<Option<SemaphorePermit<'a>>, Fault> {
-        let turn = host.turn.wait(self.record).await;
-        let (rest, now) = (host.rest.lock().clone(), self.clock.after(Duration::ZERO));
-        if rest.contains(&now) {
-            return Err(resting(url, now.duration_until(rest.end).unsigned_abs()));
+    async fn wait_for_host<'a>(
+        &self,
+        host: &'a Host,
+        url: &Url,
+    ) -> Result<Option<SemaphorePermit<'a>>, Fault> {
+        let permit = host.queue.wait(self.record).await;
+        let (wait, now) = (host.named_wait.lock().clone(), self.clock.after(Duration::ZERO));
+        if wait.contains(&now) {
+            return Err(asked_to_wait(url, now.duration_until(wait.end).unsigned_abs()));
         }
-        Ok(turn)
+        Ok(permit)
     }
 
     async fn exchange(
         &self,
         host: &Host,
-        turn: Option<SemaphorePermit<'_>>,
+        permit: Option<SemaphorePermit<'_>>,
         url: &Url,
         request: RequestBuilder,
     ) -> Result<Reply, Fault> {
         let (began, now) = (Instant::now(), self.clock.after(Duration::ZERO));
         let mut exchange = pin!(http::fetch(request, LARGEST_FEED));
-        let result = match timeout(TURN, &mut exchange).await {
+        let result = match timeout(HEAD_START, &mut exchange).await {
             Ok(result) => result,
             Err(_) => {
-                drop(turn);
+                drop(permit);
                 exchange.await
             }
         };
@@ -128,10 +134,10 @@ impl Visit {
         match (reply.status, reply.retry_after()) {
             (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE, Some(wait)) => {
                 // From a little before now, as other fetches carry their own copy of the clock. A clock that
-                // is set further back ends the rest, and does not stretch it.
-                *host.rest.lock() = now.checked_sub(TURN).unwrap_or(now)..self.clock.after(wait);
+                // is set further back ends the wait, and does not stretch it.
+                *host.named_wait.lock() = now.checked_sub(HEAD_START).unwrap_or(now)..self.clock.after(wait);
                 // Without the page, which may repeat a cookie.
-                Err(Reply { body: Vec::new(), ..reply }.explain(resting(url, wait)))
+                Err(Reply { body: Vec::new(), ..reply }.explain(asked_to_wait(url, wait)))
             }
             _ => Ok(reply),
         }
@@ -159,7 +165,7 @@ async fn leave_when_slow<T>(
     }
 }
 
-fn resting(url: &Url, wait: Duration) -> Fault {
+fn asked_to_wait(url: &Url, wait: Duration) -> Fault {
     let cause = format!("{} asks Waybill to wait", url.host_str().unwrap_or_default());
     Fault::new(FaultKind::Busy, cause, "Waybill tries again when the wait is over.").with_wait(Some(wait))
 }

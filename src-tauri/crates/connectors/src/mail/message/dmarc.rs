@@ -51,8 +51,8 @@ impl Verifier {
             .take(if self.several_headers { usize::MAX } else { 1 })
             .map(bare)
             .take_while(|header| self.wrote(header))
-            .find_map(|header| passes(&header, &domain.to_lowercase()))
-            .unwrap_or(false)
+            .find_map(|header| verdict(&header, &domain.to_lowercase()))
+            == Some(Verdict::Pass)
     }
 
     fn wrote(&self, header: &str) -> bool {
@@ -63,8 +63,14 @@ impl Verifier {
     }
 }
 
+#[derive(PartialEq)]
+enum Verdict {
+    Pass,
+    Fail,
+}
+
 /// `None` when the header says nothing of DMARC. All that it says must agree.
-fn passes(header: &str, domain: &str) -> Option<bool> {
+fn verdict(header: &str, domain: &str) -> Option<Verdict> {
     let header = header.replace(" =", "=").replace("= ", "=");
     let verdicts = header.split(';').filter_map(|result| {
         let mut words = result.split_whitespace();
@@ -72,7 +78,7 @@ fn passes(header: &str, domain: &str) -> Option<bool> {
         let judged = words.find_map(|word| word.strip_prefix("header.from="));
         Some(verdict == "pass" && judged.is_none_or(|judged| domain_of(judged).unwrap_or(judged) == domain))
     });
-    verdicts.reduce(|a, b| a && b)
+    verdicts.reduce(|a, b| a && b).map(|all_pass| if all_pass { Verdict::Pass } else { Verdict::Fail })
 }
 
 /// In lower case, without the comments and quoted separators through which a sender's words get in.

@@ -12,7 +12,8 @@ pub enum NoPayload {
 }
 
 impl Origin {
-    /// Downloads nothing if the item already lists more than [`crate::Source::payload_limit`].
+    /// Downloads nothing if the item already lists more than [`crate::Source::payload_limit`]. A file that
+    /// the source gives without a name gets the one that the item lists.
     pub async fn payload(&self, item: &Item) -> Result<Payload, NoPayload> {
         let listed =
             item.content.attachments.iter().filter_map(|file| file.size).fold(0, u64::saturating_add);
@@ -21,12 +22,20 @@ impl Origin {
             let detail = format!("they are {} MB", listed.div_ceil(1 << 20));
             return Err(NoPayload::TooLarge(Fault::past_payload_limit(limit).with_detail(detail)));
         }
-        self.source.payload(&self.item).await.map_err(|fault| {
+        let mut payload = self.source.payload(&self.item).await.map_err(|fault| {
             match limit.is_some_and(|limit| fault.cause == Fault::past_payload_limit(limit).cause) {
                 true => NoPayload::TooLarge(fault),
                 false => NoPayload::SourceFailed(fault),
             }
-        })
+        })?;
+        if let Payload::Attachments(files) = &mut payload {
+            for (file, listed) in files.iter_mut().zip(&item.content.attachments) {
+                if file.name.is_empty() {
+                    file.name = listed.file_name();
+                }
+            }
+        }
+        Ok(payload)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use reqwest::Method;
-use serde::{Deserialize, Serialize};
 use waybill_engine::{Attached, Fault, ItemRef, Payload};
 
 use super::api::{self, Api};
@@ -14,21 +13,15 @@ pub const LARGEST_DOWNLOAD: u64 = 20 << 20;
 /// On top of the usual time-out.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(240);
 
-/// A bot cannot read a message again, so an item's locator is the list of these, as JSON.
-#[derive(Serialize, Deserialize)]
-pub struct StoredFile {
-    pub id: String,
-    pub name: String,
-}
-
+/// A bot cannot read a message again, so an item's locator is the ids of its files, with spaces between.
+/// It outlives retention and so holds no names, which the engine takes from the item.
 pub async fn payload(api: &Api, item: &ItemRef) -> Result<Payload, Fault> {
     // A message with no file has no locator, and neither has one that an older Waybill saved.
     let Some(locator) = &item.locator else { return Ok(Payload::Nothing) };
-    let Ok(files) = serde_json::from_str::<Vec<StoredFile>>(locator) else { return Ok(Payload::Gone) };
     let mut attached = Vec::new();
-    for StoredFile { id, name } in files {
-        let Some(bytes) = download(api, &id).await? else { return Ok(Payload::Gone) };
-        attached.push(Attached { name, bytes });
+    for id in locator.split(' ') {
+        let Some(bytes) = download(api, id).await? else { return Ok(Payload::Gone) };
+        attached.push(Attached { name: String::new(), bytes });
     }
     Ok(Payload::Attachments(attached))
 }

@@ -1,10 +1,8 @@
 //! Turns an update into an item.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 use waybill_engine::{Attachment, Content, Offer, Standing};
-
-use super::files::StoredFile;
 
 pub const FIELDS: &[&str] = &["chat", "chat_title", "message_id", "name", "username"];
 
@@ -36,7 +34,7 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
         text(&author["first_name"]).or_else(|| text(&author["title"])),
         text(&author["username"]),
     ];
-    let (attachments, stored): (Vec<_>, Vec<_>) =
+    let (attachments, file_ids): (Vec<_>, Vec<_>) =
         MEDIA.iter().filter_map(|kind| Some(attachment(kind, message.get(kind)?))).unzip();
     let content = Content {
         sender,
@@ -55,12 +53,13 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
     } else {
         Standing::New
     };
-    let locator = (!stored.is_empty()).then(|| json!(stored).to_string());
+    let locator = (!file_ids.is_empty()).then(|| file_ids.join(" "));
     // Not the update's id: Telegram draws those anew after a quiet week.
     Some(Offer { standing, locator, ..Offer::new(format!("{bot}/{chat}/{number}"), content) })
 }
 
-fn attachment(kind: &str, media: &Value) -> (Attachment, StoredFile) {
+/// With the id by which it is downloaded.
+fn attachment<'a>(kind: &str, media: &'a Value) -> (Attachment, &'a str) {
     // A photo is a list of sizes, the largest last.
     let file = media.as_array().and_then(|sizes| sizes.last()).unwrap_or(media);
     let listed = Attachment {
@@ -71,7 +70,5 @@ fn attachment(kind: &str, media: &Value) -> (Attachment, StoredFile) {
             .map(str::to_owned),
         size: file["file_size"].as_u64(),
     };
-    let id = file["file_id"].as_str().unwrap_or_default().to_owned();
-    let stored = StoredFile { id, name: listed.file_name() };
-    (listed, stored)
+    (listed, file["file_id"].as_str().unwrap_or_default())
 }

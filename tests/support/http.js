@@ -18,7 +18,7 @@ export async function freePort() {
  * A reply is `{ status, headers, json }` or `{ status, headers, body }`, `'hang'` (never answer),
  * `'cut'` (drop the connection), or a function from the request to one of these. Replies pushed onto
  * `script` are used once each; then `reply` applies, which can be reassigned. `requests` holds each
- * `{ method, path, headers, body, json, at, status }`.
+ * `{ method, path, headers, bytes, body, json, port, at, status }`.
  */
 export async function mockHttp(t, reply = { json: {} }, { port = 0 } = {}) {
   const mock = { reply, script: [], requests: [] };
@@ -48,9 +48,10 @@ export async function mockHttp(t, reply = { json: {} }, { port = 0 } = {}) {
 
 /** `undefined` if the client went away before the end of its request. */
 async function read(incoming) {
-  const body = (await buffer(incoming).catch(() => undefined))?.toString();
-  if (body === undefined) return undefined;
+  const bytes = await buffer(incoming).catch(() => undefined);
+  if (bytes === undefined) return undefined;
+  const body = bytes.toString();
   const { method, url: path, headers } = incoming;
   const json = headers['content-type']?.includes('json') && body ? JSON.parse(body) : undefined;
-  return { method, path, headers, body, json, at: performance.now() };
+  return { method, path, headers, bytes, body, json, port: incoming.socket.remotePort, at: performance.now() };
 }

@@ -83,7 +83,16 @@ class Smtp:
                 "to": envelope.rcpt_tos,
                 "subject": mail["subject"],
                 "headers": {name.lower(): value for name, value in mail.items()},
-                "text": mail.get_body().get_content().replace("\r\n", "\n"),
+                "text": mail.get_body(("plain",)).get_content().replace("\r\n", "\n"),
+                "html": (html := mail.get_body(("html",))) and html.get_content().replace("\r\n", "\n"),
+                "files": [
+                    {
+                        "name": file.get_filename(),
+                        "type": file.get_content_type(),
+                        "base64": base64.b64encode(file.get_payload(decode=True)).decode(),
+                    }
+                    for file in mail.iter_attachments()
+                ],
                 "raw": envelope.content.decode(errors="replace"),
             }
         )

@@ -79,7 +79,9 @@ impl Connection {
 
     pub async fn body(&mut self, uid: u32) -> Result<Vec<u8>, Fault> {
         let bytes = self.fetch(&[uid], "BODY.PEEK[]").await?.remove(&uid).and_then(|fetched| fetched.bytes);
-        bytes.filter(|bytes| !bytes.is_empty()).ok_or_else(|| self.failed("no content came"))
+        let large_body = self.take_large_body();
+        let bytes = bytes.and_then(|bytes| if bytes.is_empty() { large_body } else { Some(bytes) });
+        bytes.ok_or_else(|| self.failed("no content came"))
     }
 
     async fn fetch(&mut self, uids: &[u32], items: &str) -> Result<BTreeMap<u32, Fetched>, Fault> {

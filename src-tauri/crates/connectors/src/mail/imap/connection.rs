@@ -14,12 +14,16 @@ const PROBE_PATIENCE: Duration = Duration::from_secs(10);
 /// The most that is read for one command.
 const REPLY_LIMIT: usize = LARGEST + (8 << 20);
 const MOST_RESPONSES: usize = 200_000;
+/// A mail of this size is read past the parser of responses, which would copy it.
+const LARGE_BODY: usize = 1 << 20;
 
 pub struct Connection {
     pub wire: Wire,
     capabilities: Vec<String>,
     commands: u64,
     state: State,
+    /// The large mail of the last reply, whose response holds an empty one in its place.
+    large_body: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +56,8 @@ impl Connection {
     /// Also says whether the server needs no login.
     pub async fn open(server: &Server) -> Result<(Self, bool), Fault> {
         let wire = Wire::connect(server, PATIENCE).await?;
-        let mut connection = Self { wire, capabilities: Vec::new(), commands: 0, state: State::Ready };
+        let mut connection =
+            Self { wire, capabilities: Vec::new(), commands: 0, state: State::Ready, large_body: None };
         let mut greeting = Vec::new();
         connection.wire.read_line(&mut greeting, 8 << 10).await?;
         let words = String::from_utf8_lossy(greeting.trim_ascii());
@@ -133,11 +138,15 @@ impl Connection {
 
     /// Sends the next line of the current command.
     pub async fn go_on(&mut self, line: &str) -> Result<Reply, Fault> {
-        self.state = State::Interrupted;
+        (self.state, self.large_body) = (State::Interrupted, None);
         self.wire.send_line(line).await?;
         let reply = self.read_reply().await?;
         self.state = if reply.end == End::Continue { State::Invited } else { State::Ready };
         Ok(reply)
+    }
+
+    pub fn take_large_body(&mut self) -> Option<Vec<u8>> {
+        self.large_body.take()
     }
 
     async fn read_reply(&mut self) -> Result<Reply, Fault> {
@@ -175,10 +184,25 @@ impl Connection {
             self.wire.read_line(&mut bytes, limit).await?;
             match literal_length(&bytes[start..]).filter(|_| bytes.starts_with(b"* ")) {
                 Some(length) if length > limit - bytes.len() => return Err(self.wire.too_long()),
-                Some(length) => self.wire.read_bytes(length, &mut bytes).await?,
+                Some(length) => self.read_literal(length, &mut bytes).await?,
                 None => return Ok(bytes),
             }
         }
+    }
+
+    /// `response` ends with the literal's `{n}`.
+    async fn read_literal(&mut self, length: usize, response: &mut Vec<u8>) -> Result<(), Fault> {
+        const WHOLE_MAIL: &[u8] = b"BODY[] ";
+
+        let brace = response.iter().rposition(|&byte| byte == b'{').unwrap_or_default();
+        let is_mail =
+            response[brace.saturating_sub(WHOLE_MAIL.len())..brace].eq_ignore_ascii_case(WHOLE_MAIL);
+        if !is_mail || length < LARGE_BODY || self.large_body.is_some() {
+            return self.wire.read_bytes(length, response).await;
+        }
+        response.splice(brace.., *b"{0}\r\n");
+        let body = self.large_body.insert(Vec::with_capacity(length));
+        self.wire.read_bytes(length, body).await
     }
 }
 

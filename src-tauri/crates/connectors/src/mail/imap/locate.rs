@@ -96,7 +96,7 @@ impl Wanted {
             return Ok(true);
         }
         // Headers can be reused, and a job must not take another mail's files.
-        let digest = download(connection, uid, head.size, |raw| Ok(body_digest(raw))).await?;
+        let digest = download(connection, uid, head.size, |raw| Ok(body_digest(&raw))).await?;
         Ok(digest.as_ref() == Ok(body))
     }
 }

@@ -89,7 +89,7 @@ impl Imap {
     async fn reread<T: Send + 'static>(
         &self,
         item: &ItemRef,
-        parse: impl FnOnce(&[u8]) -> Result<T, String> + Send + 'static,
+        parse: impl FnOnce(Vec<u8>) -> Result<T, String> + Send + 'static,
     ) -> Result<Option<T>, Fault> {
         let mut connection = self.spare_unless_rejected().await?;
         let opened = connection.open_mailbox(&self.mailbox, Mode::Read).await?;
@@ -112,7 +112,7 @@ async fn download<T: Send + 'static>(
     connection: &mut Connection,
     uid: u32,
     size: usize,
-    parse: impl FnOnce(&[u8]) -> Result<T, String> + Send + 'static,
+    parse: impl FnOnce(Vec<u8>) -> Result<T, String> + Send + 'static,
 ) -> Parsed<T> {
     match size {
         0 => return Ok(Err("The mail is empty".to_owned())),
@@ -121,7 +121,7 @@ async fn download<T: Send + 'static>(
     }
     let raw = connection.body(uid).await?;
     // Off the engine's thread, since a large mail takes a while.
-    let parsed = tokio::task::spawn_blocking(move || parse(&raw)).await;
+    let parsed = tokio::task::spawn_blocking(move || parse(raw)).await;
     Ok(parsed.unwrap_or_else(|error| Err(format!("The mail cannot be parsed: {error}"))))
 }
 

@@ -99,7 +99,10 @@ impl Pass<'_> {
 
     async fn download(&mut self, uid: u32, head: &Head) -> Result<Download, Fault> {
         let verifier = self.imap.verifier.clone();
-        let parse = move |raw: &[u8]| Ok((message::read(raw, verifier.as_deref()), Some(body_digest(raw))));
+        let parse = move |raw: Vec<u8>| {
+            let digest = body_digest(&raw);
+            Ok((message::read(raw, verifier.as_deref()), Some(digest)))
+        };
         let parsed = download(&mut self.connection, uid, head.size, parse).await?;
         self.downloaded += head.size;
         Ok(parsed.unwrap_or_else(|cause| (Err(cause), None)))

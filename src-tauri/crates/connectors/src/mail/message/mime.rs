@@ -77,15 +77,21 @@ pub fn parse_head(raw: &[u8]) -> Message<'_> {
     PARSER.parse_headers(raw).map(header::read_again).unwrap_or_default()
 }
 
+/// In lower case, and empty if the part names none.
+pub fn transfer_encoding(message: &Message, part: &MessagePart) -> Vec<u8> {
+    let named = part.headers.iter().rfind(|header| header.name == HeaderName::ContentTransferEncoding);
+    named
+        .map(|named| header::raw(&message.raw_message, named).trim_ascii().to_ascii_lowercase())
+        .unwrap_or_default()
+}
+
 /// A part's content without its transfer encoding. What does not decode is given as it is written.
 pub fn bytes<'a>(message: &'a Message, part: &MessagePart) -> Cow<'a, [u8]> {
     const FAILED: usize = usize::MAX;
 
     let raw = &message.raw_message;
     let body = raw.get(part.offset_body as usize..part.offset_end as usize).unwrap_or_default();
-    let named = part.headers.iter().rfind(|header| header.name == HeaderName::ContentTransferEncoding);
-    let encoding = named.map(|named| header::raw(raw, named).trim_ascii().to_ascii_lowercase());
-    let (end, decoded) = match encoding.unwrap_or_default() {
+    let (end, decoded) = match transfer_encoding(message, part) {
         name if name.starts_with(b"base64") => MessageStream::new(body).decode_base64_mime(b""),
         name if name.starts_with(b"quoted-printable") => {
             MessageStream::new(body).decode_quoted_printable_mime(b"")

@@ -6,6 +6,7 @@ mod dmarc;
 mod file;
 mod flowed;
 mod header;
+mod large_file;
 mod mime;
 pub mod own;
 mod signed;
@@ -22,6 +23,7 @@ use waybill_engine::{Attached, Attachment, Content};
 pub use dmarc::Verifier;
 
 use self::file::File;
+use self::large_file::LargeFile;
 use super::digest;
 
 pub const LARGEST: usize = 100 << 20;
@@ -49,10 +51,11 @@ pub struct Mail {
 }
 
 /// The error says why the mail cannot be read.
-pub fn read(raw: &[u8], verifier: Option<&Verifier>) -> Result<Mail, String> {
-    let raw = mime::repaired(raw);
+pub fn read(mut raw: Vec<u8>, verifier: Option<&Verifier>) -> Result<Mail, String> {
+    let large_file = LargeFile::take_from(&mut raw);
+    let raw = mime::repaired(&raw);
     let message = mime::parse(&raw)?;
-    let (text, files) = unpack::text_and_files(&message);
+    let (text, files) = unpack::text_and_files(&message, large_file);
     let listed =
         |File { name, media_type, bytes }| Attachment { name, media_type, size: Some(bytes.len() as u64) };
     let mut content = envelope(&message, verifier);
@@ -65,8 +68,9 @@ pub fn read(raw: &[u8], verifier: Option<&Verifier>) -> Result<Mail, String> {
     Ok(Mail { content, quiet: own::recognise(&message) })
 }
 
-pub fn attachments(raw: &[u8]) -> Result<Vec<Attached>, String> {
-    let (_, files) = unpack::text_and_files(&mime::parse(&mime::repaired(raw))?);
+pub fn attachments(mut raw: Vec<u8>) -> Result<Vec<Attached>, String> {
+    let large_file = LargeFile::take_from(&mut raw);
+    let (_, files) = unpack::text_and_files(&mime::parse(&mime::repaired(&raw))?, large_file);
     Ok(files.into_iter().map(|File { name, bytes, .. }| Attached { name, bytes }).collect())
 }
 

@@ -4,6 +4,7 @@ use mail_parser::{Message, MimeHeaders};
 
 use super::body::{self, Body};
 use super::file::{File, Part};
+use super::large_file::LargeFile;
 use super::{LARGEST, mime, signed, tnef};
 
 const DEEPEST: usize = 10;
@@ -11,9 +12,13 @@ const MOST_INNER_FILES: usize = 1000;
 const MOST_OPENED_BYTES: usize = 2 * LARGEST;
 
 /// A wrapper that is damaged, encrypted or past a limit is listed like any other file.
-pub fn text_and_files(message: &Message) -> (Option<String>, Vec<File>) {
+pub fn text_and_files(message: &Message, large_file: Option<LargeFile>) -> (Option<String>, Vec<File>) {
+    let mut body = body::read(message);
+    if let Some(file) = large_file {
+        file.put_back(&mut body);
+    }
     let mut unpacker = Unpacker { files: Vec::new(), inner_files: 0, opened_bytes: 0 };
-    let text = unpacker.add(body::read(message), 0);
+    let text = unpacker.add(body, 0);
     (text, unpacker.files)
 }
 

@@ -1,9 +1,18 @@
 mod files;
+mod large;
 mod spelling;
 mod text;
 mod wrapped;
 
 use super::*;
+
+fn read(raw: &[u8], verifier: Option<&Verifier>) -> Result<Mail, String> {
+    super::read(raw.to_vec(), verifier)
+}
+
+fn attachments(raw: &[u8]) -> Result<Vec<Attached>, String> {
+    super::attachments(raw.to_vec())
+}
 
 fn mail(raw: &str) -> Mail {
     read(raw.as_bytes(), None).unwrap()

@@ -30,6 +30,13 @@ test('a hub sends every notification over one connection, which stays', async (t
   assert.deepEqual((await desktop.notifications.history()).map(({ body }) => body), ['one', 'two']);
 });
 
+test("a message's own title is the notification's", async (t) => {
+  const { desktop, home, sent } = await setUp(t);
+  await home.ok('send', '--to', 'screen', '--title', 'Front\ndoor', 'Open');
+  await sent(1);
+  assert.deepEqual((await desktop.notifications.history()).map(({ title, body }) => [title, body]), [['Front door', 'Open']]);
+});
+
 test('a one-shot command does not name the app', async (t) => {
   const { home, sent } = await setUp(t);
   await home.ok('send', '--to', 'screen', 'one');

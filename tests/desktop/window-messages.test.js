@@ -82,8 +82,12 @@ test('a message that waits for approval is in the tray, a notification and the w
   await until(() => home.lines('accountant.txt').length === 2, 'both deliveries');
   await until(() => tray.icon === fine, () => tray.text);
 
+  assert.equal((await notifications.history()).length, 1, 'one notification for the burst');
   home.append('inbox.jsonl', line('Receipt for stamps'));
   await notifications.appear();
+  await tray.click(/^1 message .*approval…$/);
+  await window.shows(/Please book: Receipt for stamps/);
+  await user.press('Close');
   const shown = await notifications.history();
   assert.deepEqual(shown.map(({ body }) => body.includes('waybill approve')), [true, true]);
 
@@ -203,7 +207,7 @@ test('the forms show the newer keys, and keep them when they save', async (t) =>
 
   for (const [page, name, field, old, next] of [
     ['Sources', 'inbox', 'File', 'inbox.jsonl', 'other.jsonl'],
-    ['Destinations', 'tidy', 'Command', '"cat"', '"tac"'],
+    ['Destinations', 'tidy', 'Program and arguments', '"cat"', '"tac"'],
   ]) {
     await user.go(page);
     await window.shows('in 1 rule');

@@ -98,6 +98,10 @@ fn heading(problem: &Problem) -> String {
 
 /// A label that ends in "…" leads to the window.
 fn button(problem: &Problem) -> Option<Entry> {
+    if is_hold(problem) {
+        // It only shows the messages, since a menu would approve them unseen.
+        return Some(Entry::Item(format!("{}…", line(&problem.consequence, WIDTH)), show(problem)));
+    }
     let (label, click) = match problem.action.clone()? {
         Action::Retry { destination, count } => {
             let plural = if count == 1 { "" } else { "s" };
@@ -118,6 +122,10 @@ fn button(problem: &Problem) -> Option<Entry> {
         Action::Resume => return None,
     };
     Some(Entry::Item(label.to_owned(), click))
+}
+
+fn is_hold(problem: &Problem) -> bool {
+    ["approval:", "limit:"].iter().any(|kind| problem.id.starts_with(kind))
 }
 
 fn show(problem: &Problem) -> Click {

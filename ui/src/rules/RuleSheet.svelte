@@ -150,6 +150,6 @@
 
 {#if removing && name}
   <Confirm title="Remove “{name}”?" verb="Remove" run={() => remove(name)} onclose={() => (removing = false)}>
-    <p>Messages that it already queued are still sent.</p>
+    <p>Messages that it already queued are still sent. Those that wait for <code>waybill approve</code> keep waiting.</p>
   </Confirm>
 {/if}

@@ -65,10 +65,11 @@ fn a_refusal_has_its_cause_remedy_and_retry() {
 }
 
 #[test]
-fn held_messages_name_the_command_on_one_line_and_have_no_button() {
+fn held_messages_name_the_command_on_one_line_and_only_lead_to_the_window() {
     let problem = Problem {
         id: "approval:Reply".into(),
         cause: "The rule Reply asks before it sends".into(),
+        consequence: "2 messages of Reply wait for your approval".into(),
         remedy: "Read the messages that are waiting, then release them with `waybill approve JOB`.".into(),
         detail: None,
         action: None,
@@ -79,6 +80,7 @@ fn held_messages_name_the_command_on_one_line_and_have_no_button() {
         item("team: The rule Reply asks before it sends", show()),
         item("    Read the messages that are waiting, then release them with", show()),
         item("    `waybill approve JOB`.", show()),
+        item("2 messages of Reply wait for your approval…", show()),
     ];
     assert_eq!(in_full(&problem), entries);
     let with_room_for_one_word = paragraph(&format!("{} `waybill approve`", "a".repeat(50)), "", &show());

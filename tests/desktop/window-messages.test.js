@@ -221,9 +221,12 @@ test('the forms show the newer keys, and keep them when they save', async (t) =>
   }
 
   await user.go('Allowlists');
-  await window.shows(/Everyone is allowed who is not denied[^]*offers@spam.example.com/);
-  assert.deepEqual(await window.all('[aria-label^="Allow offers"]'), []);
+  await window.shows(/Everyone is allowed who is not denied[^]*says: @spam.example.com/);
   await window.screenshot('keys-deny');
+  await user.go('History');
+  await user.open('Ten percent off');
+  await window.shows(/deny list[^]*Replay/);
+  assert.doesNotMatch(await window.text(), /Allow the sender/);
 });
 
 test('the window reads again only what has changed', async (t) => {

@@ -7,6 +7,7 @@
   import { itemBadge, itemTitle } from '../lib/words';
   import Callout from '../parts/Callout.svelte';
   import Loaded from '../parts/Loaded.svelte';
+  import Prose from '../parts/Prose.svelte';
   import Sheet from '../parts/Sheet.svelte';
   import Step from '../parts/Step.svelte';
   import Steps from '../parts/Steps.svelte';
@@ -34,7 +35,7 @@
           title="Allowlist"
           tone={isTurnedAway || item.state === 'baseline' ? 'off' : item.state === 'held' ? 'wait' : 'good'}
         >
-          <p class="soft">{sentence(allowlist)}</p>
+          <p class="soft"><Prose text={sentence(allowlist)} /></p>
         </Step>
         {#each rules as verdict (verdict.rule)}
           {const { phrase, tone } = $derived(VERDICTS[verdict.result])}

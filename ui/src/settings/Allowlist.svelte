@@ -93,7 +93,7 @@
       <button class="link" onclick={() => nav.open({ type: 'component', ...component })}>Change…</button>
     </p>
   {/if}
-  {#if !unlisted || limiting || denied.length > 0}<TurnedAway {source} canAllow={!isOpen} />{/if}
+  {#if !unlisted}<TurnedAway {source} />{/if}
 </section>
 
 {#if removing !== undefined}<Removal {source} sender={removing} onclose={() => (removing = undefined)} />{/if}

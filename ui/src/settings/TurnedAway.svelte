@@ -7,8 +7,7 @@
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
 
-  /** Where the allowlist lets everyone in, only `deny` turns a sender away, and allowing them would not help. */
-  let { source, canAllow }: { source: string; canAllow: boolean } = $props();
+  let { source }: { source: string } = $props();
 
   const task = new Task();
   const live = new Live(['items'], () => ask({ type: 'turned_away' }));
@@ -30,7 +29,7 @@
           <bdi>{sender ?? 'No sender named'}</bdi>
           <span class="soft small">{count(items, 'item')}, last <Ago time={last} /></span>
         </p>
-        {#if sender && canAllow}
+        {#if sender}
           <Button class="quiet" aria-label="Allow and replay {sender}" {task} run={() => allow(sender, true)}>
             Allow and replay
           </Button>

@@ -69,7 +69,8 @@ impl ReadPermit {
 impl Reader {
     /// From here on, the reader sees the store as it is now.
     pub fn begin(&self) -> SqlResult<&Connection> {
-        self.db.execute_batch("BEGIN")?;
+        // Sorting in a temporary file would fail on a full disk.
+        self.db.execute_batch("PRAGMA temp_store = MEMORY; BEGIN")?;
         self.db.value::<i64>("PRAGMA schema_version", [])?;
         Ok(&self.db)
     }

@@ -167,12 +167,12 @@ fn a_burst_is_indexed_within_seconds_and_its_ids_stay_known_as_they_move_in_the_
     offer_all();
     rig.pass(POLL + 10 * SECOND);
     assert!(unindexed(&rig) < 200);
-    assert_eq!(rig.sql("items.db", "SELECT DISTINCT level FROM item_ids ORDER BY 1"), ["0", "1"]);
+    assert_eq!(rig.sql("items.db", "SELECT DISTINCT level FROM item_ids ORDER BY 1"), ["0", "1", "2"]);
     offer_all();
     rig.poll();
     assert_eq!(rig.sql("items.db", "SELECT count(*) FROM items"), ["3000"]);
     let moved =
-        rig.sql("items.db", "SELECT id FROM item_ids JOIN items ON seq = item WHERE level = 1 LIMIT 1");
+        rig.sql("items.db", "SELECT id FROM item_ids JOIN items ON seq = item WHERE level = 2 LIMIT 1");
     assert_eq!(ids(&rig, &query(&moved[0])), moved);
     assert_eq!(ids(&rig, &query("#1234#")).len(), 1);
 }

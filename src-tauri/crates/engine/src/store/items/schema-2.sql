@@ -29,28 +29,34 @@ CREATE INDEX items_turned_away ON items (source, sender, received) WHERE reason 
 
 -- Finds an item's row by the six letters that follow the "i" of its id.
 -- Ids are hashes, so in one large index each new item would rewrite a page of its own. New entries go to
--- level 0, which stays small, and move to level 1 in groups that share its pages.
+-- level 0, which holds about 2,000. They move on to level 1, which holds about 32,000, and then to level 2,
+-- each time in groups that share pages.
 CREATE TABLE item_ids (
     level  INTEGER NOT NULL,
     prefix TEXT NOT NULL,
     item   INTEGER NOT NULL,
     PRIMARY KEY (level, prefix, item)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO item_ids (level, prefix, item) SELECT 1, substr(id, 2, 6), seq FROM items ORDER BY 2, 3;
+INSERT INTO item_ids (level, prefix, item) SELECT 2, substr(id, 2, 6), seq FROM items ORDER BY 2, 3;
 
 CREATE TRIGGER item_is_unique BEFORE INSERT ON items BEGIN
     SELECT RAISE(IGNORE) FROM item_ids x CROSS JOIN items i ON i.seq = x.item
-    WHERE x.level IN (0, 1) AND x.prefix = substr(new.id, 2, 6) AND i.id = new.id;
+    WHERE x.level IN (0, 1, 2) AND x.prefix = substr(new.id, 2, 6) AND i.id = new.id;
 END;
 CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
     INSERT INTO item_ids (level, prefix, item) VALUES (0, substr(new.id, 2, 6), new.seq);
     INSERT OR IGNORE INTO unindexed (item) VALUES (new.seq);
 END;
--- Every 1,024th item moves the entries that begin with one letter, taking the 32 letters in turn.
-CREATE TRIGGER item_ids_moved AFTER INSERT ON items WHEN new.seq % 1024 = 0 BEGIN
+-- Each move takes the entries that begin with one letter, and the 32 letters take turns.
+CREATE TRIGGER item_ids_to_level_1 AFTER INSERT ON items WHEN new.seq % 128 = 0 BEGIN
     UPDATE item_ids SET level = 1
-    WHERE level = 0 AND prefix BETWEEN substr('0123456789abcdefghijklmnopqrstuv', new.seq / 1024 % 32 + 1, 1)
-        AND substr('0123456789abcdefghijklmnopqrstuv', new.seq / 1024 % 32 + 1, 1) || 'z';
+    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 128 % 32 + 1, 1) AS letter)
+    WHERE level = 0 AND prefix BETWEEN letter AND letter || 'z';
+END;
+CREATE TRIGGER item_ids_to_level_2 AFTER INSERT ON items WHEN new.seq % 2048 = 0 BEGIN
+    UPDATE item_ids SET level = 2
+    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 2048 % 32 + 1, 1) AS letter)
+    WHERE level = 1 AND prefix BETWEEN letter AND letter || 'z';
 END;
 
 -- The version of the JSON's layout. A row of a version that is not known counts as undecodable.

@@ -57,7 +57,7 @@ impl Candidates {
         }
         let mut found_by_id = Vec::new();
         for id in search.ids() {
-            let sql = "SELECT item FROM item_ids WHERE level IN (0, 1) AND prefix = substr(?, 2, 6)";
+            let sql = "SELECT item FROM item_ids WHERE level IN (0, 1, 2) AND prefix = substr(?, 2, 6)";
             found_by_id.extend(db.column::<i64>(sql, [id])?);
         }
         Ok(Some(Self { expression, found_by_id }))

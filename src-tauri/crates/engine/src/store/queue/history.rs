@@ -49,12 +49,17 @@ pub(crate) fn attempts(db: &Connection, job: i64) -> Result<Vec<Attempt>> {
 }
 
 /// All jobs, in groups whose members have the same rule and state: one of each group, and its size.
+/// Several groups may be alike.
 pub(crate) fn groups(db: &Connection) -> Result<Vec<(Job, u64)>> {
-    let sql = "SELECT min(seq), count(*) FROM jobs NOT INDEXED
+    /// SQLite sorts rows to group them, and this many fit into a little memory.
+    const ROWS: usize = 10_000;
+    let sql = "SELECT min(seq), count(*) FROM jobs NOT INDEXED WHERE seq > ?1 AND seq <= ?1 + ?2
                GROUP BY rule, destination, stage, finished IS NULL, iif(stage = 'carried', digest, NULL)";
     let mut groups = Vec::new();
-    for (seq, count) in db.all(sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
-        groups.extend(select(db, "WHERE seq = ?", [seq])?.pop().map(|job| (job, count)));
+    for after in (0..db.value("SELECT coalesce(max(seq), 0) FROM jobs", [])?).step_by(ROWS) {
+        for (seq, count) in db.all(sql, [after, ROWS], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
+            groups.extend(select(db, "WHERE seq = ?", [seq])?.pop().map(|job| (job, count)));
+        }
     }
     Ok(groups)
 }

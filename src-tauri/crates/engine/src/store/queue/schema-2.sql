@@ -124,17 +124,22 @@ CREATE TABLE event_ids (
     event  INTEGER NOT NULL,
     PRIMARY KEY (level, prefix, event)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO event_ids (level, prefix, event) SELECT 1, substr(item, 2, 6), seq FROM events ORDER BY 2, 3;
+INSERT INTO event_ids (level, prefix, event) SELECT 2, substr(item, 2, 6), seq FROM events ORDER BY 2, 3;
 
 CREATE TRIGGER event_is_unique BEFORE INSERT ON events BEGIN
     SELECT RAISE(ABORT, 'an item has only one event') FROM event_ids x CROSS JOIN events e ON e.seq = x.event
-    WHERE x.level IN (0, 1) AND x.prefix = substr(new.item, 2, 6) AND e.item = new.item;
+    WHERE x.level IN (0, 1, 2) AND x.prefix = substr(new.item, 2, 6) AND e.item = new.item;
 END;
 CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
     INSERT INTO event_ids (level, prefix, event) VALUES (0, substr(new.item, 2, 6), new.seq);
 END;
-CREATE TRIGGER event_ids_moved AFTER INSERT ON events WHEN new.seq % 1024 = 0 BEGIN
+CREATE TRIGGER event_ids_to_level_1 AFTER INSERT ON events WHEN new.seq % 128 = 0 BEGIN
     UPDATE event_ids SET level = 1
-    WHERE level = 0 AND prefix BETWEEN substr('0123456789abcdefghijklmnopqrstuv', new.seq / 1024 % 32 + 1, 1)
-        AND substr('0123456789abcdefghijklmnopqrstuv', new.seq / 1024 % 32 + 1, 1) || 'z';
+    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 128 % 32 + 1, 1) AS letter)
+    WHERE level = 0 AND prefix BETWEEN letter AND letter || 'z';
+END;
+CREATE TRIGGER event_ids_to_level_2 AFTER INSERT ON events WHEN new.seq % 2048 = 0 BEGIN
+    UPDATE event_ids SET level = 2
+    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 2048 % 32 + 1, 1) AS letter)
+    WHERE level = 1 AND prefix BETWEEN letter AND letter || 'z';
 END;

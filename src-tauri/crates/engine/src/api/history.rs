@@ -122,7 +122,11 @@ impl History {
         permit.open()
     }
 
-    fn read<T>(&self, name: StoreName, read: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T, Error> {
+    pub(crate) fn read<T>(
+        &self,
+        name: StoreName,
+        read: impl FnOnce(&Connection) -> SqlResult<T>,
+    ) -> Result<T, Error> {
         // Open until the failure is noted, so that the store has not turned to another file meanwhile.
         let reader = self.reader(name)?;
         let result = reader.begin().and_then(read);

@@ -2,6 +2,7 @@
 
 mod file;
 pub(crate) mod items;
+pub(crate) mod leftovers;
 pub(crate) mod lineage;
 pub(crate) mod queue;
 mod reader;

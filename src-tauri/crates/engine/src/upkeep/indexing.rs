@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::in_slices;
 use crate::Error;
-use crate::clock::DAY;
 use crate::error::Reported;
 use crate::state::Shared;
 use crate::store::Commit;
@@ -24,31 +23,17 @@ pub(super) async fn run(shared: &Shared) {
     }
 }
 
-/// Indexes every item, and takes out what pruned items have left in the index.
-///
-/// That means writing the whole index anew, so it is done once a day, or once in a shorter `retention`.
-pub(super) async fn complete_and_clean(shared: &Shared) -> Result<(), Error> {
-    index(shared, 1).await?;
-    let (epoch, deletions) = {
-        let core = shared.look();
-        let (deletions, last_rewrite) = core.items.read(search_index::deletions)?;
-        let (now, period) = (core.now(), core.plan.retention.min(DAY));
-        if deletions == 0 || last_rewrite.is_some_and(|last| last <= now && now < last + period) {
-            return Ok(());
-        }
-        (core.epoch(), deletions)
-    };
+/// Also takes the entries of pruned items out of the index.
+pub(super) async fn index_all(shared: &Shared) -> Result<(), Error> {
+    index(shared, 1).await
+}
+
+/// Writes the whole index anew, without the entries that were taken out.
+pub(super) async fn rewrite(shared: &Shared) -> Result<(), Error> {
     // SQLite would take a rewrite that a restart has cut short for this one, and keep the later deletions.
     merge(shared).await?;
     shared.change(|core| core.items.write(Commit::Unsynced, search_index::begin_rewrite))?;
-    merge(shared).await?;
-    shared.change(|core| {
-        let now = core.now();
-        match core.epoch() == epoch {
-            true => core.items.write(Commit::Unsynced, |db| search_index::end_rewrite(db, deletions, now)),
-            false => Ok(()),
-        }
-    })
+    merge(shared).await
 }
 
 /// Goes on until fewer than `least` items wait.

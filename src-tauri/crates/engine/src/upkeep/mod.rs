@@ -1,6 +1,7 @@
 //! The work that no item asks for: watching the stores and the clock, the audit, retention and indexing.
 
 pub(crate) mod audit;
+mod cleaning;
 mod indexing;
 pub(crate) mod monitor;
 pub(crate) mod retention;

@@ -14,12 +14,13 @@ use crate::wording;
 
 const TICK: Duration = Duration::from_secs(30);
 const TICK_WHILE_DOWN: Duration = Duration::from_secs(1);
-const HEARTBEAT: Duration = MINUTE.saturating_mul(5);
+/// How often the store is told that a hub is alive, which dates a crash afterwards.
+const SIGN_OF_LIFE: Duration = MINUTE.saturating_mul(5);
 /// A wall clock that strays further from the timer has slept or was set.
 const JUMP: Duration = Duration::from_secs(10);
 
 pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
-    let mut last_beat = shared.change(note_start);
+    let mut last_sign = shared.change(note_start);
     loop {
         let (tick, before, began) = shared.change_quietly(|core| {
             core.uptime.expect_awake_until(core.now() + TICK + JUMP);
@@ -38,9 +39,9 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
             core.review_network();
             core.reopen_stores();
             let now = core.now();
-            if now < last_beat || now >= last_beat + HEARTBEAT {
+            if now < last_sign || now >= last_sign + SIGN_OF_LIFE {
                 core.items.write(Commit::Unsynced, |db| notices::set_alive(db, Some(now))).reported();
-                last_beat = now;
+                last_sign = now;
             }
             if core.is_settled() {
                 core.items.checkpoint().reported();

@@ -1,8 +1,8 @@
 //! Forgets the content of what is finished. Keys, states and receipts stay.
 
-use super::{in_slices, indexing};
+use super::{cleaning, in_slices, indexing};
 use crate::error::Reported;
-use crate::state::{Core, Shared};
+use crate::state::Core;
 use crate::store::items::{self, notices};
 use crate::store::{Commit, queue, shrink};
 use crate::view::{ItemState, StoreName};
@@ -18,18 +18,20 @@ pub(crate) async fn run(engine: &Engine) {
         core.both_up() && core.is_configured()
     };
     if is_possible {
-        prune(&engine.shared).await.reported();
+        prune(engine).await.reported();
     }
 }
 
-async fn prune(shared: &Shared) -> Result<(), Error> {
+async fn prune(engine: &Engine) -> Result<(), Error> {
+    let shared = &engine.shared;
     // The queue first: a queued item is finished when its event was pruned.
     let mut after = 0;
     in_slices(shared, |core| prune_events(core, &mut after)).await?;
     let mut after = 0;
     in_slices(shared, |core| prune_items(core, &mut after)).await?;
     shared.change(prune_records)?;
-    indexing::complete_and_clean(shared).await?;
+    indexing::index_all(shared).await?;
+    cleaning::run_if_due(engine).await?;
     for name in [StoreName::Queue, StoreName::Items] {
         in_slices(shared, |core| core.store_mut(name).write(Commit::Unsynced, shrink)).await?;
         // The log holds earlier copies of the pages that were overwritten.

@@ -167,6 +167,33 @@ fn pruned_text_is_gone_from_the_files_while_its_neighbours_stay() {
 }
 
 #[test]
+fn rows_that_sqlite_moved_while_their_neighbours_were_pruned_leave_no_copy() {
+    let (rig, mut random) = (Rig::with(|rig| rig.spec.rules.clear()), fastrand::Rng::with_seed(3));
+    for n in 0..3000 {
+        // Unreadable items are kept until they are dismissed.
+        let (word, standing) = match random.u8(..10) {
+            0 => ("LATER ", Standing::Unreadable("It is garbled".into())),
+            _ => ("FIRST ", Standing::default()),
+        };
+        let text = Some(word.repeat(random.choice([2, 2, 4, 10, 40, 120, 800]).unwrap()));
+        let offer = Offer::new(n.to_string(), Content { text, ..Content::default() });
+        rig.mail.inbox.lock().offers.push(Offer { standing, ..offer });
+    }
+    rig.poll();
+    pass_retention(&rig);
+    assert!(!files_hold(&rig, "FIRST"));
+
+    let kept = rig.items(&ItemQuery { needs_review: Some(true), ..ItemQuery::default() }).unwrap();
+    let (stay, go): (Vec<_>, Vec<_>) = kept.into_iter().partition(|_| random.u8(..5) == 0);
+    rig.dismiss(&go.into_iter().map(|view| view.item.id).collect::<Vec<_>>()).unwrap();
+    pass_retention(&rig);
+    let file = fs::read(rig.path("items.db")).unwrap();
+    let start = br#""text":"LATER"#;
+    assert_eq!(file.windows(start.len()).filter(|part| part == start).count(), stay.len());
+    assert_eq!(rig.sql("items.db", "SELECT * FROM pragma_integrity_check"), ["ok"]);
+}
+
+#[test]
 fn what_a_service_or_a_source_quoted_of_an_item_is_pruned_with_it() {
     let rig = Rig::started();
     rig.chat.script([Reply::AcceptAndQuote, Reply::RefuseAndQuote]);

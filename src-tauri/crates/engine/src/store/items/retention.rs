@@ -48,3 +48,13 @@ pub(crate) fn prune(db: &Connection, seq: i64) -> Result<()> {
     )?;
     forget_content(db, seq)
 }
+
+/// How many contents were removed since the stores were last cleaned, and when that was.
+pub(crate) fn last_cleaning(db: &Connection) -> Result<(u64, Option<Time>)> {
+    db.one("SELECT removals, last FROM cleaning", [], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+/// The cleaning has left no trace of so many removals.
+pub(crate) fn note_cleaning(db: &Connection, removals: u64, now: Time) -> Result<()> {
+    db.run("UPDATE cleaning SET removals = max(removals - ?, 0), last = ?", params![removals, now]).map(drop)
+}

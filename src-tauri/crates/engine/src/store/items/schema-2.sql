@@ -90,8 +90,14 @@ CREATE TRIGGER content_added AFTER INSERT ON contents BEGIN
 END;
 CREATE TRIGGER content_removed AFTER DELETE ON contents BEGIN
     INSERT OR IGNORE INTO unindexed (item) VALUES (old.item);
+    UPDATE cleaning SET removals = removals + 1;
 END;
 
--- One row. What is deleted from `search` is only marked, and stays in the file until the index is rewritten.
-CREATE TABLE search_deletions (count INTEGER NOT NULL, last_rewrite INTEGER) STRICT;
-INSERT INTO search_deletions (count) VALUES (0);
+-- One row. Removed text leaves traces in `search` and in unused parts of pages, until the stores are cleaned.
+CREATE TABLE cleaning (
+    -- How many contents were removed since the last cleaning.
+    removals INTEGER NOT NULL,
+    last     INTEGER
+) STRICT;
+-- Format 1 overwrote nothing.
+INSERT INTO cleaning (removals) SELECT (SELECT count(*) FROM items) - (SELECT count(*) FROM contents);

@@ -13,7 +13,6 @@ use rusqlite::{Connection, params};
 
 use super::search::{Search, searched_text};
 use super::{content_size, get};
-use crate::clock::Time;
 use crate::ids;
 use crate::store::sql::{Json, Result, Sql};
 
@@ -100,14 +99,12 @@ pub(crate) fn index_slice(db: &Connection) -> Result<()> {
         }
     }
     // All deletions come first, since SQLite starts a new segment whenever a rowid is not above the last.
-    let mut deleted = 0;
     for (seq, _) in &entries {
-        deleted += db.run("DELETE FROM search WHERE rowid = ?", [seq])?;
+        db.run("DELETE FROM search WHERE rowid = ?", [seq])?;
     }
     for (seq, tokens) in &entries {
         db.run("INSERT INTO search (rowid, pieces) VALUES (?, ?)", params![seq, tokens])?;
     }
-    db.run("UPDATE search_deletions SET count = count + ?1 WHERE ?1 > 0", [deleted])?;
     db.run("DELETE FROM unindexed WHERE item <= ?", [entries.last().map(|(seq, _)| seq)]).map(drop)
 }
 
@@ -116,20 +113,9 @@ pub(crate) fn merge_slice(db: &Connection) -> Result<bool> {
     merge(db, MERGE_PAGES)
 }
 
-/// How many deleted entries the index still holds, and when it was last rewritten.
-pub(crate) fn deletions(db: &Connection) -> Result<(u64, Option<Time>)> {
-    db.one("SELECT count, last_rewrite FROM search_deletions", [], |row| Ok((row.get(0)?, row.get(1)?)))
-}
-
-/// Begins to write the index anew without its deleted entries. [`merge_slice`] does the rest.
+/// Begins to write the index anew, since a deleted entry is only marked. [`merge_slice`] does the rest.
 pub(crate) fn begin_rewrite(db: &Connection) -> Result<()> {
     merge(db, -MERGE_PAGES).map(drop)
-}
-
-/// `deletions` is their count when the rewrite began.
-pub(crate) fn end_rewrite(db: &Connection, deletions: u64, now: Time) -> Result<()> {
-    db.run("UPDATE search_deletions SET count = max(count - ?, 0), last_rewrite = ?", params![deletions, now])
-        .map(drop)
 }
 
 /// A negative count of pages tells SQLite to merge all segments into one.

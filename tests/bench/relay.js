@@ -4,10 +4,9 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { createHome, destination, freePort, outbox, rule, until } from '../support/index.js';
-import { lines, median, memory, report, startSink, timed, wakeUps } from './tools.js';
+import { bytesWritten, lines, median, memory, repeated, report, scaled, startSink, timed, wakeUps } from './tools.js';
 
 const LINES = 10_000;
-const RUNS = 5;
 
 const waybill = (keys) => async (home, sink) => {
   home.configure(outbox() + destination('hook', { type: 'webhook', url: sink.url, ...keys }) + rule('relay', 'hook'));
@@ -38,8 +37,8 @@ async function nodeRed(home, sink) {
 
 const contenders = [['Waybill', waybill()], ...(process.env.NODE_RED ? [['Node-RED', nodeRed]] : [])];
 
-async function running(start, measure) {
-  const [home, sink] = [createHome(null), await startSink()];
+async function running(start, measure, sinkOptions) {
+  const [home, sink] = [createHome(null), await startSink(sinkOptions)];
   try {
     home.write('outbox.jsonl', '');
     const started = await start(home, sink);
@@ -49,12 +48,6 @@ async function running(start, measure) {
     await home.close();
     sink.close();
   }
-}
-
-async function repeated(measure) {
-  const results = [];
-  while (results.length < RUNS) results.push(await measure());
-  return median(results);
 }
 
 const rate = (start) =>
@@ -69,6 +62,15 @@ const rate = (start) =>
 
 export async function throughput() {
   for (const [name, start] of contenders) report(`${name}: 10,000 lines to a webhook`, await rate(start), '/s');
+}
+
+export async function parallel() {
+  const count = scaled(2000);
+  const measure = async ({ sink, append }) => (count / (await timed(() => (append(lines(0, count)), sink.reaches(count))))) * 1000;
+  for (const [name, start] of [['Waybill, parallel = 64', waybill({ parallel: 64 })], ...contenders.slice(1)]) {
+    const rate = await repeated(() => running(start, measure, { delay: 50 }));
+    report(`${name}: ${count.toLocaleString('en')} lines to a webhook of 50 ms`, rate, '/s');
+  }
 }
 
 /** One request after another on one connection, from a process of its own. Prints the ms for each. */
@@ -123,6 +125,7 @@ export async function backlog() {
       assert.ok(sink.inOrder);
       report(`a backlog of ${count.toLocaleString('en')} lines`, time / 1000, 's');
       report('  peak RSS', memory(hub.pid, 'VmHWM'), 'MiB');
+      report('  written to take them in and send them', bytesWritten(hub.pid) / 1e9, 'GB');
       await hub.stop();
       if (count === 1_000_000) await history(home);
     });

@@ -5,12 +5,22 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+/** A count of lines or items. BENCH_SCALE=0.01 makes them small, to try the benchmarks themselves. */
+export const scaled = (count) => Math.ceil(count * Number(process.env.BENCH_SCALE ?? 1));
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export function report(what, value, unit = '') {
   const shown = value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(3);
   console.log(`${what.padEnd(66)} ${shown} ${unit}`);
   return value;
+}
+
+/** The median of five tries. */
+export async function repeated(measure) {
+  const results = [];
+  while (results.length < 5) results.push(await measure());
+  return median(results);
 }
 
 export async function timed(work) {
@@ -45,8 +55,11 @@ export async function wakeUps(pid) {
   return sum(family(pid).flatMap(threads).map((thread) => count(thread) - (before.get(thread) ?? 0)));
 }
 
-/** Answers 204 with as little work as it can. A request must carry `#N#`, and `inOrder` says whether N counted up. */
-export async function startSink() {
+/**
+ * Answers 204 with as little work as it can, after `delay` ms if given. A request counts once it is answered.
+ * It must carry `#N#`, and `inOrder` says whether N counted up.
+ */
+export async function startSink({ delay } = {}) {
   const sink = { total: 0, inOrder: true };
   let [wanted, sockets] = [undefined, new Set()];
   const server = createServer({ noDelay: true }, (socket) => {
@@ -57,12 +70,17 @@ export async function startSink() {
       pending += bytes.toString('latin1');
       const head = pending.indexOf('\r\n\r\n');
       if (head < 0 || pending.length < head + 4 + Number(pending.match(/content-length: *(\d+)/i)[1])) return;
-      socket.write('HTTP/1.1 204 No Content\r\n\r\n');
-      sink.inOrder &&= Number(pending.match(/#(\d+)#/)[1]) === sink.total;
-      sink.total++;
+      const number = Number(pending.match(/#(\d+)#/)[1]);
       pending = '';
-      if (sink.total === wanted?.total) wanted.resolve();
+      if (delay) setTimeout(answer, delay, number);
+      else answer(number);
     });
+    function answer(number) {
+      socket.write('HTTP/1.1 204 No Content\r\n\r\n');
+      sink.inOrder &&= number === sink.total;
+      sink.total++;
+      if (sink.total === wanted?.total) wanted.resolve();
+    }
   });
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 20_000 }), 'listening');
   sink.port = server.address().port;

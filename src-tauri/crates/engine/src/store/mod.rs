@@ -1,5 +1,6 @@
 //! The two SQLite files. Every use goes through [`Store`], so no failure can bypass the status.
 
+mod content;
 mod file;
 pub(crate) mod items;
 pub(crate) mod leftovers;

@@ -77,7 +77,8 @@ fn verdicts_keep_the_condition_that_was_in_force() {
     }
 }
 
-const DAMAGES: [&str; 5] = [
+const DAMAGES: [&str; 6] = [
+    "UPDATE contents SET content = '{\"other\": 1}' WHERE item = 2",
     "UPDATE contents SET content = '{\"text\": ' WHERE item = 2",
     "UPDATE contents SET version = 99 WHERE item = 2",
     "UPDATE items SET state = 'mislaid' WHERE seq = 2",

@@ -4,7 +4,8 @@ use rusqlite::{Connection, params};
 
 use super::{CONTENT_VERSION, Fate, count_drop, row_of};
 use crate::clock::Time;
-use crate::store::sql::{Json, Result, Sql};
+use crate::store::content::to_json;
+use crate::store::sql::{Result, Sql};
 use crate::{Content, ItemRef};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -83,7 +84,7 @@ pub(crate) fn insert(db: &Connection, new: &NewItem, now: Time) -> Result<Option
 
 pub(crate) fn put_content(db: &Connection, seq: i64, content: &Content) -> Result<()> {
     let sql = "INSERT OR REPLACE INTO contents (item, content, version) VALUES (?, ?, ?)";
-    db.run(sql, params![seq, Json(content), CONTENT_VERSION]).map(drop)
+    db.run(sql, params![seq, to_json(content), CONTENT_VERSION]).map(drop)
 }
 
 /// The sender is what the allowlist and the history see once the content is pruned.

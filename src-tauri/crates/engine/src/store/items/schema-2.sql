@@ -29,7 +29,7 @@ CREATE INDEX items_turned_away ON items (source, sender, received) WHERE reason 
 
 -- Finds an item's row by the six letters that follow the "i" of its id.
 -- Ids are hashes, so in one large index each new item would rewrite a page of its own. New entries go to
--- level 0, which holds about 2,000. They move on to level 1, which holds about 32,000, and then to level 2,
+-- level 0, which holds about 4,000. They move on to level 1, which holds about 32,000, and then to level 2,
 -- each time in groups that share pages.
 CREATE TABLE item_ids (
     level  INTEGER NOT NULL,
@@ -47,16 +47,20 @@ CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
     INSERT INTO item_ids (level, prefix, item) VALUES (0, substr(new.id, 2, 6), new.seq);
     INSERT OR IGNORE INTO unindexed (item) VALUES (new.seq);
 END;
--- Each move takes the entries that begin with one letter, and the 32 letters take turns.
-CREATE TRIGGER item_ids_to_level_1 AFTER INSERT ON items WHEN new.seq % 128 = 0 BEGIN
-    UPDATE item_ids SET level = 1
-    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 128 % 32 + 1, 1) AS letter)
-    WHERE level = 0 AND prefix BETWEEN letter AND letter || 'z';
+-- Inserting into this view moves the entries of one level that begin with one letter. They are copied before
+-- they are deleted, so that the next level grows by adjacent pages and not by the scattered ones just freed.
+CREATE VIEW item_id_moves (level, letter) AS SELECT NULL, NULL;
+CREATE TRIGGER item_ids_moved INSTEAD OF INSERT ON item_id_moves BEGIN
+    INSERT INTO item_ids (level, prefix, item)
+    SELECT level + 1, prefix, item FROM item_ids WHERE level = new.level AND prefix BETWEEN new.letter AND new.letter || 'z';
+    DELETE FROM item_ids WHERE level = new.level AND prefix BETWEEN new.letter AND new.letter || 'z';
+END;
+-- The 32 letters take turns.
+CREATE TRIGGER item_ids_to_level_1 AFTER INSERT ON items WHEN new.seq % 256 = 0 BEGIN
+    INSERT INTO item_id_moves (level, letter) VALUES (0, substr('0123456789abcdefghijklmnopqrstuv', new.seq / 256 % 32 + 1, 1));
 END;
 CREATE TRIGGER item_ids_to_level_2 AFTER INSERT ON items WHEN new.seq % 2048 = 0 BEGIN
-    UPDATE item_ids SET level = 2
-    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 2048 % 32 + 1, 1) AS letter)
-    WHERE level = 1 AND prefix BETWEEN letter AND letter || 'z';
+    INSERT INTO item_id_moves (level, letter) VALUES (1, substr('0123456789abcdefghijklmnopqrstuv', new.seq / 2048 % 32 + 1, 1));
 END;
 
 -- The version of the JSON's layout. A row of a version that is not known counts as undecodable.

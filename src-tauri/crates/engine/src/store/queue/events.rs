@@ -3,6 +3,7 @@
 use rusqlite::{Connection, Row, params};
 
 use crate::clock::Time;
+use crate::store::content::to_json;
 use crate::store::sql::{Columns, Json, Result, Sql};
 use crate::{Content, Item, ItemRef};
 
@@ -27,7 +28,7 @@ pub(crate) fn insert(db: &Connection, uid: Option<&str>, item: &Item, reference:
 }
 
 pub(crate) fn put_content(db: &Connection, event: i64, content: &Content) -> Result<()> {
-    db.run("INSERT OR REPLACE INTO contents (event, content) VALUES (?, ?)", params![event, Json(content)])
+    db.run("INSERT OR REPLACE INTO contents (event, content) VALUES (?, ?)", params![event, to_json(content)])
         .map(drop)
 }
 

@@ -133,13 +133,15 @@ END;
 CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
     INSERT INTO event_ids (level, prefix, event) VALUES (0, substr(new.item, 2, 6), new.seq);
 END;
-CREATE TRIGGER event_ids_to_level_1 AFTER INSERT ON events WHEN new.seq % 128 = 0 BEGIN
-    UPDATE event_ids SET level = 1
-    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 128 % 32 + 1, 1) AS letter)
-    WHERE level = 0 AND prefix BETWEEN letter AND letter || 'z';
+CREATE VIEW event_id_moves (level, letter) AS SELECT NULL, NULL;
+CREATE TRIGGER event_ids_moved INSTEAD OF INSERT ON event_id_moves BEGIN
+    INSERT INTO event_ids (level, prefix, event)
+    SELECT level + 1, prefix, event FROM event_ids WHERE level = new.level AND prefix BETWEEN new.letter AND new.letter || 'z';
+    DELETE FROM event_ids WHERE level = new.level AND prefix BETWEEN new.letter AND new.letter || 'z';
+END;
+CREATE TRIGGER event_ids_to_level_1 AFTER INSERT ON events WHEN new.seq % 256 = 0 BEGIN
+    INSERT INTO event_id_moves (level, letter) VALUES (0, substr('0123456789abcdefghijklmnopqrstuv', new.seq / 256 % 32 + 1, 1));
 END;
 CREATE TRIGGER event_ids_to_level_2 AFTER INSERT ON events WHEN new.seq % 2048 = 0 BEGIN
-    UPDATE event_ids SET level = 2
-    FROM (SELECT substr('0123456789abcdefghijklmnopqrstuv', new.seq / 2048 % 32 + 1, 1) AS letter)
-    WHERE level = 1 AND prefix BETWEEN letter AND letter || 'z';
+    INSERT INTO event_id_moves (level, letter) VALUES (1, substr('0123456789abcdefghijklmnopqrstuv', new.seq / 2048 % 32 + 1, 1));
 END;

@@ -6,10 +6,10 @@ use rusqlite::Connection;
 
 use crate::clock::Time;
 use crate::next_jobs::{JobMaker, NextJobs, next_digest};
-use crate::rules::{Rule, Subject};
+use crate::rules::{Rule, Subject, Vocabulary};
 use crate::store::SqlResult;
 use crate::store::queue::{self, Job, NewJob, digests, events, moves};
-use crate::{Item, Plan};
+use crate::{Item, Plan, RuleDefinition};
 
 /// The entries of a rule that was removed go at their old time, as their copy of the rule says.
 pub(crate) fn follow(db: &Connection, plan: &Plan, now: Time) -> SqlResult<()> {
@@ -19,13 +19,14 @@ pub(crate) fn follow(db: &Connection, plan: &Plan, now: Time) -> SqlResult<()> {
             by_event.entry(entry.event).or_default().extend(entry.damage.is_none().then_some(entry));
         }
         for (event, entries) in by_event.into_iter().filter(|(_, entries)| !entries.is_empty()) {
-            match rule.digest {
-                Some(_) => follow_for_item(db, plan, rule, event, entries, now)?,
+            let (due, last_digest) = match rule.digest {
+                Some(_) => (new_due(rule, &entries[0], now), None),
                 // The rule now sends at once, and so what it had gathered goes at once too.
-                None => {
-                    let mut waiting = entries.iter().filter(|entry| entry.due > Some(now));
-                    waiting.try_for_each(|entry| moves::set_due(db, entry, now))?;
-                }
+                None => (entries[0].due.map_or(now, |due| due.min(now)), last_digest_of(rule, &entries[0])),
+            };
+            match last_digest.as_ref().or(rule.digest.is_some().then_some(rule)) {
+                Some(rule) => follow_for_item(db, plan, rule, event, entries, due, now)?,
+                None => only_move_time(db, &entries, due)?,
             }
         }
     }
@@ -38,9 +39,10 @@ fn follow_for_item(
     rule: &Rule,
     event: i64,
     entries: Vec<Job>,
+    due: Time,
     now: Time,
 ) -> SqlResult<()> {
-    let (due, all) = (new_due(rule, &entries[0], now), queue::jobs_of_event(db, event)?);
+    let mut all = queue::jobs_of_event(db, event)?;
     let unchanged = |entry: &Job| {
         entry.rule_copy.as_ref().is_some_and(|old| {
             (&old.via, &old.to, &old.then)
@@ -53,11 +55,17 @@ fn follow_for_item(
     }
     // An item that today's branches would not take was promised a digest, so it goes where it was bound for.
     let Some(wanted) = wanted_entries(plan, rule, &events::get(db, event)?.item, now) else {
-        return entries
-            .iter()
-            .filter(|it| it.due != Some(due))
-            .try_for_each(|it| moves::set_due(db, it, due));
+        return only_move_time(db, &entries, due);
     };
+    // If the person has dismissed all of the wanted entries, the ones that are moved take their places.
+    let is_closed =
+        |new: &NewJob| all.iter().any(|job| new.is_same_work(job) && job.stage.is_closed_unsent());
+    if wanted.iter().all(is_closed) {
+        wanted
+            .iter()
+            .try_for_each(|new| NewJob { due: Some(due), ..new.clone() }.put(db, event, &all, now))?;
+        all = queue::jobs_of_event(db, event)?;
+    }
     let mut missing = wanted.iter().filter(|new| !all.iter().any(|job| new.is_same_work(job)));
     for entry in entries {
         match wanted.iter().find(|new| new.is_same_work(&entry)).or_else(|| missing.next()) {
@@ -71,7 +79,22 @@ fn follow_for_item(
     missing.try_for_each(|new| NewJob { due: Some(due), ..new.clone() }.insert(db, event, now))
 }
 
+fn only_move_time(db: &Connection, entries: &[Job], due: Time) -> SqlResult<()> {
+    entries.iter().filter(|entry| entry.due != Some(due)).try_for_each(|entry| moves::set_due(db, entry, due))
+}
+
+/// For a rule that gathers no more: the digest that it was, bound for the destinations that it has now.
+fn last_digest_of(rule: &Rule, entry: &Job) -> Option<Rule> {
+    let (old, to) = (entry.rule_copy.clone()?, rule.definition.to.clone());
+    let has_no_branches = old.then.is_empty() && !to.is_empty();
+    Rule::compile(RuleDefinition { to, ..old }, Vocabulary::default()).ok().filter(|_| has_no_branches)
+}
+
 fn wanted_entries(plan: &Plan, rule: &Rule, item: &Item, now: Time) -> Option<Vec<NewJob>> {
+    // A branch may ask for the source's name, which is unknown until a renamed source has been recognised.
+    if !rule.definition.then.is_empty() && !plan.sources.contains_key(&item.source) {
+        return None;
+    }
     match (JobMaker { plan, rule, subject: &Subject::new(item) }).digest_entries(now) {
         Ok(NextJobs::Jobs(entries)) => Some(entries),
         Ok(NextJobs::NoBranch) | Err(_) => None,

@@ -152,7 +152,12 @@ pub(crate) fn rule_for<'a>(
     if let Some(rule) = today.filter(|rule| rule.digest.is_some() == job.is_for_digest() && fits(rule)) {
         return Ok(Cow::Borrowed(rule));
     }
-    let copy = job.rule_copy.clone().ok_or("the rule that made it has been removed or rebuilt")?;
+    let mut copy = job.rule_copy.clone().ok_or("the rule that made it has been removed or rebuilt")?;
+    // Whoever has since made the rule ask first does not want its old form to send unasked.
+    if today.is_some_and(|rule| rule.branches.iter().any(|branch| branch.approve)) {
+        copy.approve = Some(true);
+        copy.then.iter_mut().for_each(|branch| branch.approve = None);
+    }
     Rule::compile(copy, Vocabulary::default()).map(Cow::Owned).map_err(|(_, error)| error)
 }
 

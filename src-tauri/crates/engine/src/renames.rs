@@ -56,6 +56,7 @@ pub(crate) fn remember(db: &Connection, plan: &Plan, now: Time) -> SqlResult<()>
     let destinations =
         plan.destinations.values().map(|known| (known.name.as_str(), known.fingerprint.as_deref()));
     names::put_destinations(db, &destinations.collect::<Vec<_>>(), now)?;
+    plan.rules.iter().try_for_each(|rule| names::refresh_steps(db, &rule.definition))?;
     names::put_rules(db, &plan.rules.iter().map(|rule| &rule.definition).collect::<Vec<_>>())
 }
 

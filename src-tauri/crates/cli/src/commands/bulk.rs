@@ -131,8 +131,19 @@ async fn is_stopped(client: &mut Client, name: &str) -> Result<bool, RequestErro
 }
 
 pub async fn dismiss_jobs(client: &mut Client, target: DismissTarget, out: &mut Output) -> Outcome {
-    let ids: Vec<String> = client.ask(v2::Request::DismissJobs { target }).await?;
-    report_dismissed(ids.len(), "message", out)
+    let ids: Vec<String> = client.ask(v2::Request::DismissJobs { target: target.clone() }).await?;
+    let DismissTarget { rule, destination } = target;
+    let query = JobQuery { rule, destination, states: Some(vec![JobState::Sending]), ..JobQuery::default() };
+    let on_their_way = pages::jobs(client, query).await?.len();
+    report_dismissed(ids.len(), "message", out)?;
+    if on_their_way > 0 {
+        remark(&format!(
+            "Not dismissed: {} already on the way. What follows from a step is sent too, unless you pause and \
+             dismiss again.",
+            counted(on_their_way, "job")
+        ));
+    }
+    Ok(on_their_way == 0)
 }
 
 pub async fn dismiss_refused(client: &mut Client, target: DismissTarget, out: &mut Output) -> Outcome {

@@ -30,7 +30,9 @@ impl Engine {
                         messages::replace_text(db, job, text)?;
                     }
                     let is_approved = job.stage == Stage::AwaitingApproval || text.is_some();
-                    moves::requeue(db, &Job { approved: is_approved.then_some(now), ..job.clone() }, now)?;
+                    let approved = is_approved.then_some(now);
+                    let approved_for = approved.and(plan.fingerprint(&job.destination));
+                    moves::requeue(db, &Job { approved, approved_for, ..job.clone() }, now)?;
                 }
                 schedule_entries(db, &plan, &jobs, now)?;
                 let (mut viewer, mut released) = (Viewer::new(db, &plan, now), Vec::new());

@@ -36,6 +36,7 @@ impl Engine {
             (core.plan.clone(), stored, source)
         };
         let rule = rule_that_reads(&plan, name, &source)?;
+        check_hides_no_loss(&plan, &stored, &source)?;
         let answers = stored_answers(&self.shared.look(), id, rule)?;
         let loaded = self.content_for_replay(&stored, &source).await?;
         let is_loaded = loaded.is_some();
@@ -84,6 +85,19 @@ fn rule_that_reads<'a>(plan: &'a Plan, name: &str, source: &SourcePlan) -> Resul
         }
         rule => Ok(rule),
     }
+}
+
+/// An item with a job counts as queued, which would end the review of one that other rules have not had.
+fn check_hides_no_loss(plan: &Plan, stored: &Stored, source: &SourcePlan) -> Result<(), Error> {
+    let has_other_ways = stored.direct.is_some() || plan.rules_of(&source.name).nth(1).is_some();
+    if stored.fate.needs_review && stored.fate.state != ItemState::Held && has_other_ways {
+        return Err(Error::Refused(format!(
+            "{} has not reached its other rules either. Replay it without `--rule` for all of them, or dismiss it \
+             first to offer it to this one only",
+            stored.item.id
+        )));
+    }
+    Ok(())
 }
 
 /// What the rule's steps have answered for the item. An error if the rule has sent the item or still may.

@@ -15,7 +15,8 @@ use crate::{Engine, Error, FaultKind};
 const RETRIED: [Stage; 4] = [Stage::Blocking, Stage::Refused, Stage::Retrying, Stage::Aside];
 
 impl Engine {
-    /// Returns the ids of the jobs that go again. Named jobs may also be dismissed, or closed by [`Self::arrived`].
+    /// Returns the ids of the jobs that go again. Named jobs may also be dismissed, closed by
+    /// [`Self::arrived`], or steps whose answer no branch took.
     pub fn retry(&self, target: &RetryTarget) -> Result<Vec<String>, Error> {
         self.shared.change(|core| {
             core.reopen_stores();
@@ -89,6 +90,7 @@ impl Engine {
 fn check_is_retryable(job: &Job) -> Result<(), String> {
     Err(match job.stage {
         stage if stage.is_dead_letter() || stage == Stage::Dismissed || job.was_confirmed() => return Ok(()),
+        _ if job.found_no_branch() => return Ok(()),
         Stage::Delivered => "was already delivered",
         Stage::Dropped => "was dropped, as its sender was not allowed; allow the sender and replay its item",
         stage if stage.is_held() => "is on hold; `waybill approve` releases it",
@@ -110,7 +112,11 @@ fn check_is_stored(core: &Core, job: &Job) -> Result<(), Error> {
 fn release(core: &mut Core, jobs: &[Job], whole: &BTreeSet<String>) -> Result<Vec<String>, Error> {
     let now = core.now();
     core.queue.write(Commit::Synced, |db| {
-        jobs.iter().try_for_each(|job| moves::retry(db, job, now))?;
+        for job in jobs {
+            // The person has probably just mended the destination's settings, and wants it sent with those.
+            let approved_for = job.approved.and(core.plan.fingerprint(&job.destination));
+            moves::retry(db, &Job { approved_for, ..job.clone() }, now)?;
+        }
         schedule_entries(db, &core.plan, jobs, now)?;
         if !whole.is_empty() {
             destinations::stop_holding_newcomers(db, core.plan.destinations.keys(), now)?;

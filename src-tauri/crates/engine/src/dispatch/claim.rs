@@ -23,6 +23,8 @@ use crate::{Delivery, Fault, Item, Message, Origin};
 /// Quiet hours are looked at again this often, since the computer's time zone may change.
 const QUIET_RECHECK: Duration = MINUTE.saturating_mul(15);
 
+const SETTINGS_CHANGED: &str = "The destination's settings changed after you approved this, so it may go to somebody else. Approve it again.";
+
 /// All that an attempt needs.
 pub(super) struct Claim {
     pub attempt: Attempt,
@@ -167,6 +169,14 @@ impl Claimer {
         // Checked at the claim itself, so that no way back into the line can get past an approval.
         if job.lacks_approval() {
             moves::requeue(db, &job, self.now)?;
+            return Ok(Looked::Then(Next::LookAgain));
+        }
+        if job.approved.is_some()
+            && job.approved_for.is_some()
+            && job.approved_for != self.destination.fingerprint
+        {
+            moves::requeue(db, &Job { needs_approval: true, approved: None, ..job.clone() }, self.now)?;
+            moves::set_note(db, &job, SETTINGS_CHANGED)?;
             return Ok(Looked::Then(Next::LookAgain));
         }
         let answers = messages::answers_before(db, &job)?;

@@ -4,14 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{digest, senders};
+use super::digest;
 use crate::next_jobs::{JobMaker, begins_with, rule_for};
 use crate::plan::DestinationPlan;
 use crate::rules::{Branch, Rendered, Rule, Subject};
 use crate::state::{Shared, log};
 use crate::store::Commit;
 use crate::store::queue::{self, Job, NewJob, digests, events, messages, moves};
-use crate::{Answer, Error, Fault, Item, Plan, guard};
+use crate::{Answer, Error, Fault, Item, Plan, RuleDefinition, guard};
 
 /// What today's rule says about a job's message.
 enum Made {
@@ -59,15 +59,10 @@ pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
 
 /// The item as the job's templates see it.
 pub(super) async fn item_of(shared: &Shared, job: &Job) -> Result<Item, Error> {
-    let (event, source) = {
-        let core = shared.look();
-        let event = core.queue.read(|db| events::get(db, job.event))?;
-        let source = senders::source_of(&core.sources, &event).map(|source| source.name.clone());
-        (event, source)
-    };
+    let event = shared.look().queue.read(|db| events::get(db, job.event))?;
     match digests::lacks_items(&event) {
         true => digest::whole_item(shared, job.event, event.item).await,
-        false => Ok(Item { source: source.unwrap_or(event.item.source), ..event.item }),
+        false => Ok(event.item),
     }
 }
 
@@ -101,14 +96,19 @@ fn not_made(error: String) -> Fault {
     Fault::setup("The rule's text could not be made", remedy).with_detail(error)
 }
 
-/// The job keeps its destination. So it takes the branch that holds now if that sends there, or else the
-/// branch that made it, or else any that sends there.
+/// The branch that holds for the job today, provided that it sends to the job's destination.
 fn branch_to<'a>(rule: &'a Rule, job: &Job, subject: &Subject) -> Option<&'a Branch> {
-    // A digest without steps chose its branch by each of its items, and not by itself.
-    let is_chosen_by_subject = rule.digest.is_none() || !rule.definition.via.is_empty();
-    let holding = is_chosen_by_subject.then(|| rule.branch_for(subject).ok().flatten()).flatten();
-    let mut branches = holding.into_iter().chain(rule.branch(job.branch)).chain(&rule.branches);
-    branches.find(|branch| branch.to.contains(&job.destination))
+    let holding = match rule.digest.is_some() && rule.definition.via.is_empty() {
+        // Such a digest chose its branch by each of its items, so that choice stands while the condition does.
+        true => {
+            let number = job.branch.and_then(|number| usize::try_from(number).ok()?.checked_sub(1));
+            let when = |rule: &RuleDefinition| rule.then.get(number?)?.when.clone();
+            rule.branch(job.branch)
+                .filter(|_| job.rule_copy.as_ref().and_then(when) == when(&rule.definition))
+        }
+        false => rule.branch_for(subject).ok().flatten(),
+    };
+    holding.filter(|branch| branch.to.contains(&job.destination))
 }
 
 /// The refusal of a message that must not be handed to its destination.

@@ -12,6 +12,7 @@ use crate::state::Sources;
 use crate::store::SqlResult;
 use crate::store::queue::events::Event;
 use crate::store::queue::{self, Job, Stage, digests, moves};
+use crate::view::v2::JobRole;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Permission {
@@ -31,7 +32,7 @@ pub(super) fn check(
     effects: &mut Effects,
 ) -> SqlResult<Permission> {
     if event.uid.is_none() {
-        return check_digest(db, sources, job.event, now, effects);
+        return check_digest(db, sources, job, now, effects);
     }
     let permission = permission(sources, event);
     if permission == Permission::Refused {
@@ -41,14 +42,16 @@ pub(super) fn check(
     Ok(permission)
 }
 
-/// If a sender has left, the digest is dropped and made again from the other entries.
+/// If a sender has left, the digest is dropped and made again from the other entries. If some of it
+/// has gone, that would repeat it, so the person decides.
 fn check_digest(
     db: &Connection,
     sources: &Sources,
-    digest: i64,
+    job: &Job,
     now: Time,
     effects: &mut Effects,
 ) -> SqlResult<Permission> {
+    let digest = job.event;
     let (entries, mut strangers) = (digests::entries(db, digest)?, Vec::new());
     for entry in &entries {
         match permission(sources, &queue::events::get_without_content(db, entry.event)?) {
@@ -60,9 +63,20 @@ fn check_digest(
     if strangers.is_empty() {
         return Ok(Permission::Allowed);
     }
+    let jobs = queue::jobs_of_event(db, digest)?;
+    let has_gone = |job: &Job| matches!(job.stage, Stage::Sending | Stage::Delivered) || job.part > 0;
+    if jobs.iter().any(|job| job.role == JobRole::Message && has_gone(job)) {
+        let fault = Fault::setup(
+            "A digest that has partly gone holds an item of a sender who is no longer allowed",
+            "Allow the sender again and retry, or dismiss the rest of the digest.",
+        );
+        moves::refuse_unsent(db, job, &fault, now)?;
+        effects.refusals.push((job.clone(), fault));
+        return Ok(Permission::Refused);
+    }
     strangers.into_iter().try_for_each(|entry| drop_job(db, entry, now))?;
     digests::dissolve(db, digest, now)?;
-    for job in queue::jobs_of_event(db, digest)? {
+    for job in jobs {
         // One that is on its way will record its own outcome.
         if !job.stage.is_finished() && job.stage != Stage::Sending {
             drop_job(db, &job, now)?;

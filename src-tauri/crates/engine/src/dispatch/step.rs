@@ -11,7 +11,8 @@ use crate::store::queue::{self, Job, Stage, messages, moves};
 use crate::store::{Commit, SqlResult};
 use crate::{Answer, Error, Fault, Item, Plan};
 
-const NO_BRANCH: &str = "None of the rule's branches holds for this answer, so nothing was sent.";
+const NO_BRANCH: &str = "None of the rule's branches holds for this answer, so nothing was sent. \
+                         A retry asks the branches again.";
 
 pub(super) struct AfterStep {
     answer: String,

@@ -87,6 +87,10 @@ impl Plan {
         known.map_or(1, |(known, message)| known.split(message.clone()).1.len())
     }
 
+    pub(crate) fn fingerprint(&self, destination: &str) -> Option<String> {
+        self.destinations.get(destination)?.fingerprint.clone()
+    }
+
     pub(crate) fn carries_files(&self, destination: &str) -> bool {
         self.destinations.get(destination).is_some_and(|known| known.connector.carries_files())
     }

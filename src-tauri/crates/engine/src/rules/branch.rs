@@ -170,6 +170,12 @@ impl MessageTemplates {
                         "the pattern is empty; write true, or one such as \"*.pdf\"".into(),
                     ));
                 }
+                Some(Attach::Matching(word)) if word.to_lowercase().parse::<bool>().is_ok() => {
+                    return Err((
+                        "attach",
+                        format!("\"{word}\" would be a file's name; write it without quotes"),
+                    ));
+                }
                 Some(Attach::Matching(glob)) => {
                     Files::Matching(FilePattern::new(glob).map_err(|why| ("attach", why))?)
                 }

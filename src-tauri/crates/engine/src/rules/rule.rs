@@ -38,7 +38,13 @@ impl Rule {
         let zone = optional("timezone", &definition.timezone, cron::time_zone)?;
         let when = optional("when", &definition.when, |when| Condition::compile(when, &item_words, &zone))?;
         let dedupe = optional("dedupe", &definition.dedupe, |dedupe| {
-            Template::for_purpose(Purpose::Key, dedupe, &item_words, &zone)
+            let template = Template::for_purpose(Purpose::Key, dedupe, &item_words, &zone)?;
+            match template.is_constant() && !dedupe.trim().is_empty() {
+                true => {
+                    Err("it is the same for every item; write a template such as \"{{ url }}\"".to_owned())
+                }
+                false => Ok(template),
+            }
         })?;
 
         let message_words = Vocabulary {

@@ -113,6 +113,10 @@ impl Template {
         self.variables.iter().any(|variable| ANSWER_VARIABLES.contains(variable))
     }
 
+    pub(super) fn is_constant(&self) -> bool {
+        self.variables.is_empty()
+    }
+
     pub(super) fn source(&self) -> &str {
         &self.source
     }

@@ -5,6 +5,7 @@ use crate::error::Reported;
 use crate::renames::{self, Rename};
 use crate::store::Commit;
 use crate::store::items::notices;
+use crate::store::queue::names;
 use crate::{Error, digest_edits};
 
 impl Core {
@@ -24,6 +25,9 @@ impl Core {
         let now = self.now();
         self.queue.write(Commit::Synced, |db| {
             all.iter().try_for_each(|rename| renames::apply(db, rename))?;
+            for source in self.sources.iter() {
+                source.uid().map(|uid| names::put_source(db, uid, &source.plan.name)).transpose()?;
+            }
             renames::remember(db, &self.plan, now)?;
             digest_edits::follow(db, &self.plan, now)
         })?;

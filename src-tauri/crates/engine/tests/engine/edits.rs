@@ -183,3 +183,81 @@ fn a_digest_that_is_too_large_to_render_goes_as_several() {
     assert_eq!(rig.hook.got().iter().map(|text| &text[..1]).collect::<String>(), "abcdef");
     rig.assert_fine();
 }
+
+fn rename_mail(rig: &mut Rig) {
+    rig.spec.sources[0].name = "post".into();
+    let text = serde_json::to_string(&rig.options.rules).unwrap().replace("mail", "post");
+    rig.options.rules = serde_json::from_str(&text).unwrap();
+}
+
+#[test]
+fn gathered_items_are_judged_and_printed_under_the_new_name_of_their_source() {
+    let branches = json!([{ "when": "source == 'mail'", "to": ["chat"] }, { "to": ["hook"] }]);
+    let rule =
+        RuleDefinition { text: Some("{{ items[0].source }}".into()), ..yearly(json!({ "then": branches })) };
+    let mut rig = Rig::with_rules([rule], |_| {});
+    rig.receive(&["a"]);
+    rig.edit(|rig| {
+        rename_mail(rig);
+        every_minute(rig);
+    });
+    rig.pass(2 * MINUTE);
+    assert_eq!((rig.chat.got(), rig.hook.attempts()), (vec!["post".into()], 0));
+}
+
+#[test]
+fn a_step_whose_rule_is_removed_after_a_rename_goes_on_with_the_new_names() {
+    let keys = json!({ "via": ["agent"], "then": [{ "when": "source == 'mail'", "to": ["chat"] }] });
+    let mut rig = Rig::with_rules([definition("ask", keys)], |rig| rig.agent.script([Reply::RefuseAccess]));
+    rig.receive(&["a"]);
+    rig.edit(rename_mail);
+    rig.edit(|rig| rig.options.rules.clear());
+    rig.retry_job(0).unwrap();
+    assert_eq!(rig.chat.got(), ["a"]);
+}
+
+#[test]
+fn a_last_digest_goes_where_the_rule_now_sends_and_asks_if_it_now_does() {
+    let mut rig = Rig::with_rules([yearly(json!({ "to": ["chat"] }))], |_| {});
+    rig.receive(&["a"]);
+    rig.edit(|rig| rig.options.rules[0] = definition("paper", json!({ "to": ["hook"], "approve": true })));
+    rig.pass(SECOND);
+    assert_eq!(rig.stored_lines(), ["hook carried", "hook awaiting_approval"]);
+}
+
+#[test]
+fn an_entry_that_moves_to_where_one_was_dismissed_takes_its_place() {
+    let mut rig = Rig::with_rules([yearly(json!({ "to": ["chat", "hook"] }))], |_| {});
+    rig.receive(&["a"]);
+    rig.dismiss_job(1);
+    rig.edit(|rig| rig.options.rules[0].to = vec!["hook".into()]);
+    assert_eq!(rig.stored_lines(), ["hook gathered"]);
+}
+
+#[test]
+fn the_items_of_a_digest_that_no_branch_took_are_not_delivered_and_a_retry_asks_again() {
+    let keys = json!({ "via": ["agent"], "then": [{ "when": "result == 'z'", "to": ["chat"] }] });
+    let mut rig = Rig::with_rules([yearly(keys)], every_minute);
+    rig.receive(&["a"]);
+    rig.pass(MINUTE);
+    assert_eq!(rig.stored_lines(), ["agent dismissed", "agent delivered"]);
+    assert!(rig.job_views()[0].note.as_ref().unwrap().contains("nothing was sent"));
+    rig.edit(|rig| rig.options.rules[0].then[0].when = None);
+    rig.retry_job(0).unwrap();
+    assert_eq!((rig.stored_jobs(), rig.agent.attempts()), (vec!["delivered".into(); 3], 1));
+    assert!(rig.job_views().iter().all(|job| job.note.is_none()));
+}
+
+#[test]
+fn a_digest_that_has_partly_gone_is_not_made_again_when_a_sender_leaves() {
+    let mut rig =
+        Rig::with_rules([yearly(json!({ "via": ["agent"], "to": ["chat", "hook"] }))], every_minute);
+    rig.hook.script([Reply::RefuseAccess]);
+    rig.mail.offer(BOB, "b");
+    rig.receive(&["a"]);
+    rig.pass(MINUTE);
+    rig.allow(&[ANN]);
+    rig.retry_job(4).unwrap();
+    assert_eq!((rig.chat.got().len(), rig.hook.attempts(), rig.agent.attempts()), (1, 1, 1));
+    assert!(rig.status().problems[0].cause.contains("no longer allowed"));
+}

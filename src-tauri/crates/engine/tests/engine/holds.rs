@@ -170,3 +170,21 @@ fn a_dismissed_or_confirmed_job_can_be_retried_until_it_is_pruned() {
     assert!(rig.retry_job(2).unwrap_err().to_string().contains("no longer stored"));
     assert_eq!(rig.stored_jobs(), ["delivered", "delivered", "dismissed"]);
 }
+
+#[test]
+fn an_approved_message_is_held_again_if_its_destination_changes_unless_the_person_retries_it() {
+    for (reply, stage) in
+        [(Reply::RateLimit(MINUTE), "chat awaiting_approval"), (Reply::RefuseAccess, "chat delivered")]
+    {
+        let mut rig = asking();
+        rig.chat.script([reply]);
+        rig.receive(&["a"]);
+        rig.approve_job(1, None).unwrap();
+        rig.edit(|rig| rig.destination_options("chat").settings = Some("another recipient".into()));
+        if reply == Reply::RefuseAccess {
+            rig.retry_job(1).unwrap();
+        }
+        rig.pass(2 * MINUTE);
+        assert_eq!(rig.stored_lines()[1], stage);
+    }
+}

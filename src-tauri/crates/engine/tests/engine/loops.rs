@@ -198,3 +198,27 @@ fn a_server_that_always_says_the_same_is_no_loop() {
         rig.assert_fine();
     }
 }
+
+#[test]
+fn a_loop_is_found_beside_a_slow_destination_and_through_two_at_once() {
+    for (slowness, both_feed) in [(3 * SECOND, false), (Duration::ZERO, true)] {
+        let rig = Rig::with_rules([definition("loop", json!({ "to": ["chat", "hook"] }))], |_| {});
+        rig.hook.service.lock().slowness = slowness;
+        for feeder in [&rig.chat].into_iter().chain(both_feed.then_some(&rig.hook)) {
+            on_arrival(&rig, feeder, |source, _| append(source, "x"));
+        }
+        append(&rig.mail, "x");
+        assert!(is_alarmed_within(&rig, 200, 5 * LATENCY), "{slowness:?}");
+    }
+}
+
+#[test]
+fn items_that_begin_with_the_message_of_each_are_no_loop() {
+    let rig = remote("Backup");
+    append(&rig.mail, "started");
+    for disk in 0..30 {
+        rig.pass(MINUTE);
+        append(&rig.mail, &format!("Backup of disk {disk} is done"));
+        rig.assert_fine();
+    }
+}

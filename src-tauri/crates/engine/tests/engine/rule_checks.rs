@@ -72,6 +72,8 @@ fn a_faulty_rule_is_refused_with_its_key_and_cause() {
     let branch = |when: &str| json!({ "via": ["agent"], "then": [{ "when": when, "to": ["chat"] }] });
     let daily = "0 9 * * *";
     for (keys, key, words) in [
+        (json!({ "dedupe": "url" }), "dedupe", "the same for every item"),
+        (json!({ "attach": "True" }), "attach", "without quotes"),
         (json!({ "to": ["chat"], "then": [{ "to": ["chat"] }] }), "then", "both `to` and `then`"),
         (json!({ "to": [] }), "to", "in `to`, or branches in `then`"),
         (json!({ "then": [{ "when": "true" }] }), "then", "branch 1 needs a destination"),

@@ -97,3 +97,17 @@ fn a_queued_item_can_be_offered_once_to_a_rule_that_has_not_sent_it() {
         rig.history().rules().unwrap().iter().map(|rule| (rule.matched, rule.jobs.len())).collect();
     assert_eq!(matched, [(2, 1), (1, 1), (0, 0)]);
 }
+
+#[test]
+fn an_item_that_was_dropped_for_all_rules_goes_to_one_only_after_it_was_dismissed() {
+    let mut rig = Rig::with(|rig| rig.spec.rules.push(rule("also", "hook")));
+    rig.reconfigure(|spec| spec.sources[0].max_held = Some(1));
+    rig.set_paused(true).unwrap();
+    rig.receive(&["a", "b"]);
+    rig.set_paused(false).unwrap();
+    assert!(offer(&rig, "a", "also").unwrap_err().to_string().contains("has not reached its other rules"));
+    rig.assert_status(Level::NeedsYou, "1 item from mail dropped");
+    rig.dismiss(&[rig.item_id("a")]).unwrap();
+    offer(&rig, "a", "also").unwrap();
+    assert_eq!((rig.chat.got().len(), rig.hook.got().len()), (1, 2));
+}

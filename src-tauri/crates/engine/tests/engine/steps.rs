@@ -158,3 +158,24 @@ fn an_item_whose_files_cannot_be_copied_is_held_a_while_and_then_reaches_its_oth
     rig.retry_job(0).unwrap();
     assert_eq!(rig.chat.service.lock().messages[0].1, ["x.pdf=a"]);
 }
+
+#[test]
+fn a_retry_never_takes_the_text_of_a_branch_that_does_not_hold() {
+    let mut rig = Rig::with_rules([definition("sort", json!({ "then": [{ "to": ["chat"] }] }))], |_| {});
+    rig.chat.script([Reply::RefuseMessage]);
+    rig.receive(&["a"]);
+    let branches = json!([{ "when": "text == 'fire'", "to": ["chat"], "text": "ALARM" }, { "to": ["hook"] }]);
+    rig.edit(|rig| rig.options.rules[0] = definition("sort", json!({ "then": branches })));
+    rig.retry_job(0).unwrap();
+    assert_eq!(rig.chat.got(), ["a"]);
+}
+
+#[test]
+fn a_chain_that_ends_by_its_old_rule_asks_if_the_rule_now_does() {
+    let (mut rig, _) = chain(json!({ "to": ["chat"] }));
+    rig.agent.script([Reply::RefuseAccess]);
+    rig.receive(&["a"]);
+    rig.edit(|rig| rig.options.rules[0] = definition("chain", json!({ "to": ["hook"], "approve": true })));
+    rig.retry_job(0).unwrap();
+    assert_eq!(rig.stored_lines()[2], "chat awaiting_approval");
+}

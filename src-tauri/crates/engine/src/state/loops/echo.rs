@@ -33,6 +33,8 @@ struct Sent {
     at: Time,
     /// How many echoes led to this message.
     echoes: u32,
+    /// If it only repeats its item: that item's opening, which a true echo of it has too.
+    repeated: Option<String>,
 }
 
 impl Echoes {
@@ -41,10 +43,10 @@ impl Echoes {
         let echoes =
             self.echoes.iter().find(|(id, _)| *id == delivery.item.id).map_or(0, |(_, count)| *count);
         // If a message only repeats its item, a source that always writes the same would look like its echo.
-        let repeats_item = || opening_of(&delivery.item.content).starts_with(&opening);
-        if !opening.is_empty() && (echoes > 0 || !repeats_item()) {
+        let repeated = Some(opening_of(&delivery.item.content)).filter(|item| item.starts_with(&opening));
+        if !opening.is_empty() && (echoes > 0 || repeated.is_none()) {
             self.sent.truncate(REMEMBERED - 1);
-            self.sent.push_front(Sent { opening, rule: rule.to_owned(), at, echoes });
+            self.sent.push_front(Sent { opening, rule: rule.to_owned(), at, echoes, repeated });
         }
     }
 
@@ -57,7 +59,11 @@ impl Echoes {
                 break;
             }
             let opening = opening_of(&offer.content);
-            let position = self.sent.iter().position(|sent| opening.starts_with(&sent.opening));
+            let is_echoed = |sent: &Sent| match &sent.repeated {
+                Some(item) => opening == *item,
+                None => opening.starts_with(&sent.opening),
+            };
+            let position = self.sent.iter().position(is_echoed);
             let Some(sent) = position.and_then(|position| self.sent.remove(position)) else { continue };
             let count = sent.echoes.saturating_add(1);
             self.echoes.truncate(REMEMBERED - 1);

@@ -24,9 +24,34 @@ const SHORTEST_SILENCE: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub(crate) struct Loops {
     /// By the name of the source, as is `found`.
-    timings: BTreeMap<String, Timing>,
+    timings: BTreeMap<String, Timings>,
     echoes: Echoes,
     found: BTreeMap<String, Loop>,
+}
+
+/// Each destination is watched alone, so that a slow one does not hide the loop through another. Several are also
+/// watched together, since each of them may feed the source while the others wait.
+#[derive(Default)]
+struct Timings {
+    by_destination: BTreeMap<String, Timing>,
+    together: Option<Timing>,
+}
+
+impl Timings {
+    fn iter(&self) -> impl Iterator<Item = &Timing> {
+        self.by_destination.values().chain(&self.together)
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = &mut Timing> {
+        self.by_destination.values_mut().chain(&mut self.together)
+    }
+
+    fn attempt_began(&mut self, job: &str, rule: &str, destination: &str) {
+        self.by_destination.entry(destination.to_owned()).or_default().attempt_began(job, rule, destination);
+        if self.by_destination.len() > 1 {
+            self.together.get_or_insert_default().attempt_began(job, rule, destination);
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -61,13 +86,19 @@ impl Loops {
 
     /// How long a destination must start no attempt, for the test of a suspected loop.
     pub fn wait_of(&self, destination: &str, now: Time) -> Option<Duration> {
-        self.timings.values().filter_map(|timing| timing.wait_of(destination, now)).max()
+        self.timings
+            .values()
+            .flat_map(Timings::iter)
+            .filter_map(|timing| timing.wait_of(destination, now))
+            .max()
     }
 
     pub fn fetch_began(&mut self, source: &str, now: Time) {
-        if let Some(timing) = self.timings.get_mut(source) {
-            timing.fetch_began(now);
-        }
+        self.timings_of(source).for_each(|timing| timing.fetch_began(now));
+    }
+
+    fn timings_of(&mut self, source: &str) -> impl Iterator<Item = &mut Timing> {
+        self.timings.get_mut(source).into_iter().flat_map(Timings::iter_mut)
     }
 
     fn note_round(&mut self, source: &str, Round { rules, length }: Round, now: Time) {
@@ -97,10 +128,9 @@ impl Core {
 
     pub fn loop_attempt_ended(&mut self, job: &str, item: &Item) {
         let now = self.now();
-        if let Some(timing) = self.loops.timings.get_mut(&item.source) {
-            let request = timing.attempt_ended(job, now);
-            self.follow(&item.source, request);
-        }
+        let requests: Vec<_> =
+            self.loops.timings_of(&item.source).map(|it| it.attempt_ended(job, now)).collect();
+        requests.into_iter().for_each(|request| self.follow(&item.source, request));
     }
 
     /// Call it when a batch has been saved. `has_news` says that one of its items goes to the rules.
@@ -111,12 +141,13 @@ impl Core {
             round.length += self.plan.sources.get(source).map_or(Duration::ZERO, |source| source.interval());
             self.loops.note_round(source, round, now);
         }
-        let Some(timing) = self.loops.timings.get_mut(source) else { return };
-        let request = timing.batch_saved(has_news, fetched.batch.more, now);
-        if has_news && let Some(round) = timing.proven_round() {
+        let saved = |timing: &mut Timing| timing.batch_saved(has_news, fetched.batch.more, now);
+        let requests: Vec<_> = self.loops.timings_of(source).map(saved).collect();
+        let proven = self.loops.timings_of(source).find_map(|timing| timing.proven_round());
+        if let Some(round) = proven.filter(|_| has_news) {
             self.loops.note_round(source, round, now);
         }
-        self.follow(source, request);
+        requests.into_iter().for_each(|request| self.follow(source, request));
     }
 
     fn follow(&mut self, source: &str, request: Request) {

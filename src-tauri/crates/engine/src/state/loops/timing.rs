@@ -32,11 +32,13 @@ const SHORTEST_TEST: Duration = Duration::from_millis(200);
 const LONGEST_TEST: Duration = MINUTE.saturating_mul(10);
 /// How long a test waits for attempts that are on their way, or for a fetch, before it is given up.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// The same wait where it keeps some destinations back for the sake of others, which may be slow.
+const PATIENCE_FOR_SEVERAL: Duration = SHORTEST_TEST;
 /// A source that was found to be busy is not held up again for this long.
 const TIME_BETWEEN_FAILED_TESTS: Duration = Duration::from_secs(30);
 const REMEMBERED_ROUNDS: usize = 9;
 
-/// What is known of one source.
+/// What is known of one source, and of its jobs for one destination or for all.
 #[derive(Default)]
 pub(super) struct Timing {
     /// The ids of its jobs that are being sent.
@@ -93,15 +95,17 @@ pub(super) enum Request {
 }
 
 impl Test {
-    fn time_left(&self, now: Time) -> Option<Duration> {
-        let deadline = self.ends.unwrap_or(self.began) + PATIENCE;
+    fn time_left(&self, destinations: usize, now: Time) -> Option<Duration> {
+        let patience = if destinations > 1 && self.ends.is_none() { PATIENCE_FOR_SEVERAL } else { PATIENCE };
+        let deadline = self.ends.unwrap_or(self.began) + patience;
         (self.began..deadline).contains(&now).then(|| deadline.since(now))
     }
 }
 
 impl Timing {
     pub fn wait_of(&self, destination: &str, now: Time) -> Option<Duration> {
-        self.streak.test.filter(|_| self.streak.destinations.contains(destination))?.time_left(now)
+        let Streak { test, destinations, .. } = &self.streak;
+        test.filter(|_| destinations.contains(destination))?.time_left(destinations.len(), now)
     }
 
     /// `Some` while the streak is a proven loop.

@@ -97,6 +97,7 @@ impl Core {
             notice.map_or(Ok(()), |text| notices::add(db, Some(uid), text, false, now))
         })?;
         self.bind_sources();
+        self.follow_plan();
         self.sources.fetch_soon(|source| source.plan.name == name);
         self.wake_all();
         Ok(())

@@ -65,7 +65,8 @@ pub(crate) fn dissolve(db: &Connection, digest: i64, now: Time) -> Result<()> {
     .map(drop)
 }
 
-/// Once the last job of a digest has ended. Its entries count as delivered only if all of those were.
+/// Once the last job of a digest has ended. Its entries count as delivered only if all of those were, and if a
+/// branch took the answer of its steps.
 pub(super) fn finish_entries(db: &Connection, ended: &Job, now: Time) -> Result<()> {
     if !ended.is_for_digest() && ended.damage.is_none() {
         return Ok(());
@@ -73,8 +74,8 @@ pub(super) fn finish_entries(db: &Connection, ended: &Job, now: Time) -> Result<
     db.run(
         "UPDATE jobs SET stage = iif(whole, 'delivered', 'dismissed'), updated = ?1, finished = ?1,
              receipt = iif(whole, proof, NULL), note = remark
-         FROM (SELECT min(stage = 'delivered') AS whole, count(finished) = count(*) AS ended,
-                   max(receipt) AS proof, max(note) AS remark
+         FROM (SELECT min(stage = 'delivered' AND (role != 'step' OR note IS NULL)) AS whole, count(finished) = count(*) AS ended,
+                   max(receipt) AS proof, max(iif(role = 'step', note, NULL)) AS remark
                FROM jobs WHERE event = ?2)
          WHERE digest = ?2 AND +stage = 'carried' AND ended",
         params![now, ended.event],
@@ -85,7 +86,7 @@ pub(super) fn finish_entries(db: &Connection, ended: &Job, now: Time) -> Result<
 /// Takes back [`finish_entries`] when one of a digest's jobs is retried.
 pub(super) fn reopen_entries(db: &Connection, reopened: &Job, now: Time) -> Result<()> {
     db.run(
-        "UPDATE jobs SET stage = 'carried', updated = ?, finished = NULL, receipt = NULL WHERE digest = ?",
+        "UPDATE jobs SET stage = 'carried', updated = ?, finished = NULL, receipt = NULL, note = NULL WHERE digest = ?",
         params![now, reopened.event],
     )
     .map(drop)

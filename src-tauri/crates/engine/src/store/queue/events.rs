@@ -34,8 +34,9 @@ pub(crate) fn put_content(db: &Connection, event: i64, content: &Content) -> Res
 
 pub(crate) fn get(db: &Connection, seq: i64) -> Result<Event> {
     db.one(
-        "SELECT e.item, e.source, e.source_name, e.key, e.locator, e.sender, e.received, c.content
-         FROM events e LEFT JOIN contents c ON c.event = e.seq WHERE e.seq = ?",
+        "SELECT e.item, e.source, coalesce(n.name, e.source_name), e.key, e.locator, e.sender, e.received, c.content
+         FROM events e LEFT JOIN contents c ON c.event = e.seq LEFT JOIN source_names n ON n.uid = e.source
+         WHERE e.seq = ?",
         [seq],
         read,
     )
@@ -43,8 +44,8 @@ pub(crate) fn get(db: &Connection, seq: i64) -> Result<Event> {
 
 /// Enough for the allowlist.
 pub(crate) fn get_without_content(db: &Connection, seq: i64) -> Result<Event> {
-    let sql =
-        "SELECT item, source, source_name, key, locator, sender, received, NULL FROM events WHERE seq = ?";
+    let sql = "SELECT item, source, coalesce(name, source_name), key, locator, sender, received, NULL
+               FROM events LEFT JOIN source_names ON uid = source WHERE seq = ?";
     db.one(sql, [seq], read)
 }
 

@@ -60,6 +60,9 @@ pub(crate) struct Job {
     pub needs_approval: bool,
     /// When a person approved its message, which from then on never changes.
     pub approved: Option<Time>,
+    /// The fingerprint of its destination when a person approved or last retried it. Other settings may mean
+    /// another recipient, so it then needs approval again.
+    pub approved_for: Option<String>,
     /// Its message must be made before it is sent, because a template failed or a person retried it.
     pub needs_message: bool,
     /// A sentence for the history.
@@ -70,7 +73,7 @@ pub(crate) struct Job {
 
 const COLUMNS: &str = "seq, event, id, rule, destination, role, branch, stage, created, updated, due, attempts, \
                        failures, failing, fault, part, progress, repeat, receipt, handling, rule_copy, digest, \
-                       needs_approval, approved, needs_message, note, finished IS NOT NULL";
+                       needs_approval, approved, needs_message, note, finished IS NOT NULL, approved_for";
 
 impl Job {
     /// A column that cannot be decoded spoils this job alone, and not the store.
@@ -112,6 +115,7 @@ impl Job {
             digest: columns.get(21),
             needs_approval: columns.get(22),
             approved: columns.get(23),
+            approved_for: columns.get(27),
             needs_message: columns.get(24),
             note: columns.get(25),
             damage: columns.damage,
@@ -131,6 +135,11 @@ impl Job {
     /// A person closed it with "It arrived".
     pub fn was_confirmed(&self) -> bool {
         self.stage == Stage::Delivered && self.receipt.as_deref() == Some(CONFIRMED)
+    }
+
+    /// It is a step that has run, but none of its rule's branches held for the answer.
+    pub fn found_no_branch(&self) -> bool {
+        self.stage == Stage::Delivered && self.role == JobRole::Step && self.note.is_some()
     }
 
     /// It is a digest entry, or one of a digest's own jobs.

@@ -101,17 +101,20 @@ pub(crate) fn requeue(db: &Connection, job: &Job, now: Time) -> Result<()> {
     db.run(
         "UPDATE jobs SET stage = ?1, updated = ?2, finished = NULL, due = iif(?1 = 'gathered', ?2, NULL), failures = 0,
              failing = NULL, fault = NULL, digest = NULL, needs_approval = ?3, approved = ?4, needs_message = ?5,
-             branch = ?6
-         WHERE seq = ?7",
-        params![stage, now, job.needs_approval, job.approved, job.needs_message, job.branch, job.seq],
+             branch = ?6, approved_for = ?7, note = NULL
+         WHERE seq = ?8",
+        params![stage, now, job.needs_approval, job.approved, job.needs_message, job.branch, job.approved_for, job.seq],
     )
     .map(drop)
 }
 
 /// A person's retry of a dead letter or of a closed job. A refused message is made afresh if it may be.
 pub(crate) fn retry(db: &Connection, job: &Job, now: Time) -> Result<()> {
+    if job.stage == Stage::Delivered {
+        uncount_delivery(db, job)?;
+    }
     if job.was_confirmed() {
-        take_back_confirmation(db, job)?;
+        db.run("UPDATE jobs SET receipt = NULL WHERE seq = ?", [job.seq])?;
     }
     if job.stage.is_finished() {
         digests::reopen_entries(db, job, now)?;
@@ -125,13 +128,13 @@ pub(crate) fn retry(db: &Connection, job: &Job, now: Time) -> Result<()> {
     requeue(db, &Job { needs_message, ..job.clone() }, now)
 }
 
-fn take_back_confirmation(db: &Connection, job: &Job) -> Result<()> {
+fn uncount_delivery(db: &Connection, job: &Job) -> Result<()> {
     db.run(
         "UPDATE activity SET count = count - 1
          WHERE destination = ? AND stage = 'delivered' AND slot = ? / 900000 AND count > 0",
         params![job.destination, job.updated],
-    )?;
-    db.run("UPDATE jobs SET receipt = NULL WHERE seq = ?", [job.seq]).map(drop)
+    )
+    .map(drop)
 }
 
 pub(crate) fn set_note(db: &Connection, job: &Job, note: &str) -> Result<()> {

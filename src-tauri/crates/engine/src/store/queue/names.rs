@@ -71,6 +71,31 @@ pub(crate) fn put_destinations(db: &Connection, all: &[(&str, Option<&str>)], no
     keep_only(db, NameKind::Destination, "destinations", all.iter().map(|(name, _)| *name).collect())
 }
 
+/// It changes no row that is right already.
+pub(crate) fn put_source(db: &Connection, uid: &str, name: &str) -> Result<()> {
+    let sql = "INSERT INTO source_names (uid, name) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET name = ?2 WHERE name != ?2";
+    db.run(sql, [uid, name]).map(drop)
+}
+
+/// Gives the rule's unfinished steps today's form of it, where that has the same steps. Should the rule be removed
+/// later, they then go on with the names that its templates have now.
+pub(crate) fn refresh_steps(db: &Connection, rule: &RuleDefinition) -> Result<()> {
+    for step in &rule.via {
+        let rest =
+            "INDEXED BY jobs_open WHERE destination = ? AND finished IS NULL AND role = 'step' AND rule = ?
+                    AND rule_copy IS NOT ?";
+        for job in select(db, rest, params![step, rule.name, RuleCopy(rule)])? {
+            let fits = |copy: &RuleDefinition| {
+                copy.via == rule.via && copy.digest.is_some() == rule.digest.is_some()
+            };
+            if job.rule_copy.as_ref().is_some_and(fits) {
+                db.run("UPDATE jobs SET rule_copy = ? WHERE seq = ?", params![RuleCopy(rule), job.seq])?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Marks all other names as not configured. A former name that is in use again stands for itself.
 fn keep_only(db: &Connection, kind: NameKind, table: &str, names: Vec<&str>) -> Result<()> {
     let names = serde_json::Value::from(names);
@@ -130,7 +155,7 @@ pub(crate) fn rename_destination(db: &Connection, old: &str, new: &str) -> Resul
 
 /// Edits the copy of every job that may still need it.
 fn edit_rule_copies(db: &Connection, edit: impl Fn(&mut RuleDefinition)) -> Result<()> {
-    let rest = "NOT INDEXED WHERE rule_copy IS NOT NULL AND (stage != 'delivered' OR receipt = ?)";
+    let rest = "NOT INDEXED WHERE rule_copy IS NOT NULL AND (stage != 'delivered' OR receipt = ? OR note IS NOT NULL)";
     for job in select(db, rest, [super::CONFIRMED])? {
         let Some(mut rule) = job.rule_copy.clone() else { continue };
         edit(&mut rule);

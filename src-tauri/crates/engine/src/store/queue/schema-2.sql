@@ -7,6 +7,7 @@ ALTER TABLE jobs ADD COLUMN role TEXT NOT NULL DEFAULT 'message';
 ALTER TABLE jobs ADD COLUMN branch INTEGER;
 ALTER TABLE jobs ADD COLUMN needs_approval INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN approved INTEGER;
+ALTER TABLE jobs ADD COLUMN approved_for TEXT;
 ALTER TABLE jobs ADD COLUMN needs_message INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN note TEXT;
 CREATE INDEX jobs_held ON jobs (rule, stage, destination, updated)
@@ -61,6 +62,9 @@ CREATE TABLE former_names (
     new  TEXT NOT NULL,
     PRIMARY KEY (kind, old)
 ) STRICT, WITHOUT ROWID;
+
+-- What each source is called today, so that an event's item has that name while the item store is down too.
+CREATE TABLE source_names (uid TEXT PRIMARY KEY, name TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
 CREATE TRIGGER job_redirected AFTER UPDATE OF destination ON jobs WHEN new.finished IS NULL BEGIN
     UPDATE tallies SET count = count - 1 WHERE destination = old.destination AND stage = old.stage;

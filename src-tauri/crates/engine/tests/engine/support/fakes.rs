@@ -200,6 +200,8 @@ pub struct Service {
     pub messages: Vec<(Message, Vec<String>)>,
     /// What it answers to a text. By default the text itself.
     pub answer: Option<fn(&str) -> String>,
+    /// How much longer than usual an attempt takes.
+    pub slowness: Duration,
     /// When each attempt began.
     pub began: Vec<Instant>,
     pub on_arrival: Option<OnArrival>,
@@ -304,7 +306,8 @@ impl Destination for FakeDestination {
         }
         self.service.lock().attempts.push(delivery.text.clone());
         self.service.lock().began.push(Instant::now());
-        tokio::time::sleep(LATENCY).await;
+        let slowness = self.service.lock().slowness;
+        tokio::time::sleep(LATENCY + slowness).await;
         let reply = {
             let mut service = self.service.lock();
             let choked = (service.chokes_on == Some(&delivery.text)).then_some(Reply::Fail);

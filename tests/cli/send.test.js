@@ -10,16 +10,17 @@ test('send reads standard input when the text is left out or is -', async (t) =>
   assert.deepEqual((await home.json('jobs')).map(({ text }) => text), ['two\nlines', 'hi']);
 });
 
-test('a text may begin with a dash, and a mistyped option is no text', async (t) => {
+test('a text may begin with a dash, and one that looks like an option is pointed out', async (t) => {
   const home = createHome(t, log);
-  for (const option of ['--stdin', '-t', '--subject=Two words', '--jsno']) {
+  const options = ['--stdin', '-t', '--subject=Two words', '--jsno'];
+  for (const option of options) {
     const { code, stderr } = await home.run('send', '--to', 'log', option, { input: 'hi' });
-    assert.deepEqual([code, stderr.includes(option)], [2, true]);
+    assert.deepEqual([code, stderr.includes(option)], [0, true]);
   }
   const texts = ['-5 degrees', '-5', '- milk', '--> done', '--force was used'];
   for (const text of texts) await home.ok('send', '--to', 'log', text);
   await home.ok('send', '--to', 'log', '--', '--stdin');
-  assert.deepEqual(home.lines('log.txt'), [...texts, '--stdin']);
+  assert.deepEqual(home.lines('log.txt'), [...options, ...texts, '--stdin']);
 });
 
 test('standard input that is no message is refused with its cause', async (t) => {

@@ -23,7 +23,7 @@ test('command: gets the title and each file by a path with its extension', async
   for (const [name, bytes] of Object.entries(FILES)) assert.deepEqual(readFileSync(home.path(name)), bytes);
 });
 
-test('a later step gets the answer before it, and the webhook gets all answers', async (t) => {
+test('a later step gets the answer before it, and the webhook gets only the message', async (t) => {
   const [model, hook] = [await mockHttp(t, services.llm.accepted), await mockHttp(t)];
   const prompt = 'After {{ result }}, {{ results.shout }} and {{ text }}: {{ message.text }}';
   const home = createHome(
@@ -38,7 +38,7 @@ test('a later step gets the answer before it, and the webhook gets all answers',
   await home.ok('run', '--once');
   assert.deepEqual(model.requests[0].json.messages.map(({ content }) => content), ['After A<B, A<B and a<b: A<B', 'A<B']);
   const { text, title, html, result, results } = hook.requests[0].json;
-  assert.deepEqual([text, title, html, result, results], ['Short', 'About a<b', '<p>a&lt;b</p>', 'Short', { shout: 'A<B', model: 'Short' }]);
+  assert.deepEqual([text, title, html, result, results], ['Short', 'About a<b', '<p>a&lt;b</p>', undefined, undefined]);
 });
 
 test('webhook: a plain message has no further keys, and a file gets only the text', async (t) => {
@@ -47,6 +47,22 @@ test('webhook: a plain message has no further keys, and a file gets only the tex
   await home.ok('send', '--to', 'hook', 'Hello');
   await home.ok('send', '--to', 'log', '--title', 'Title', 'Hello');
   assert.deepEqual([Object.keys(hook.requests[0].json), home.lines('log.txt')], [['id', 'rule', 'text', 'item'], ['Hello']]);
+});
+
+test('folder: a file that was sent and that its glob leaves out is a refusal', async (t) => {
+  const home = createHome(t, destination('pdfs', { type: 'folder', path: 'out', glob: '*.pdf' }));
+  for (const name of ['a.pdf', 'b.txt']) home.write(name, name);
+  const { code } = await home.run('send', '--to', 'pdfs', '--file', home.path('a.pdf'), '--file', home.path('b.txt'), 'Both');
+  const [job] = await home.json('jobs');
+  assert.deepEqual([code, job.state, job.detail], [1, 'refused', 'b.txt']);
+});
+
+test("an outbox line's title does not change the text of a chat message", async (t) => {
+  const chat = await mockHttp(t, services.discord.accepted);
+  const home = createHome(t, outbox() + destination('team', services.discord.keys(chat.url)));
+  home.append('outbox.jsonl', { to: 'team', title: 'Subject', text: 'Body' });
+  await home.ok('run', '--once');
+  assert.equal(chat.requests[0].json.content, 'Body');
 });
 
 test('webhook: parallel = 64 has 64 requests open at once, and uses their connections again', async (t) => {

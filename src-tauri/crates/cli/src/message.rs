@@ -39,9 +39,9 @@ pub fn outgoing(
             text => text,
         },
         Some(text) if looks_like_option(&text) && !is_escaped(&text) => {
-            return Err(unsent(&format!("`send` has no option {text}")).with_remedy(
-                "Leave the text out to read standard input, or put -- before a text like this.",
-            ));
+            // Scripts have always been able to send any text, so this cannot be an error.
+            remark(&format!("`send` has no option {text}, so that is sent as the text."));
+            text
         }
         Some(text) => text,
     };

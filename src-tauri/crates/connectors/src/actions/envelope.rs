@@ -3,12 +3,14 @@
 use serde_json::{Map, Value, json};
 use waybill_engine::{Delivery, Message, MessageFile};
 
-/// Has only those parts of the message that exist, so a receiver of plain messages sees no other keys.
+/// A receiver of plain messages sees no further keys. It gets no step's answer either, since a rule's `text` may
+/// leave that out on purpose.
 pub fn for_webhook(delivery: &Delivery, message: &Message) -> Vec<u8> {
-    let is_present = |value: &Value| !value.is_null() && value.as_object().is_none_or(|all| !all.is_empty());
     let mut envelope = basics(delivery);
-    for (key, value) in extras(message).into_iter().filter(|(_, value)| is_present(value)) {
-        envelope[key] = value;
+    for (key, value) in [("title", &message.title), ("html", &message.html)] {
+        if let Some(value) = value {
+            envelope[key] = json!(value);
+        }
     }
     envelope.to_string().into_bytes()
 }

@@ -223,7 +223,9 @@ fn allowlist(core: &Core, stored: &Stored) -> String {
         },
         _ if !is_allowed => format!("{sender} is not allowed now."),
         None => "Its source is no longer configured.".to_owned(),
-        Some(source) if source.allow.is_none() => "Its source allows everybody.".to_owned(),
+        Some(source) if source.allow.is_none() && !source.allowlist.denies_anybody() => {
+            "Its source allows everybody.".to_owned()
+        }
         Some(_) => format!("{sender} is allowed."),
     }
 }

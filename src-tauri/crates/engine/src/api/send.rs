@@ -117,7 +117,18 @@ fn earlier(core: &Core, item: &str, to: &str) -> Result<Earlier, Error> {
     let (destination, job) = match jobs.into_iter().find(|job| job.rule.is_none()) {
         Some(job) => (job.destination, job.id),
         None => match core.items.read(|db| items::find(db, item))? {
-            Some(stored) => (stored.direct.unwrap_or_default(), ids::job(item, None, to)),
+            Some(stored) => {
+                let named = stored.direct.unwrap_or_default();
+                let job = ids::job(item, None, &named);
+                match core.plan.destinations.contains_key(&named) {
+                    true => (named, job),
+                    // Only the queue knows what that name has become.
+                    false => (
+                        core.queue.read(|db| queue::names::current(db, v2::NameKind::Destination, &named))?,
+                        job,
+                    ),
+                }
+            }
             None => return Ok(Earlier::Nothing),
         },
     };

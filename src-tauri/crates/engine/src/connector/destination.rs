@@ -57,6 +57,12 @@ pub trait Destination: Access {
         false
     }
 
+    /// True if the service has no titles, so that [`Message::title`] becomes a line of the text. It then gets a
+    /// title only where a rule or `send` asks for one.
+    fn puts_title_in_text(&self) -> bool {
+        false
+    }
+
     /// True if several attempts may run at once, so that the configuration may set `parallel`.
     fn allows_parallel(&self) -> bool {
         false

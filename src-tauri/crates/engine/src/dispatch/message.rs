@@ -24,12 +24,16 @@ enum Made {
 /// Stores the message, or refuses the job.
 pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
     let item = item_of(shared, job).await?;
-    let (plan, epoch, answers) = {
+    let (plan, epoch, answers, stored) = {
         let core = shared.look();
-        (core.plan.clone(), core.epoch(), core.queue.read(|db| messages::answers_before(db, job))?)
+        let read = |db: &_| Ok((messages::answers_before(db, job)?, messages::get(db, job)?));
+        let (answers, stored) = core.queue.read(read)?;
+        (core.plan.clone(), core.epoch(), answers, stored.and_then(|stored| stored.message))
     };
+    let (has_message, had_files) =
+        (stored.is_some(), stored.is_some_and(|message| !message.files.is_empty()));
     let (for_thread, copy) = (plan.clone(), job.clone());
-    let made = guard::off_thread(move || render(&for_thread, &copy, &item, &answers)).await;
+    let made = guard::off_thread(move || render(&for_thread, &copy, &item, &answers, had_files)).await;
     let made = made.unwrap_or_else(Made::Failed);
     shared.change(|core| {
         // The job is picked again, and its message is then made by the new configuration.
@@ -39,7 +43,6 @@ pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
         let now = core.now();
         let refusal = core.queue.write(Commit::Synced, |db| {
             let Some(job) = queue::reread_unfinished(db, job)? else { return Ok(None) };
-            let has_message = messages::get(db, &job)?.is_some_and(|stored| stored.message.is_some());
             let job = match made {
                 Made::Message(new) => {
                     messages::put(db, job.seq, new.message.as_ref())?;
@@ -66,7 +69,7 @@ pub(super) async fn item_of(shared: &Shared, job: &Job) -> Result<Item, Error> {
     }
 }
 
-fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer]) -> Made {
+fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer], had_files: bool) -> Made {
     let subject = Subject::after(item, answers);
     let fits = |rule: &Rule| {
         begins_with(rule, answers)
@@ -81,7 +84,16 @@ fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer]) -> Made {
         return Made::Unchanged(not_made(format!("the rule no longer sends to {}", job.destination)));
     };
     let maker = JobMaker { plan, rule: &rule, subject: &subject };
-    match branch.message(&subject).map(|message| maker.message(branch, &job.destination, Some(message))) {
+    let make = |message: Rendered| {
+        let files = message.files.clone();
+        let mut new = maker.message(branch, &job.destination, Some(message));
+        // A destination that has since lost the means to carry them must refuse it, and not send it without.
+        if let Some(message) = new.message.as_mut().filter(|_| had_files) {
+            message.files = files;
+        }
+        new
+    };
+    match branch.message(&subject).map(make) {
         Ok(new) if new.message.is_some() => Made::Message(Box::new(new)),
         Ok(_) => Made::Failed(Fault::setup(
             "None of the item's files matches the rule's `attach`, so there is nothing to save",
@@ -123,11 +135,19 @@ pub(super) fn why_not_sendable(
         let cause = format!("The message has files, which {} cannot carry", destination.name);
         return Some(Fault::setup(
             cause,
-            "Give the destination a type that carries files and retry, or dismiss it.",
+            "Let the destination carry files or take `attach` out of the rule, and retry. Or dismiss it.",
         ));
     }
-    (connector.needs_text() && message.files.is_empty() && is_blank(&message.text))
-        .then(|| empty_message(job, answers))
+    if !connector.needs_text() || !message.files.is_empty() || !is_blank(&message.text) {
+        return None;
+    }
+    Some(match job.rule.is_some() && (message.title.is_some() || message.html.is_some()) {
+        true => Fault::setup(
+            "The message has no text beside its title or HTML",
+            "Give the rule a `text`, then retry.",
+        ),
+        false => empty_message(job, answers),
+    })
 }
 
 /// Whether a person would see nothing. Mail is often padded with characters of no width.

@@ -12,6 +12,11 @@ pub(super) fn gone() -> Fault {
     Fault::setup("The message's file is gone", PUT_BACK)
 }
 
+/// `send` keeps no path, so there is no original to go back to.
+pub(super) fn copy_lost() -> Fault {
+    Fault::setup("Waybill's copy of the message's file is gone", "Dismiss the message, and send it again.")
+}
+
 pub(super) fn changed() -> Fault {
     Fault::setup("The message's file has changed since it was found", PUT_BACK)
 }

@@ -20,6 +20,7 @@ use tokio::sync::OwnedMutexGuard;
 use self::disk::{ItemFolder, NewCopy, Original};
 use self::usage::Usage;
 use crate::clock::MINUTE;
+use crate::plan::SENT;
 use crate::{Attached, Attachment, Fault, Item, MessageFile, Origin, Payload, guard};
 
 /// The most bytes that the files of one message may add up to.
@@ -132,6 +133,9 @@ impl Files {
         missing.sort_by_key(|(position, _)| position);
         missing.dedup();
         if !missing.is_empty() {
+            if item.source == SENT {
+                return Err(faults::copy_lost());
+            }
             let origin = origin.ok_or_else(faults::no_source)?;
             let originals = fetch(&locked, item, origin, &missing).await?;
             let kept = copies.iter().flatten().map(|copy| copy.size);

@@ -21,10 +21,12 @@ pub(crate) async fn run(shared: &Shared) {
     loop {
         remove_unneeded(shared).await;
         let count = u32::try_from(shared.files.usage.lock().count()).unwrap_or(u32::MAX);
-        tokio::time::sleep(PAUSE + PAUSE_PER_ITEM * count).await;
+        let earliest = tokio::time::Instant::now() + PAUSE + PAUSE_PER_ITEM * count;
         if changes.changed().await.is_err() {
             return;
         }
+        // After a lone tick the pause is already over, so no timer wakes an idle hub again.
+        tokio::time::sleep_until(earliest).await;
     }
 }
 

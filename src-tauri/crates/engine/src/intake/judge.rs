@@ -136,9 +136,12 @@ impl<'a> Judgement<'a> {
 pub(super) fn direct_job(plan: &Plan, item: &Item, named: &str, destination: &str) -> NewJob {
     let content = &item.content;
     let text = [&content.text, &content.title, &content.url].into_iter().flatten().next();
+    let changes_text =
+        plan.destinations.get(destination).is_some_and(|known| known.connector.puts_title_in_text());
+    let has_title = content.text.is_some() && (item.source == SENT || !changes_text);
     let message = Rendered {
         text: text.cloned().unwrap_or_default(),
-        title: content.title.clone().filter(|_| content.text.is_some()),
+        title: content.title.clone().filter(|_| has_title),
         html: None,
         files: if item.source == SENT { (0..content.attachments.len()).collect() } else { Vec::new() },
     };

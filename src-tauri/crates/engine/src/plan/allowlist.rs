@@ -51,6 +51,10 @@ impl Allowlist {
         entries.contains(&sender) || domain.is_some_and(|domain| entries.contains(domain))
     }
 
+    pub fn denies_anybody(&self) -> bool {
+        !self.denied.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

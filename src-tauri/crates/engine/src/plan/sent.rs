@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use async_trait::async_trait;
 
 use crate::clock::DAY;
-use crate::{Access, Batch, Checked, Fault, Fetch, ItemRef, Payload, Source, SourceProfile, SourceSpec};
+use crate::{Access, Batch, Checked, Fault, Fetch, Source, SourceProfile, SourceSpec};
 
 pub(crate) const SENT: &str = "waybill send";
 
@@ -31,10 +31,5 @@ impl Source for Sent {
 
     async fn fetch(&self, _: Fetch<'_>) -> Result<Batch, Fault> {
         Ok(Batch::default())
-    }
-
-    /// The copies that `send` made are all that there is.
-    async fn payload(&self, _: &ItemRef) -> Result<Payload, Fault> {
-        Ok(Payload::Gone)
     }
 }

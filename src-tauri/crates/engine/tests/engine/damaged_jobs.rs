@@ -24,6 +24,7 @@ fn the_job_is_refused_the_others_go_and_it_can_be_made_anew() {
         "UPDATE texts SET files = 'all' WHERE job = 1",
         "UPDATE texts SET text = CAST(x'ff' AS TEXT) WHERE job = 1",
         "UPDATE contents SET content = '[' WHERE event = 1",
+        "DELETE FROM contents WHERE event = 1",
     ] {
         let rig = spoiled(statement);
         assert_eq!(rig.job_states(), [JobState::Refused, JobState::Delivered], "{statement}");
@@ -48,4 +49,16 @@ fn a_refusal_whose_cause_is_lost_still_shows_and_can_be_retried() {
     rig.assert_status(Level::NeedsYou, "2 messages to chat not delivered");
     rig.retry_job(0).unwrap();
     assert_eq!(rig.chat.got(), ["a", "b"]);
+}
+
+#[test]
+fn a_job_whose_event_is_lost_is_refused_alone_and_its_item_can_be_replayed() {
+    let rig = spoiled("DELETE FROM events WHERE seq = 1; DELETE FROM contents WHERE event = 1");
+    assert_eq!(rig.stored_jobs(), ["refused", "delivered"]);
+    assert_eq!(rig.stored_items(), ["a unaccounted", "b queued"]);
+    rig.dismiss_job(0);
+    rig.wait(rig.replay(&[rig.item_id("a")])).unwrap();
+    rig.pass(SECOND);
+    assert_eq!(rig.chat.got(), ["b", "a"]);
+    rig.assert_fine();
 }

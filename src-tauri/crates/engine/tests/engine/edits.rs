@@ -261,3 +261,17 @@ fn a_digest_that_has_partly_gone_is_not_made_again_when_a_sender_leaves() {
     assert_eq!((rig.chat.got().len(), rig.hook.attempts(), rig.agent.attempts()), (1, 1, 1));
     assert!(rig.status().problems[0].cause.contains("no longer allowed"));
 }
+
+#[test]
+fn a_held_message_is_known_by_its_key_after_its_destination_was_renamed() {
+    let mut rig = Rig::started();
+    let send = |rig: &Rig, to: &str| {
+        let outgoing =
+            v2::Outgoing { to: to.into(), text: "a".into(), id: Some("key".into()), ..Default::default() };
+        rig.wait(rig.send_message(outgoing)).unwrap()
+    };
+    rig.set_paused(true).unwrap();
+    let first = send(&rig, "chat");
+    rig.edit(|rig| rig.rename_destination("chat", "team"));
+    assert_eq!(send(&rig, "team"), v2::Sent { repeated: true, ..first });
+}

@@ -179,3 +179,20 @@ fn a_chain_that_ends_by_its_old_rule_asks_if_the_rule_now_does() {
     rig.retry_job(0).unwrap();
     assert_eq!(rig.stored_lines()[2], "chat awaiting_approval");
 }
+
+#[test]
+fn a_retry_does_not_leave_out_the_files_that_its_destination_can_no_longer_carry() {
+    let rule = definition("forward", json!({ "to": ["chat"], "attach": true }));
+    let mut rig = Rig::with_rules([rule], |rig| rig.chat.service.lock().carries_files = true);
+    rig.chat.script([Reply::RefuseAccess]);
+    rig.mail.offer_with_files(ANN, "a", &["x.pdf"]);
+    rig.poll();
+    rig.chat.service.lock().carries_files = false;
+    for _ in 0..2 {
+        rig.retry_job(0).unwrap();
+        assert!(rig.job_views()[0].cause.as_ref().unwrap().contains("cannot carry"));
+    }
+    rig.edit(|rig| rig.options.rules[0].attach = None);
+    rig.retry_job(0).unwrap();
+    assert_eq!(rig.chat.got(), ["a"]);
+}

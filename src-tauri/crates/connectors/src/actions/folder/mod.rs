@@ -120,14 +120,27 @@ impl Folder {
             }
         }
         let named = files.iter().map(|file| (outgoing::name(file), file.path.clone()));
-        let wanted: Vec<_> = named.filter(|(name, _)| self.glob.matches(name)).collect();
+        let (wanted, others): (Vec<_>, Vec<_>) = named.partition(|(name, _)| self.glob.matches(name));
         if wanted.is_empty() {
             return self.nothing_to_save();
         }
-        self.put(writer, "Saved", move |writer| {
+        // A rule may sort an item's files between folders, but a person who names files means them all.
+        if let Some((name, _)) = others.first().filter(|_| delivery.rule.is_none()) {
+            let remedy = "Change the folder's `glob` and retry, or dismiss this.";
+            let fault = Fault::setup("One of the files does not match the folder's `glob`", remedy);
+            return Outcome::Refused(Scope::Message, fault.with_detail(name));
+        }
+        let save_all = move |writer: &FolderWriter| {
             wanted.iter().map(|(name, path)| writer.save(name, File::open(path)?)).collect()
-        })
-        .await
+        };
+        match self.put(writer, "Saved", save_all).await {
+            Outcome::Delivered(receipt) if !others.is_empty() => Outcome::Delivered(Receipt::new(format!(
+                "{}; `glob` left out {} of the message's files",
+                receipt.proof,
+                others.len()
+            ))),
+            outcome => outcome,
+        }
     }
 
     async fn save(&self, writer: FolderWriter, files: Vec<Attached>) -> Outcome {

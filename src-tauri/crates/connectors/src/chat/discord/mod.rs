@@ -220,6 +220,10 @@ impl Destination for Discord {
         parts::with_files(texts, message, |_| true)
     }
 
+    fn puts_title_in_text(&self) -> bool {
+        true
+    }
+
     fn carries_files(&self) -> bool {
         true
     }

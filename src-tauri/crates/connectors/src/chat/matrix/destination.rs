@@ -234,6 +234,10 @@ impl Destination for Matrix {
         parts::with_files(self.split(&text), message, |_| false)
     }
 
+    fn puts_title_in_text(&self) -> bool {
+        true
+    }
+
     fn carries_files(&self) -> bool {
         true
     }

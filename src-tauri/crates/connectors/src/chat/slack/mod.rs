@@ -171,6 +171,10 @@ impl Destination for Slack {
     }
 
     /// An incoming webhook takes only text.
+    fn puts_title_in_text(&self) -> bool {
+        true
+    }
+
     fn carries_files(&self) -> bool {
         matches!(self.route, Route::Bot { .. })
     }

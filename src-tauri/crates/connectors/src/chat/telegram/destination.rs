@@ -160,6 +160,10 @@ impl Destination for Telegram {
         parts::with_files(texts, message, |text| characters(text) <= LONGEST_CAPTION)
     }
 
+    fn puts_title_in_text(&self) -> bool {
+        true
+    }
+
     fn carries_files(&self) -> bool {
         true
     }

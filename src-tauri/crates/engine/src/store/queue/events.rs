@@ -1,5 +1,6 @@
 //! An event is the queue's copy of an item, so that delivery goes on while the item store is down.
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row, params};
 
 use crate::clock::Time;
@@ -32,21 +33,31 @@ pub(crate) fn put_content(db: &Connection, event: i64, content: &Content) -> Res
         .map(drop)
 }
 
+/// Its `damage` also says if its content is missing, which is right only once all of its jobs have ended.
 pub(crate) fn get(db: &Connection, seq: i64) -> Result<Event> {
-    db.one(
-        "SELECT e.item, e.source, coalesce(n.name, e.source_name), e.key, e.locator, e.sender, e.received, c.content
-         FROM events e LEFT JOIN contents c ON c.event = e.seq LEFT JOIN source_names n ON n.uid = e.source
-         WHERE e.seq = ?",
-        [seq],
-        read,
-    )
+    let sql = "SELECT e.item, e.source, coalesce(n.name, e.source_name), e.key, e.locator, e.sender, e.received, c.content
+               FROM events e LEFT JOIN contents c ON c.event = e.seq LEFT JOIN source_names n ON n.uid = e.source
+               WHERE e.seq = ?";
+    let found = db.maybe(sql, [seq], |row| {
+        let (event, has_content) = (read(row)?, row.get_ref(7)? != ValueRef::Null);
+        Ok(Event {
+            damage: event.damage.or((!has_content).then(|| "its item's content is missing".into())),
+            ..event
+        })
+    })?;
+    Ok(found.unwrap_or_else(missing))
+}
+
+fn missing() -> Event {
+    let damage = Some("its item is missing".to_owned());
+    Event { uid: None, item: Item::default(), reference: ItemRef::default(), damage }
 }
 
 /// Enough for the allowlist.
 pub(crate) fn get_without_content(db: &Connection, seq: i64) -> Result<Event> {
     let sql = "SELECT item, source, coalesce(name, source_name), key, locator, sender, received, NULL
                FROM events LEFT JOIN source_names ON uid = source WHERE seq = ?";
-    db.one(sql, [seq], read)
+    Ok(db.maybe(sql, [seq], read)?.unwrap_or_else(missing))
 }
 
 fn read(row: &Row) -> Result<Event> {

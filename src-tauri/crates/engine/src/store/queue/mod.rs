@@ -42,7 +42,11 @@ pub(crate) fn jobs_of_item(db: &Connection, item: &str) -> Result<Vec<Job>> {
 
 pub(crate) fn find_job(db: &Connection, id: &str) -> Result<Option<Job>> {
     let Some(item) = crate::ids::item_of_job(id) else { return Ok(None) };
-    Ok(jobs_of_item(db, &item)?.into_iter().find(|job| job.id == id))
+    match jobs_of_item(db, &item)?.into_iter().find(|job| job.id == id) {
+        Some(job) => Ok(Some(job)),
+        // A job whose event is lost is refused, and must still be found so that it can be dismissed.
+        None => Ok(moves::everywhere(db, Stage::Refused)?.into_iter().find(|job| job.id == id)),
+    }
 }
 
 /// The job as it is stored now. `None` if it has ended, or if the queue was replaced meanwhile.

@@ -5,7 +5,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { test } from 'node:test';
 
-import { binary, createHome, destination, mockHttp, outbox, rule, until } from '../support/index.js';
+import { binary, createHome, destination, log, mockHttp, outbox, rule, until } from '../support/index.js';
 
 async function relay(t) {
   const hook = await mockHttp(t);
@@ -124,4 +124,23 @@ test('of several hubs that start at once, one runs', async (t) => {
   await until(() => hubs.filter(({ running }) => running).length === 1);
   assert.deepEqual(await Promise.all(hubs.filter(({ running }) => !running).map(async ({ exited }) => (await exited).code)), [2, 2, 2]);
   await arrives('once');
+});
+
+test('a backup that is made while lines come in holds both stores at one moment', async (t) => {
+  const home = createHome(t, outbox() + log + rule('relay', 'log'));
+  await home.start();
+  let number = 0;
+  const feeding = setInterval(() => home.append('outbox.jsonl', { text: `line ${number++}` }), 2);
+  t.after(() => clearInterval(feeding));
+  const copies = Array.from({ length: 8 }, (_, index) => home.path(`copy-${index}`));
+  for (const copy of copies) {
+    const sent = home.lines('log.txt').length;
+    await until(() => home.lines('log.txt').length > sent, 'another line');
+    await home.ok('backup', copy);
+  }
+  clearInterval(feeding);
+  for (const copy of copies) {
+    const { items, unaccounted, errors } = JSON.parse((await home.ok('audit', '--json', { env: { WAYBILL_HOME: copy } })).stdout);
+    assert.deepEqual([items > 0, unaccounted, errors], [true, 0, []]);
+  }
 });

@@ -18,7 +18,7 @@ use crate::store::sql::{Json, Result, Sql};
 
 /// One transaction indexes no more than this, which takes a few milliseconds.
 const SLICE_ITEMS: usize = 400;
-const SLICE_BYTES: usize = 64 << 10;
+const SLICE_BYTES: usize = 40 << 10;
 /// The pages that one transaction merges.
 const MERGE_PAGES: i64 = 32;
 

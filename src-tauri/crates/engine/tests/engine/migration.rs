@@ -189,3 +189,16 @@ fn items_of_format_1_get_into_the_search_index() {
     let found = rig.items(&ItemQuery { search: Some("köln".into()), ..ItemQuery::default() }).unwrap();
     assert_eq!(found.iter().map(|view| &view.item.id).collect::<Vec<_>>(), [&item_ids(&rig)[0]]);
 }
+
+#[test]
+fn text_that_format_1_left_in_unused_parts_of_its_pages_goes_with_retention() {
+    let (mut rig, _) = rig_with(&fixture());
+    rig.spec.retention = Some(DAY);
+    rig.start();
+    rig.pass(MINUTE);
+    rig.stop();
+    for store in BOTH {
+        let text = String::from_utf8_lossy(&fs::read(rig.path(store)).unwrap()).into_owned();
+        assert_eq!(["Köln", "sent one", "in doubt"].map(|words| text.contains(words)), [false, false, true]);
+    }
+}

@@ -88,7 +88,7 @@ const DAMAGES: [&str; 6] = [
 
 #[test]
 fn a_held_item_that_cannot_be_decoded_is_one_problem_and_the_others_are_sent() {
-    for damage in DAMAGES {
+    for damage in DAMAGES.into_iter().chain(["DELETE FROM contents WHERE item = 2"]) {
         let mut rig = Rig::started();
         rig.set_paused(true).unwrap();
         rig.receive(&["a", "b", "c"]);
@@ -124,6 +124,19 @@ fn the_audit_finds_a_finished_item_that_cannot_be_decoded_and_a_dismissal_lasts(
         assert_eq!(rig.chat.got(), ["a", "b", "c"]);
         rig.assert_fine();
     }
+}
+
+#[test]
+fn an_event_whose_id_cannot_be_decoded_leaves_one_item_unaccounted_for() {
+    let mut rig = Rig::started();
+    rig.receive(&["a", "b"]);
+    rig.stop();
+    let damage = "UPDATE events SET item = CAST(x'ff' AS TEXT), sender = CAST(x'ff' AS TEXT) WHERE seq = 2";
+    rusqlite::Connection::open(rig.path("queue.db")).unwrap().execute_batch(damage).unwrap();
+    rig.start();
+    rig.receive(&["c"]);
+    assert_eq!(rig.stored_items(), ["a queued", "b unaccounted", "c queued"]);
+    rig.assert_status(Level::NeedsYou, "1 item from mail unaccounted for");
 }
 
 #[test]

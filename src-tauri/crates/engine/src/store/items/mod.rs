@@ -102,6 +102,10 @@ impl Stored {
             detail: columns.get(11),
             needs_review: columns.get::<Option<Time>>(12).is_some(),
         };
+        // Retention never prunes a held item, and without its content it would be sent as an empty message.
+        if fate.state == ItemState::Held && content.is_none() {
+            columns.damage.get_or_insert_with(|| "its content is missing".to_owned());
+        }
         if let Some(damage) = &columns.damage {
             let was_dismissed = fate.state == ItemState::Unaccounted && !fate.needs_review;
             let cause = format!("its record in items.db is damaged: {damage}");

@@ -28,7 +28,10 @@ pub(crate) fn open(db: &Connection, recent: Time) -> Result<Vec<NoticeRow>> {
              SELECT seq, source, at, text, gap FROM notices WHERE open AND gap = 0 AND at >= ? ORDER BY at DESC LIMIT 20
          ) ORDER BY 1 DESC",
         [recent],
-        |row| Ok(NoticeRow { seq: row.get(0)?, uid: row.get(1)?, at: row.get(2)?, text: row.get(3)?, gap: row.get(4)? }),
+        |row| {
+            let text = row.get(3).unwrap_or_else(|_| "The text of this notice cannot be decoded.".to_owned());
+            Ok(NoticeRow { seq: row.get(0)?, uid: row.get(1).unwrap_or_default(), at: row.get(2)?, text, gap: row.get(4)? })
+        },
     )
 }
 
@@ -52,7 +55,9 @@ pub(crate) fn prune(db: &Connection, before: Time) -> Result<()> {
 
 pub(crate) fn alerts(db: &Connection) -> Result<BTreeMap<String, Time>> {
     Ok(db
-        .all("SELECT problem, shown FROM alerts", [], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .all("SELECT problem, shown FROM alerts", [], |row| {
+            Ok((row.get(0).unwrap_or_default(), row.get(1)?))
+        })?
         .into_iter()
         .collect())
 }

@@ -106,5 +106,6 @@ pub(crate) fn has_jobs(db: &Connection, item: &str) -> Result<bool> {
 /// The row and item id of events that stand for one item.
 pub(crate) fn entries(db: &Connection, after: i64, limit: usize) -> Result<Vec<(i64, String)>> {
     let sql = "SELECT seq, item FROM events WHERE seq > ? AND source IS NOT NULL ORDER BY seq LIMIT ?";
-    db.all(sql, params![after, limit], |row| Ok((row.get(0)?, row.get(1)?)))
+    // An id that cannot be decoded reads as empty. The audit then finds its item without jobs.
+    db.all(sql, params![after, limit], |row| Ok((row.get(0)?, Columns::of(row).get(1))))
 }

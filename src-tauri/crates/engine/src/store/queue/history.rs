@@ -115,7 +115,7 @@ pub(crate) fn unfinished_senders(db: &Connection, source: &str) -> Result<Vec<(O
         "SELECT e.sender, count(*) FROM jobs j INDEXED BY jobs_open CROSS JOIN events e ON e.seq = j.event
          WHERE j.finished IS NULL AND e.source = ? GROUP BY 1",
         [source],
-        |row| Ok((row.get(0)?, row.get(1)?)),
+        |row| Ok((row.get(0).unwrap_or_default(), row.get(1).unwrap_or_default())),
     )
 }
 
@@ -125,6 +125,6 @@ pub(crate) fn not_allowed(db: &Connection, source: &str) -> Result<Vec<(String, 
         "SELECT DISTINCT e.item, e.sender FROM jobs j INDEXED BY jobs_closed_unsent CROSS JOIN events e ON e.seq = j.event
          WHERE (j.stage = 'dropped' OR j.stage = 'dismissed') AND j.stage = 'dropped' AND e.source = ?",
         [source],
-        |row| Ok((row.get(0)?, row.get(1)?)),
+        |row| Ok((row.get(0).unwrap_or_default(), row.get(1).unwrap_or_default())),
     )
 }

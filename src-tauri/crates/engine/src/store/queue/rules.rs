@@ -51,7 +51,9 @@ pub(crate) fn pass_limit(db: &Connection, rule: &str, limit: Limit, now: Time) -
 pub(crate) fn taken_by(db: &Connection, rule: &str, hash: &str, cutoff: Time) -> Result<Option<String>> {
     let sql =
         "SELECT event, item, at FROM dedupe JOIN events ON events.seq = event WHERE rule = ? AND hash = ?";
-    let found = db.maybe(sql, [rule, hash], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Time>(2)?)))?;
+    let found = db.maybe(sql, [rule, hash], |row| {
+        Ok((row.get(0)?, row.get(1).unwrap_or_default(), row.get::<_, Time>(2)?))
+    })?;
     let Some((event, item, at)) = found else { return Ok(None) };
     let mut jobs = jobs_of_event(db, event)?;
     jobs.retain(|job| job.is_of(rule));

@@ -16,7 +16,7 @@ const ROTATE_AT: u64 = 1024 * 1024;
 
 /// Sends this process's `tracing` events and panics to the home's log. Later calls do nothing.
 pub fn init(home: &Home) {
-    let log = Log { path: home.log_path(), turn: Mutex::new(()) };
+    let log = Log { path: home.log_path(), writing: Mutex::new(()) };
     // Other crates' events may quote what goes over the wire.
     let ours = Targets::new().with_target("waybill", Level::INFO);
     let lines =
@@ -31,7 +31,7 @@ pub fn init(home: &Home) {
 
 struct Log {
     path: PathBuf,
-    turn: Mutex<()>,
+    writing: Mutex<()>,
 }
 
 /// Each call gets one whole event. Events are rare, so the file is opened anew for each, and the log
@@ -39,7 +39,7 @@ struct Log {
 impl Write for &Log {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         let line = REDACTOR.redact(&String::from_utf8_lossy(event));
-        let _turn = self.turn.lock();
+        let _writing = self.writing.lock();
         if fs::metadata(&self.path).is_ok_and(|file| file.len() >= ROTATE_AT) {
             fs::rename(&self.path, self.path.with_extension("log.1"))?;
         }
@@ -59,7 +59,7 @@ mod tests {
     #[test]
     fn rotates_and_blanks_secrets() {
         let folder = tempfile::tempdir().unwrap();
-        let log = Log { path: folder.path().join("waybill.log"), turn: Mutex::new(()) };
+        let log = Log { path: folder.path().join("waybill.log"), writing: Mutex::new(()) };
         REDACTOR.add("planted-in-the-log");
         let event = format!("{} planted-in-the-log\n", "x".repeat(100_000));
         for _ in 0..40 {

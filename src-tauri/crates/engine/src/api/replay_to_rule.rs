@@ -159,7 +159,7 @@ fn record(
         if is_loaded {
             saving::replace_content(db, stored_now.seq, &stored.item.content)?;
         }
-        // A held item still owes the other rules their turn, and the drainer writes its fate and verdicts.
+        // A held item must still be offered to the other rules, and the drainer then writes its fate and verdicts.
         if stored_now.fate.state == ItemState::Held {
             return Ok(());
         }

@@ -33,9 +33,9 @@ pub enum FaultKind {
     /// No name lookup, no route or no answer to a connection, but not a refused one. Several hosts at once
     /// suggest that the machine is offline. Make it with [`Fault::no_connection`] or [`Fault::name_not_found`].
     Network,
-    /// A password or token was rejected. A source rests, so as not to lock the account.
+    /// A password or token was rejected. A source then waits for hours, so as not to lock the account.
     Credentials,
-    /// An OAuth grant is missing or expired. A source rests until the person signs in.
+    /// An OAuth grant is missing or expired. A source waits until the person signs in.
     SignIn,
     /// The operating system denies access.
     Permission,

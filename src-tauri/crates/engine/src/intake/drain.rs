@@ -71,7 +71,7 @@ pub(super) async fn run(shared: &Shared, name: &str, which: Debts) {
         }
         yield_now().await;
     }
-    while shared.change(|core| drop_overflow(core, name)) == Some(true) {
+    while shared.change(|core| drop_overflow(core, name)).reported().is_some_and(|dropped| dropped > 0) {
         yield_now().await;
     }
     let cannot_tell = || Fault::passing(format!("{name} cannot tell whether held items are still there"));
@@ -192,15 +192,15 @@ fn clear(core: &mut Core, chunk: &Chunk, Queued { rulings, mark: queue_mark }: Q
     })
 }
 
-/// True if some were dropped.
-fn drop_overflow(core: &mut Core, name: &str) -> Option<bool> {
-    let (now, source) = (core.now(), core.sources.get(name)?);
-    let (uid, most) = (source.uid()?, source.plan.most_held());
-    let excess = core.items.read(|db| debts::held(db, uid)).reported()?.saturating_sub(most).min(5000);
+/// Returns how many debts it dropped.
+fn drop_overflow(core: &mut Core, name: &str) -> Result<u64, Error> {
+    let source = core.sources.get(name).and_then(|source| Some((source.uid()?, source.plan.most_held())));
+    let (now, Some((uid, most))) = (core.now(), source) else { return Ok(0) };
+    let excess = core.items.read(|db| debts::held(db, uid))?.saturating_sub(most).min(5000);
     if excess > 0 {
-        core.items.write(Commit::Synced, |db| debts::overflow(db, uid, excess, most, now)).reported()?;
+        core.items.write(Commit::Synced, |db| debts::overflow(db, uid, excess, most, now))?;
     }
-    Some(excess > 0)
+    Ok(excess)
 }
 
 fn note_fault(core: &mut Core, name: &str, fault: Option<Fault>) {

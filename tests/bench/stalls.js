@@ -41,9 +41,9 @@ async function withHub(config, work) {
   }
 }
 
-/** Appends without holding up the lines that are being timed. */
+/** Appends without holding up the lines that are being timed. It syncs, so that a later sync of Waybill's does not wait for these bytes. */
 const appendBulk = (home, count, line) =>
-  appendFile(home.path('bulk.jsonl'), Array.from({ length: count }, (_, number) => `${JSON.stringify(line(number))}\n`).join(''));
+  appendFile(home.path('bulk.jsonl'), Array.from({ length: count }, (_, number) => `${JSON.stringify(line(number))}\n`).join(''), { flush: true });
 
 /** Resolves when the rules have passed over the bulk item with this number. */
 const judged = (home, number) =>

@@ -26,11 +26,14 @@ pub(crate) async fn caught<T>(work: impl Future<Output = T>) -> Result<T, Fault>
     AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| own_fault(message(&*panic)))
 }
 
-/// Runs work that would hold up the engine's thread on another one.
-pub(crate) async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Fault> {
-    tokio::task::spawn_blocking(work).await.map_err(own_fault)
+/// Runs work that would hold up the engine's thread on another one. Its panic goes on in the caller.
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|end| end.try_into_panic()) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and drops this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
 }
 
 fn own_fault(detail: impl std::fmt::Display) -> Fault {

@@ -14,7 +14,7 @@ use crate::clock::{DAY, Time};
 use crate::store::queue::Stage;
 use crate::store::{self, Reader, SqlResult, remove_backup};
 use crate::view::v2::{Day, JobState, StoreName};
-use crate::{Engine, Error, Plan};
+use crate::{Engine, Error, Plan, guard};
 
 const CHART_DAYS: u32 = 30;
 
@@ -41,12 +41,7 @@ impl Engine {
         read: impl FnOnce(&History) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let history = self.history();
-        match tokio::task::spawn_blocking(move || read(&history)).await.map_err(|end| end.try_into_panic()) {
-            Ok(result) => result,
-            Err(Ok(panic)) => std::panic::resume_unwind(panic),
-            // The runtime is shutting down, and drops this task too.
-            Err(Err(_)) => std::future::pending().await,
-        }
+        guard::off_thread(move || read(&history)).await
     }
 }
 

@@ -136,7 +136,8 @@ fn enqueue(core: &mut Core, plan: &Plan, judged: Judged) -> Result<Enqueued, Err
     let now = core.now();
     let enqueued = core.queue.write(Commit::Synced, |db| {
         let mut enqueuer = Enqueuer::new(db, plan, now);
-        let enqueued = enqueuer.add(judged)?;
+        let event = events::row_of(db, &judged.item.id)?;
+        let enqueued = enqueuer.add(judged, event)?;
         enqueuer.finish()?;
         digest_edits::follow(db, plan, now).map(|()| enqueued)
     })?;

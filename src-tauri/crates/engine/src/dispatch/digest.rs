@@ -51,7 +51,10 @@ pub(super) async fn close(shared: &Shared, name: &str) -> Result<(), Error> {
     if let Some(first) = gathered.entries.first().cloned() {
         let (plan, items) = (plan.clone(), std::mem::take(&mut gathered.items));
         let item = Item { id: ids::item(&first.id, &key), received: now.stamp(), ..Item::default() };
-        match guard::off_thread(move || write_digest(&plan, &first, item, &items)).await.flatten() {
+        match guard::caught(guard::off_thread(move || write_digest(&plan, &first, item, &items)))
+            .await
+            .flatten()
+        {
             Ok(written) => draft = Some(written),
             Err(fault) => {
                 gathered.refused.extend(gathered.entries.drain(..).map(|entry| (entry, fault.clone())))
@@ -154,5 +157,5 @@ pub(super) async fn whole_item(shared: &Shared, digest: i64, item: Item) -> Resu
         slice.yield_if_over().await;
         items.push(shared.look().queue.read(|db| events::get(db, entry.event))?.item);
     }
-    Ok(digests::with_items(item, &items))
+    Ok(guard::off_thread(move || digests::with_items(item, &items)).await)
 }

@@ -33,7 +33,9 @@ pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
     let (has_message, had_files) =
         (stored.is_some(), stored.is_some_and(|message| !message.files.is_empty()));
     let (for_thread, copy) = (plan.clone(), job.clone());
-    let made = guard::off_thread(move || render(&for_thread, &copy, &item, &answers, had_files)).await;
+    let made =
+        guard::caught(guard::off_thread(move || render(&for_thread, &copy, &item, &answers, had_files)))
+            .await;
     let made = made.unwrap_or_else(Made::Failed);
     shared.change(|core| {
         // The job is picked again, and its message is then made by the new configuration.

@@ -207,10 +207,7 @@ impl LockedFolder {
 async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
 ) -> Result<T, Fault> {
-    let ended = tokio::task::spawn_blocking(work).await;
-    ended.map_err(|error| {
-        Fault::passing("Work on a message's files stopped unexpectedly").with_detail(error)
-    })?
+    guard::caught(guard::off_thread(work)).await?
 }
 
 fn check_message_size(sizes: impl Iterator<Item = u64>) -> Result<(), Fault> {

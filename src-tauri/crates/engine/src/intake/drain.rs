@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rusqlite::Connection;
 use tokio::task::yield_now;
 
 use super::enqueue::Enqueuer;
@@ -9,10 +10,11 @@ use super::routing::{Past, Route, Router, fate_of};
 use crate::error::Reported;
 use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
-use crate::store::Commit;
 use crate::store::items::debts::{self, Debt};
 use crate::store::items::{Fate, forget_content, verdicts};
 use crate::store::lineage::{self, Mark};
+use crate::store::queue::events;
+use crate::store::{Commit, SqlResult};
 use crate::time_slice::TimeSlice;
 use crate::view::v2::{DropReason, ItemState, Verdict};
 use crate::{Error, Fault, Item, Plan, Presence, guard};
@@ -140,23 +142,16 @@ async fn route_and_enqueue(
     shared.change(|core| {
         let is_current =
             core.epoch() == chunk.epoch && Arc::ptr_eq(&core.plan, &plan) && !core.activity.is_paused();
-        is_current.then(|| enqueue(core, &plan, routes)).transpose()
+        is_current.then(|| enqueue(core, &plan, &chunk.debts, routes)).transpose()
     })
 }
 
-fn enqueue(core: &mut Core, plan: &Plan, routes: Vec<Route>) -> Result<Queued, Error> {
+fn enqueue(core: &mut Core, plan: &Plan, debts: &[Debt], routes: Vec<Route>) -> Result<Queued, Error> {
     let (now, items_mark) = (core.now(), core.items.read(lineage::own)?);
     let (rulings, destinations) = core.queue.write(Commit::Synced, |db| {
         let (mut enqueuer, mut rulings) = (Enqueuer::new(db, plan, now), Vec::new());
-        for route in routes {
-            rulings.push(match route {
-                Route::Later => None,
-                Route::Ends(fate) => Some(Ruling { fate, verdicts: Vec::new() }),
-                Route::Judged(judged) => {
-                    let enqueued = enqueuer.add(*judged)?;
-                    Some(Ruling { fate: fate_of(&enqueued), verdicts: enqueued.verdicts })
-                }
-            });
+        for (debt, route) in debts.iter().zip(routes) {
+            rulings.push(rule_on(db, &mut enqueuer, debt, route)?);
         }
         let destinations = enqueuer.finish()?;
         // Also when the jobs were there already, since a crash may have left them unsynced.
@@ -169,6 +164,26 @@ fn enqueue(core: &mut Core, plan: &Plan, routes: Vec<Route>) -> Result<Queued, E
     })?;
     destinations.iter().for_each(|name| core.destinations.wake(name));
     Ok(Queued { rulings, mark: core.queue.read(lineage::own)? })
+}
+
+/// Stores the debt's jobs, if it has any.
+fn rule_on(db: &Connection, enqueuer: &mut Enqueuer, debt: &Debt, route: Route) -> SqlResult<Option<Ruling>> {
+    let event = events::find(db, &debt.stored.item.id)?;
+    let is_from_other_store = event.is_some_and(|(_, received)| received != debt.stored.item.received.into());
+    let fate = match route {
+        Route::Damaged(fate) => fate,
+        // It fired before the item store was replaced. Today's rules must not fire it again.
+        _ if is_from_other_store && !debt.replayed => Fate::plain(ItemState::Queued),
+        Route::Later => return Ok(None),
+        // Once there are jobs, it is they that say what became of the item.
+        Route::Ends(_) if event.is_some() => Fate::plain(ItemState::Queued),
+        Route::Ends(fate) => fate,
+        Route::Judged(judged) => {
+            let enqueued = enqueuer.add(*judged, event.map(|(row, _)| row))?;
+            return Ok(Some(Ruling { fate: fate_of(&enqueued), verdicts: enqueued.verdicts }));
+        }
+    };
+    Ok(Some(Ruling { fate, verdicts: Vec::new() }))
 }
 
 fn clear(core: &mut Core, chunk: &Chunk, Queued { rulings, mark: queue_mark }: Queued) -> Result<(), Error> {

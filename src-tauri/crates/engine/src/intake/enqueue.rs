@@ -56,10 +56,10 @@ impl<'a> Enqueuer<'a> {
         Self { db, plan, now, destinations: BTreeSet::new(), matches: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, judged: Judged) -> SqlResult<Enqueued> {
+    /// `event` is the row of the item's event, if it has one.
+    pub fn add(&mut self, judged: Judged, event: Option<i64>) -> SqlResult<Enqueued> {
         let Judged { stored, item, mut judgements, direct, occasion } = judged;
         let (db, now) = (self.db, self.now);
-        let event = events::find(db, &item.id)?.map(|(event, _)| event);
         let existing = event.map(|event| queue::jobs_of_event(db, event)).transpose()?.unwrap_or_default();
         if occasion == Occasion::Replay {
             let all = judgements.iter().flat_map(|judgement| &judgement.jobs).chain(&direct);

@@ -10,7 +10,7 @@ use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
 use crate::store::items::debts::Debt;
 use crate::store::items::{Fate, Stored, verdicts};
-use crate::store::queue::{events, names};
+use crate::store::queue::names;
 use crate::time_slice::TimeSlice;
 use crate::view::v2::{DropReason, ItemState, NameKind, Verdict, VerdictResult};
 use crate::{Error, Fault, Item, Origin, Plan, Presence};
@@ -22,16 +22,16 @@ const PATIENCE_FOR_FILES: Duration = MINUTE.saturating_mul(5);
 pub(super) enum Route<'a> {
     /// The debt stays as it is.
     Later,
-    /// The debt ends without the rules.
+    /// The debt ends without the rules, with this fate unless the item has jobs already.
     Ends(Fate),
+    /// Its item cannot be decoded, and keeps the fate that says so.
+    Damaged(Fate),
     Judged(Box<Judged<'a>>),
 }
 
 /// What the stores already know about a debt's item.
 #[derive(Default)]
 pub(super) struct Past {
-    /// When the item was saved, as its event remembers it. `None` if it has no event.
-    queued_as_received: Option<Time>,
     /// If a rule failed on it before.
     verdicts: Vec<Verdict>,
     /// The destination that it names, as that is called today.
@@ -53,8 +53,7 @@ impl Past {
                 name if core.plan.destinations.contains_key(name) => Ok(name.to_owned()),
                 name => names::current(db, NameKind::Destination, name),
             });
-            let queued_as_received = events::find(db, &stored.item.id)?.map(|(_, received)| received);
-            Ok(Self { queued_as_received, verdicts, direct: direct.transpose()? })
+            Ok(Self { verdicts, direct: direct.transpose()? })
         })
     }
 }
@@ -79,7 +78,7 @@ impl<'a> Router<'a> {
         presence: Presence,
     ) -> Route<'a> {
         self.slice.yield_if_over().await;
-        if let Some(route) = self.without_rules(debt, &past, presence) {
+        if let Some(route) = self.without_rules(&debt.stored, presence) {
             return route;
         }
         let (plan, stored) = (self.plan, &debt.stored);
@@ -99,25 +98,11 @@ impl<'a> Router<'a> {
         Route::Judged(Box::new(Judged { stored, item, judgements, direct, occasion }))
     }
 
-    fn without_rules(
-        &self,
-        Debt { stored, replayed, .. }: &Debt,
-        past: &Past,
-        presence: Presence,
-    ) -> Option<Route<'a>> {
+    fn without_rules(&self, stored: &Stored, presence: Presence) -> Option<Route<'a>> {
         if stored.is_damaged {
-            return Some(Route::Ends(stored.fate.clone()));
+            return Some(Route::Damaged(stored.fate.clone()));
         }
-        let queued = Fate::plain(ItemState::Queued);
-        // Once there are jobs, it is they that say what became of the item.
-        let ends =
-            |fate| Some(Route::Ends(if past.queued_as_received.is_some() { queued.clone() } else { fate }));
-        if !replayed
-            && past.queued_as_received.is_some_and(|received| received != stored.item.received.into())
-        {
-            // It fired before the item store was replaced. Today's rules must not fire it again.
-            return ends(queued.clone());
-        }
+        let ends = |fate| Some(Route::Ends(fate));
         if !self.source.allowlist.allows(stored.sender()) {
             let detail = self.source.connector.why_no_sender(&stored.item.content);
             return ends(Fate { detail, ..Fate::dropped(DropReason::NotAllowed) });

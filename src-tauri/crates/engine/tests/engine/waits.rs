@@ -9,7 +9,7 @@ fn causes(rig: &Rig, name: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_rest_after_doubts_shows_and_ends_however_they_are_settled() {
+fn a_wait_after_doubts_shows_and_ends_however_they_are_settled() {
     let ways: [fn(&Rig, String); 3] = [
         |rig, id| rig.arrived(&id).unwrap(),
         |rig, id| rig.dismiss(&[id]).unwrap(),

@@ -132,8 +132,9 @@ impl Stored {
 
 pub(crate) fn row_of(db: &Connection, id: &str) -> Result<Option<i64>> {
     db.maybe(
-        "SELECT i.seq FROM item_ids x CROSS JOIN items i ON i.seq = x.item
-         WHERE x.level IN (0, 1, 2) AND x.prefix = substr(?1, 2, 6) AND i.id = ?1",
+        "SELECT i.seq
+         FROM (VALUES (0), (1), (2)) levels CROSS JOIN item_ids x CROSS JOIN items i ON i.seq = x.item
+         WHERE x.level = levels.column1 AND x.prefix = substr(?1, 2, 6) AND i.id = ?1",
         [id],
         |row| row.get(0),
     )

@@ -39,9 +39,11 @@ CREATE TABLE item_ids (
 ) STRICT, WITHOUT ROWID;
 INSERT INTO item_ids (level, prefix, item) SELECT 2, substr(id, 2, 6), seq FROM items ORDER BY 2, 3;
 
+-- The levels are joined, since `IN (0, 1, 2)` would build a temporary table at each lookup.
 CREATE TRIGGER item_is_unique BEFORE INSERT ON items BEGIN
-    SELECT RAISE(IGNORE) FROM item_ids x CROSS JOIN items i ON i.seq = x.item
-    WHERE x.level IN (0, 1, 2) AND x.prefix = substr(new.id, 2, 6) AND i.id = new.id;
+    SELECT RAISE(IGNORE)
+    FROM (VALUES (0), (1), (2)) levels CROSS JOIN item_ids x CROSS JOIN items i ON i.seq = x.item
+    WHERE x.level = levels.column1 AND x.prefix = substr(new.id, 2, 6) AND i.id = new.id;
 END;
 CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
     INSERT INTO item_ids (level, prefix, item) VALUES (0, substr(new.id, 2, 6), new.seq);

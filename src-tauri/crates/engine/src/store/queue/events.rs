@@ -76,8 +76,9 @@ fn read(row: &Row) -> Result<Event> {
 /// The row of an item's event, and when the item was saved as that event remembers it.
 pub(crate) fn find(db: &Connection, item: &str) -> Result<Option<(i64, Time)>> {
     db.maybe(
-        "SELECT e.seq, e.received FROM event_ids x CROSS JOIN events e ON e.seq = x.event
-         WHERE x.level IN (0, 1, 2) AND x.prefix = substr(?1, 2, 6) AND e.item = ?1",
+        "SELECT e.seq, e.received
+         FROM (VALUES (0), (1), (2)) levels CROSS JOIN event_ids x CROSS JOIN events e ON e.seq = x.event
+         WHERE x.level = levels.column1 AND x.prefix = substr(?1, 2, 6) AND e.item = ?1",
         [item],
         |row| Ok((row.get(0)?, row.get(1)?)),
     )

@@ -131,8 +131,9 @@ CREATE TABLE event_ids (
 INSERT INTO event_ids (level, prefix, event) SELECT 2, substr(item, 2, 6), seq FROM events ORDER BY 2, 3;
 
 CREATE TRIGGER event_is_unique BEFORE INSERT ON events BEGIN
-    SELECT RAISE(ABORT, 'an item has only one event') FROM event_ids x CROSS JOIN events e ON e.seq = x.event
-    WHERE x.level IN (0, 1, 2) AND x.prefix = substr(new.item, 2, 6) AND e.item = new.item;
+    SELECT RAISE(ABORT, 'an item has only one event')
+    FROM (VALUES (0), (1), (2)) levels CROSS JOIN event_ids x CROSS JOIN events e ON e.seq = x.event
+    WHERE x.level = levels.column1 AND x.prefix = substr(new.item, 2, 6) AND e.item = new.item;
 END;
 CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
     INSERT INTO event_ids (level, prefix, event) VALUES (0, substr(new.item, 2, 6), new.seq);

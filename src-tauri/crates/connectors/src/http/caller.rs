@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -24,6 +24,8 @@ pub struct Caller {
     echoes: Arc<Redactor>,
     /// Known only once a request is made, since an address can be a secret.
     last_host: Arc<Mutex<Option<String>>>,
+    /// An address that is written in the configuration never changes, so it is parsed and checked once.
+    written_url: Arc<OnceLock<(Secret, Url)>>,
 }
 
 impl Caller {
@@ -38,6 +40,7 @@ impl Caller {
             used: Arc::default(),
             echoes: Arc::default(),
             last_host: Arc::default(),
+            written_url: Arc::default(),
         }
     }
 
@@ -139,6 +142,9 @@ impl Caller {
     }
 
     pub async fn reveal_url(&self, secret: &Secret) -> Result<Url, Failure> {
+        if let Some((_, url)) = self.written_url.get().filter(|(known, _)| known == secret) {
+            return Ok(url.clone());
+        }
         let text = match secret {
             Secret::Plain(text) if !secrecy::is_written_secret(&["url"], text) => text.clone(),
             _ => self.whole(secret).await?,
@@ -148,6 +154,9 @@ impl Caller {
             Failure::Refused(Scope::Destination, fault.with_detail(error))
         })?;
         self.conceal(secrecy::of_url(&url));
+        if matches!(secret, Secret::Plain(_)) {
+            self.written_url.get_or_init(|| (secret.clone(), url.clone()));
+        }
         Ok(url)
     }
 

@@ -9,15 +9,18 @@ use crate::view::ComponentRef;
 use crate::{Fault, Item, Outcome, Scope, guard};
 
 /// Leaves the outcome in memory, for the destination's next commit.
-pub(super) async fn run(shared: &Shared, name: &str, mut claim: Claim) {
-    let outcome = match complete(shared, &mut claim).await {
+pub(super) async fn run(shared: &Shared, name: &str, mut claim: Box<Claim>) {
+    // Boxed and skipped where it can be, since its large future would otherwise be copied for every message.
+    let is_complete = !claim.lacks_items && claim.files.is_empty();
+    let completed = if is_complete { Ok(()) } else { Box::pin(complete(shared, &mut claim)).await };
+    let outcome = match completed {
         Ok(()) => Ok(send(&claim).await),
         Err(fault) if fault.kind.needs_human() => Err(Outcome::Refused(Scope::Message, fault)),
         Err(fault) => Err(Outcome::Later(fault)),
     };
     let has_reached_destination = outcome.is_ok();
     let (Ok(outcome) | Err(outcome)) = outcome;
-    let Claim { attempt, delivery, .. } = claim;
+    let Claim { attempt, delivery, .. } = *claim;
     shared.change_quietly(|core| {
         note_outcome(core, name, attempt, delivery.item, outcome, has_reached_destination)
     });

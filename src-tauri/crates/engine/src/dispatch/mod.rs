@@ -57,12 +57,12 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
     let mut attempts = FuturesUnordered::new();
     loop {
         let (claims, next) = shared.change(|core| record_and_claim(core, name));
-        attempts.extend(claims.into_iter().map(|claim| attempt::run(shared, name, claim)));
+        attempts.extend(claims.into_iter().map(|claim| attempt::run(shared, name, Box::new(claim))));
         let wait = match next {
             Next::AwaitAttempts => Duration::MAX,
             Next::Pace(wait) | Next::Idle(wait) => wait,
             work => {
-                beside(&mut attempts, prepare(shared, name, work)).await;
+                Box::pin(beside(&mut attempts, prepare(shared, name, work))).await;
                 continue;
             }
         };

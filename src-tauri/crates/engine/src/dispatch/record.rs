@@ -39,8 +39,11 @@ pub(super) fn record_outcome(
 ) -> SqlResult<()> {
     let Ended { attempt, outcome, at, .. } = ended;
     // While it was on its way it may have been renamed, or the queue replaced.
-    let Some(job) = &queue::reread_unfinished(db, &attempt.job)? else { return Ok(()) };
-    effects.to_wake.insert(job.destination.clone());
+    let Some(destination) = queue::destination_if_unfinished(db, &attempt.job)? else { return Ok(()) };
+    let renamed =
+        (destination != attempt.job.destination).then(|| Job { destination, ..attempt.job.clone() });
+    effects.to_wake.extend(renamed.iter().map(|job| job.destination.clone()));
+    let job = renamed.as_ref().unwrap_or(&attempt.job);
     match outcome {
         Outcome::Delivered(receipt) => record_delivery(db, ended, job, receipt, after_step, effects),
         Outcome::Later(fault) if attempt.job.stage == Stage::Aside => {

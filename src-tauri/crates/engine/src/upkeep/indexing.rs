@@ -11,6 +11,8 @@ use crate::store::items::search_index;
 
 /// Lets a burst of items be saved and sent before it is indexed.
 const DELAY: Duration = Duration::from_secs(3);
+/// While messages are being sent it waits again, but not for ever, since a search reads what is not indexed.
+const MOST_DELAYS: u32 = 5;
 /// A search reads fewer items quickly enough without the index, so they are left for the hourly pass.
 const WORTH_INDEXING: usize = 200;
 
@@ -18,7 +20,12 @@ pub(super) async fn run(shared: &Shared) {
     let written = shared.look().items.synced_writes();
     loop {
         written.notified().await;
-        tokio::time::sleep(DELAY).await;
+        for _ in 0..MOST_DELAYS {
+            tokio::time::sleep(DELAY).await;
+            if shared.look().destinations.are_idle() {
+                break;
+            }
+        }
         index(shared, WORTH_INDEXING).await.reported();
     }
 }

@@ -22,7 +22,7 @@ use rusqlite_migration::M;
 pub(crate) use stage::Stage;
 
 use super::file::Format;
-use super::sql::Result;
+use super::sql::{Result, Sql};
 use crate::Handling;
 
 pub(super) const FORMAT: Format = Format {
@@ -53,6 +53,12 @@ pub(crate) fn find_job(db: &Connection, id: &str) -> Result<Option<Job>> {
 pub(crate) fn reread_unfinished(db: &Connection, job: &Job) -> Result<Option<Job>> {
     let rest = "WHERE seq = ? AND id = ? AND finished IS NULL";
     Ok(select(db, rest, rusqlite::params![job.seq, job.id])?.pop())
+}
+
+/// A quicker [`reread_unfinished`], for a caller that needs to know only where the job goes now.
+pub(crate) fn destination_if_unfinished(db: &Connection, job: &Job) -> Result<Option<String>> {
+    let sql = "SELECT destination FROM jobs WHERE seq = ? AND id = ? AND finished IS NULL";
+    db.maybe(sql, rusqlite::params![job.seq, job.id], |row| row.get(0))
 }
 
 /// Whether this job and another unfinished one both save the same item's file.

@@ -3,6 +3,26 @@
 use serde_json::{Map, Value, json};
 use waybill_engine::{Delivery, Message, MessageFile};
 
+/// Writing more text than this as JSON would hold up other deliveries.
+const LARGE_TEXT: usize = 256 << 10;
+
+/// Calls [`for_webhook`] or [`for_command`], on another thread for a large text or a digest's items.
+pub async fn write(
+    form: fn(&Delivery, &Message) -> Vec<u8>,
+    delivery: &Delivery,
+    message: &Message,
+) -> Vec<u8> {
+    let content = &delivery.item.content;
+    let text_bytes = delivery.text.len() + content.text.as_ref().map_or(0, String::len);
+    if text_bytes < LARGE_TEXT && !content.fields.contains_key("items") {
+        return form(delivery, message);
+    }
+    let copies = (delivery.clone(), message.clone());
+    let written = tokio::task::spawn_blocking(move || form(&copies.0, &copies.1)).await;
+    // If that thread panicked, so does this one, where the engine records it.
+    written.unwrap_or_else(|_| form(delivery, message))
+}
+
 /// A receiver of plain messages sees no further keys. It gets no step's answer either, since a rule's `text` may
 /// leave that out on purpose.
 pub fn for_webhook(delivery: &Delivery, message: &Message) -> Vec<u8> {

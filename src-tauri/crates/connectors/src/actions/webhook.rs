@@ -96,7 +96,7 @@ struct Webhook {
 impl Webhook {
     async fn post(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
         let (id, now) = (&delivery.id, Timestamp::now().as_second());
-        let body = envelope::for_webhook(delivery, message);
+        let body = envelope::write(envelope::for_webhook, delivery, message).await;
         let mut request = (self.caller.request(Method::POST, self.caller.reveal_url(&self.url).await?)?)
             .headers(self.headers().await?)
             .header("idempotency-key", id)

@@ -178,7 +178,7 @@ impl Destination for Command {
     }
 
     async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
-        let input = envelope::for_command(delivery, message);
+        let input = envelope::write(envelope::for_command, delivery, message).await;
         let mut command = tokio::process::Command::new(&self.program);
         command.args(&self.arguments).current_dir(&self.folder);
         let lock = self.lock.clone();

@@ -51,7 +51,7 @@ generate share/fish/vendor_completions.d/waybill.fish completions fish
 generate share/man/man1/waybill.1 man
 gzip -9n "$root/usr/share/man/man1/waybill.1"
 cat LICENSE-MIT LICENSE-APACHE | put share/doc/waybill/copyright
-for page in docs/*.md; do
+for page in docs/*.md docs/recipes/*.md; do
   put "share/doc/waybill/${page#docs/}" <"$page"
 done
 

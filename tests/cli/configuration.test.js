@@ -82,7 +82,7 @@ test('a missing keyring is a reason that clears by itself', async (t) => {
 });
 
 test('every configuration in the manual is valid', async (t) => {
-  const pages = ['README.md', ...readdirSync(join(root, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+  const pages = ['README.md', ...readdirSync(join(root, 'docs'), { recursive: true }).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
   const examples = pages.flatMap((page) => [...readFileSync(join(root, page), 'utf8').matchAll(/^```toml\n(.*?)^```$/gms)]);
   assert.ok(examples.length > 10);
   for (const [, config] of examples) {

@@ -1,24 +1,24 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { root } from './paths.js';
 
-/** The first code block in `language` under a heading of a page in docs/. */
-export function example(page, heading, language) {
-  const sections = readFileSync(join(root, 'docs', page), 'utf8').split(/^##+ /m);
-  const section = sections.find((each) => each.startsWith(`${heading}\n`));
-  const block = section?.match(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, 'ms'));
-  assert.ok(block, `docs/${page} has no ${language} block under "${heading}"`);
+/** The first code block in `language` of the page in docs/recipes that has this heading. */
+export function example(heading, language) {
+  const folder = join(root, 'docs', 'recipes');
+  const page = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8')).find((text) => text.startsWith(`# ${heading}\n`));
+  const block = page?.match(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, 'ms'));
+  assert.ok(block, `No recipe "${heading}" has a ${language} block`);
   return block[1];
 }
 
 /**
- * A configuration of docs/recipes.md, with keys replaced or added by table:
- * `recipe('Notice a dead Waybill', { 'destinations.heartbeat': { url }, '[rules]': { digest } })`.
+ * A recipe's configuration, with keys replaced or added by table:
+ * `recipe('Mail a morning digest', { 'sources.news': { url }, '[rules]': { digest } })`.
  */
 export function recipe(heading, changes) {
-  let text = example('recipes.md', heading, 'toml');
+  let text = example(heading, 'toml');
   for (const [table, keys] of Object.entries(changes)) {
     const [before, after] = text.split(`[${table}]\n`);
     assert.ok(after, `"${heading}" has no [${table}]`);

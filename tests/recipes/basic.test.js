@@ -1,4 +1,4 @@
-// Each configuration of docs/recipes.md, as it is written there.
+// Recipes of the manual, as they are written there.
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
@@ -34,7 +34,7 @@ test('Summarise a feed into Matrix', async (t) => {
   const room = await reader.createRoom();
   const changes = { 'sources.blog': { url: site.url }, 'destinations.room': { homeserver: synapse.url, token: bot.token, room } };
   const home = createHome(t, recipe(t.name, changes));
-  home.write('summarise', `${example('recipes.md', t.name, 'python')}open("runs", "a").write("run\\n")\n`, { mode: 0o755 });
+  home.write('summarise', `${example(t.name, 'python')}open("runs", "a").write("run\\n")\n`, { mode: 0o755 });
   await home.ok('run', '--once');
   site.reply = feedOf('New', 'Old');
   await home.run('run', '--once');

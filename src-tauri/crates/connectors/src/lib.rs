@@ -18,14 +18,15 @@ mod pattern;
 mod saved;
 mod secret;
 mod setting;
+mod template_text;
 
 use waybill_engine::{Destination, Source};
 
 pub use chat::MatrixSession;
-pub use http::is_written_secret;
+pub use http::{holds_secret, is_written_secret};
 pub use kind::{Context, Kind, Preset, SettingError, Settings};
 pub use path_worker::PathWorker;
-pub use secret::{Secret, Secrets};
+pub use secret::{Secret, Secrets, TextOrSecret, wrapped_secret};
 pub use setting::Interval;
 
 pub fn sources() -> impl Iterator<Item = &'static Kind<dyn Source>> {

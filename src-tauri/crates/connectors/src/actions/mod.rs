@@ -1,6 +1,6 @@
 //! Destinations that do work: webhooks, commands, models, files and folders.
 
-mod command;
+pub(crate) mod command;
 mod disk;
 mod envelope;
 mod file;

@@ -22,7 +22,7 @@ pub use client::{download, exchange, fetch, lone_request, request};
 pub use failure::{Failure, outcome};
 pub use open_files::socket_share;
 pub use reply::{Reply, seconds};
-pub use secrecy::is_written_secret;
+pub use secrecy::{holds_secret, is_written_secret};
 pub use upload::{Placement, upload};
 
 /// Applies when a destination has no `timeout`.

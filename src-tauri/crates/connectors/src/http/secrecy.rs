@@ -10,6 +10,7 @@ use regex::Regex;
 use url::Url;
 
 use super::parse_url;
+use crate::template_text::without_tags;
 
 /// A shorter piece is an ordinary word, such as `hooks` or `Bearer`.
 const SHORTEST_KEY: usize = 12;
@@ -39,6 +40,27 @@ pub fn is_written_secret(key: &[&str], text: &str) -> bool {
             .any(|(_, secrecy)| *secrecy == Secrecy::Certain),
         _ => !parse_url(text).is_ok_and(|url| is_only_a_host(&url)),
     }
+}
+
+/// Whether a string under a key that takes [`crate::TextOrSecret`] is a secret or has one in it, by the key's name
+/// or by its looks. `key` is as for [`is_written_secret`].
+pub fn holds_secret(key: &[&str], text: &str) -> bool {
+    let is_certain = |(piece, secrecy): &(&str, Secrecy)| *secrecy == Secrecy::Certain && !piece.is_empty();
+    let fixed = if matches!(key, ["env", _]) { text.into() } else { without_tags(text) };
+    match key {
+        ["url"] => parse_url(&fixed).is_ok_and(|url| as_written(&url).iter().any(is_certain)),
+        // Blanking these would spoil every answer in JSON.
+        _ if matches!(text, "" | "true" | "false") => false,
+        [.., name] if fixed == text && names_a_credential(name) => true,
+        ["headers", name] => of_header(&name.to_ascii_lowercase(), &fixed).iter().any(is_certain),
+        _ => is_lone_key(&fixed) || Url::parse(&fixed).is_ok_and(|url| url.password().is_some()),
+    }
+}
+
+/// One random word. A path or a sentence may have such a word in it by chance.
+fn is_lone_key(text: &str) -> bool {
+    let is_in_key = |each: char| each.is_ascii_alphanumeric() || "-_.:=+".contains(each);
+    text.chars().all(is_in_key) && by_appearance(text) == Secrecy::Certain
 }
 
 /// Whether a header or a query parameter of this name carries a credential.
@@ -183,6 +205,25 @@ mod tests {
             (&["token"], "sesame", true),
         ] {
             assert_eq!(is_written_secret(key, text), is_secret, "{key:?}");
+        }
+    }
+
+    #[test]
+    fn an_ordinary_text_holds_a_secret_by_its_name_or_its_looks() {
+        for (key, text, holds) in [
+            (&["env", "LANG"][..], "de_DE.UTF-8", false),
+            (&["env", "OUT"], "/tmp/hT7kPq2LmX9vRw4Z/out", false),
+            (&["env", "USE_AUTH"], "true", false),
+            (&["env", "API_TOKEN"], "ses{{a}}me", true),
+            (&["env", "DATABASE"], "postgres://me:hunter2@localhost/db", true),
+            (&["form", "user"], "hT7kPq2LmX9vRw4Z", true),
+            (&["form", "token"], "{{ result }}", false),
+            (&["headers", "Authorization"], "Bearer {{ result }}", false),
+            (&["headers", "Authorization"], "Bearer sesame", true),
+            (&["url"], "https://example.org/1/messages.json?token={{ result }}", false),
+            (&["url"], "https://example.org/{{ fields.list }}?token=sesame", true),
+        ] {
+            assert_eq!(holds_secret(key, text), holds, "{key:?} {text}");
         }
     }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
-use waybill_connectors::{Kind, destinations, sources};
+use waybill_connectors::{Kind, destinations, holds_secret, sources, wrapped_secret};
 
 use super::tables::{DestinationKeys, PARALLEL_TYPES, SourceKeys};
 use crate::{Catalog, CatalogEntry, CatalogPreset};
@@ -48,20 +48,54 @@ pub fn properties(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
     tables.flatten().map(|(key, property)| (key.as_str(), property))
 }
 
+/// Whether the key's schema, in any of its forms, has this `format`.
+pub fn has_format(property: &Value, format: &str) -> bool {
+    forms(property).iter().any(|form| form["format"] == format)
+}
+
+type Visit<'a> = &'a mut dyn FnMut(&[&str], &mut Value);
+
 /// Calls `visit` with the path and the value of every secret in a table, however deep.
-pub fn each_secret(
-    schema: &Value,
-    table: &mut Map<String, Value>,
-    visit: &mut dyn FnMut(&[&str], &mut Value),
-) {
+pub fn each_secret(schema: &Value, table: &mut Map<String, Value>, visit: Visit) {
+    secrets_in_table(schema, &[], table, visit);
+}
+
+fn secrets_in_table(schema: &Value, path: &[&str], table: &mut Map<String, Value>, visit: Visit) {
     for (key, value) in table {
         let named = properties(schema).find(|(name, _)| name == key).map(|(_, property)| property);
         let any_key = || forms(schema).into_iter().find_map(|form| form.get("additionalProperties"));
         let Some(property) = named.or_else(any_key) else { continue };
-        if forms(property).iter().any(|form| form["format"] == "secret") {
-            visit(&[key], value);
+        let path = [path, &[key.as_str()]].concat();
+        if has_format(property, "secret") {
+            visit(&path, value);
+        } else if has_format(property, "text-or-secret") {
+            if value.is_object() || value.as_str().is_some_and(|text| holds_secret(&path, text)) {
+                visit(&path, value);
+            }
+        } else if has_format(property, "json") {
+            secrets_in_json(&path, value, visit);
         } else if let Value::Object(inner) = value {
-            each_secret(property, inner, &mut |path, value| visit(&[&[key.as_str()], path].concat(), value));
+            secrets_in_table(property, &path, inner, visit);
         }
+    }
+}
+
+/// A position in a list is a step of the path too.
+fn secrets_in_json(path: &[&str], value: &mut Value, visit: Visit) {
+    if wrapped_secret(value).is_some() {
+        return visit(&[path, &["secret"]].concat(), &mut value["secret"]);
+    }
+    match value {
+        Value::Object(table) => {
+            for (key, inner) in table {
+                secrets_in_json(&[path, &[key.as_str()]].concat(), inner, visit);
+            }
+        }
+        Value::Array(list) => {
+            for (position, inner) in list.iter_mut().enumerate() {
+                secrets_in_json(&[path, &[position.to_string().as_str()]].concat(), inner, visit);
+            }
+        }
+        _ => {}
     }
 }

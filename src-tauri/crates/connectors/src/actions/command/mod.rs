@@ -1,9 +1,10 @@
+mod environment;
 mod process;
+mod program;
 #[cfg(unix)]
 mod watchdog;
 
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,10 +16,10 @@ use waybill_engine::{
     Outcome, Receipt, Scope,
 };
 
-use self::process::{Ended, Group};
-use super::{disk, envelope};
-use crate::saved::digest;
-use crate::{Context, PathWorker, SettingError, Settings};
+pub use self::process::Ended;
+pub use self::program::{NotStarted, Program};
+use super::envelope;
+use crate::{Context, SettingError, Settings, TextOrSecret};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -33,6 +34,10 @@ pub struct CommandSettings {
     /// The program, then each argument. No shell reads them. Exit status 0 means done, and 75 try later.
     #[schemars(title = "Program and arguments")]
     run: Vec<String>,
+    /// Variables that it gets on top of Waybill's own. Each is a text or a secret.
+    #[serde(default)]
+    #[schemars(title = "Environment", extend("x-advanced" = true))]
+    env: BTreeMap<String, TextOrSecret>,
 }
 
 impl Settings for CommandSettings {
@@ -40,39 +45,19 @@ impl Settings for CommandSettings {
     const TYPE: &'static str = "command";
 
     fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
-        let Some((name, arguments)) = self.run.split_first().filter(|(name, _)| !name.trim().is_empty())
-        else {
-            return Err(SettingError::new("run", "name a program to run"));
-        };
-        let resolve = |word: &str, is_path| if is_path { context.path(word) } else { PathBuf::from(word) };
-        let program = resolve(name, name.contains(std::path::is_separator));
-        Ok(Arc::new(Command {
-            name: name.clone(),
-            worker: PathWorker::new(&program),
-            program,
-            lock: context.folder.join(".running").join(digest(&[&context.name])),
-            arguments: arguments.iter().map(|word| resolve(word, word.starts_with("~/"))).collect(),
-            folder: context.folder.clone(),
-            timeout: context.timeout.unwrap_or(TIMEOUT),
-        }))
+        let program = Program::new(&self.run, self.env, context)?;
+        Ok(Arc::new(Command { program, timeout: context.timeout.unwrap_or(TIMEOUT) }))
     }
 }
 
 struct Command {
-    /// The program as it is written in the configuration.
-    name: String,
-    program: PathBuf,
-    arguments: Vec<PathBuf>,
-    folder: PathBuf,
-    /// Is held for as long as any process of a run may be alive.
-    lock: PathBuf,
-    worker: PathWorker,
+    program: Program,
     timeout: Duration,
 }
 
 impl Command {
     fn sort(&self, Ended { status, output, errors }: Ended) -> Outcome {
-        let name = &self.name;
+        let name = &self.program.name;
         let explain = |fault: Fault, how: String| {
             fault.with_detail(if errors.is_empty() { how } else { format!("{how}: {errors}") })
         };
@@ -106,55 +91,12 @@ impl Command {
             }
         }
     }
-
-    fn cannot_start(&self, error: &io::Error) -> Fault {
-        let cause = format!("{} cannot be started", self.name);
-        let fault = match error.kind() {
-            _ if disk::is_shortage(error) => Fault::passing(cause),
-            ErrorKind::ExecutableFileBusy
-            | ErrorKind::Interrupted
-            | ErrorKind::BrokenPipe
-            | ErrorKind::TimedOut
-            | ErrorKind::StaleNetworkFileHandle => Fault::passing(cause),
-            ErrorKind::PermissionDenied => {
-                Fault::new(FaultKind::Permission, cause, "Make it executable (chmod +x), then retry.")
-            }
-            _ => {
-                Fault::setup(cause, "Install it or give its full path, check a script's #! line, then retry.")
-            }
-        };
-        fault.with_detail(error)
-    }
-}
-
-fn locate(program: &Path) -> io::Result<PathBuf> {
-    // Joining leaves an absolute program as it is.
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&folders)
-        .map(|folder| folder.join(program))
-        .flat_map(|path| [path.with_added_extension(std::env::consts::EXE_EXTENSION), path])
-        .find(|path| path.is_file())
-        .ok_or(ErrorKind::NotFound)?;
-    if is_executable(&found)? { Ok(found) } else { Err(ErrorKind::PermissionDenied.into()) }
-}
-
-#[cfg(unix)]
-fn is_executable(path: &Path) -> io::Result<bool> {
-    Ok(std::os::unix::fs::MetadataExt::mode(&path.metadata()?) & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(path: &Path) -> io::Result<bool> {
-    path.try_exists()
 }
 
 #[async_trait]
 impl Access for Command {
     async fn check(&self) -> Result<Checked, Fault> {
-        let program = self.program.clone();
-        let found = self.worker.run_within(PathWorker::OPEN_LIMIT, move || locate(&program)).await?;
-        let path = found.map_err(|error| self.cannot_start(&error))?;
-        Ok(Checked::new(format!("{} exists and is executable.", path.display()), "It was not run."))
+        self.program.check().await
     }
 }
 
@@ -179,14 +121,10 @@ impl Destination for Command {
 
     async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
         let input = envelope::write(envelope::for_command, delivery, message).await;
-        let mut command = tokio::process::Command::new(&self.program);
-        command.args(&self.arguments).current_dir(&self.folder);
-        let lock = self.lock.clone();
-        match self.worker.run_within(PathWorker::OPEN_LIMIT, move || Group::start(command, &lock)).await {
-            Ok(Ok(group)) => self.sort(process::finish(group, &input, self.timeout).await),
-            Ok(Err(error)) => Outcome::not_done(self.cannot_start(&error)),
-            // If it does start after all, it is ended at once, and before it has had its input.
-            Err(fault) => Outcome::Later(fault),
+        match self.program.run(&input, self.timeout).await {
+            Ok(ended) => self.sort(ended),
+            Err(NotStarted::Failed(fault)) => Outcome::not_done(fault),
+            Err(NotStarted::Unprepared(fault)) => Outcome::Later(fault),
         }
     }
 }

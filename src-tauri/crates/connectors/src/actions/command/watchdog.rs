@@ -12,8 +12,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use tokio::process::Command;
 
-/// Every process of a run inherits this variable, by which Linux finds those that left the group.
-const RUN_VARIABLE: &str = "WAYBILL_RUN";
+use super::environment::RUN_VARIABLE;
 
 /// The search is repeated, since a process may start another just before it is ended.
 const SCRIPT: &str = r#"

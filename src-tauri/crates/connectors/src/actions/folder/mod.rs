@@ -17,7 +17,7 @@ use waybill_engine::{
 use self::writer::{FolderWriter, Original};
 use super::disk;
 use crate::pattern::Pattern;
-use crate::{Context, PathWorker, SettingError, Settings, file_name, outgoing};
+use crate::{Context, PathWorker, SettingError, Settings, file_name, outgoing, template_text};
 
 /// Saves a message's files or a mail's attachments, or moves the file that set off the rule. It never overwrites.
 #[derive(Deserialize, JsonSchema)]
@@ -25,7 +25,7 @@ use crate::{Context, PathWorker, SettingError, Settings, file_name, outgoing};
 #[schemars(title = "Folder")]
 pub struct FolderSettings {
     /// It may depend on the item, as in ~/Invoices/{{ time | date('%Y') }}.
-    #[schemars(title = "Folder")]
+    #[schemars(title = "Folder", extend("x-template" = true))]
     path: String,
     /// Only names that match, in any letter case, such as *.pdf. By default, all.
     #[schemars(title = "File names")]
@@ -40,7 +40,7 @@ impl Settings for FolderSettings {
         if self.path.trim().is_empty() {
             return Err(SettingError::new("path", "name a folder"));
         }
-        let first_tag = ["{{", "{%", "{#"].iter().filter_map(|tag| self.path.find(tag)).min();
+        let first_tag = template_text::first_tag(&self.path).into_iter().chain(self.path.find("{#")).min();
         let fixed = first_tag
             .map_or(self.path.len(), |tag| self.path[..tag].rfind(is_separator).map_or(0, |at| at + 1));
         let (base, rest) = self.path.split_at(fixed);

@@ -38,7 +38,7 @@ pub struct LlmSettings {
     #[schemars(title = "API key")]
     token: Option<Secret>,
     /// What to do with the message, such as "Summarise this in one sentence." It may use {{ title }}, {{ result }} and the like.
-    #[schemars(title = "Prompt")]
+    #[schemars(title = "Prompt", extend("x-template" = true))]
     prompt: Option<String>,
 }
 

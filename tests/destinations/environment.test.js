@@ -18,7 +18,7 @@ test('a command gets its variables, and only those that are secrets are blanked 
 
 test('a command does not run while one of its secrets cannot be read', async (t) => {
   const home = createHome(t, script('echo "$DOOR" > seen', { DOOR: { env: 'STORED' } }));
-  assert.match((await home.run('test', 'script')).stderr, /STORED is not set/);
+  assert.match((await home.run('test', 'script')).stdout, /STORED is not set/);
   await home.run('send', '--to', 'script', 'hello', '--wait', '1s');
   const [{ state, error }] = await home.json('dead');
   assert.deepEqual([state, home.exists('seen')], ['retrying', false]);

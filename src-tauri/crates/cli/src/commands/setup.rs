@@ -183,14 +183,29 @@ pub async fn rename(
 
 pub async fn import(client: &mut Client, file: &Path, out: &mut Output) -> Outcome {
     let imported: Imported = client.request(Request::Import { path: absolute(file)? }).await?;
+    let from = names_for_rule(&imported.added, client.request(Request::Configuration).await?);
     out.show(&imported, |out| {
         imported.skipped.iter().for_each(|reason| out.line(reason));
         out.line(format!("Added {}.", counted(imported.added.len(), "feed")));
         if !imported.added.is_empty() {
-            out.line(format!("For a rule to read them: from = {}", json!(imported.added)));
+            out.line(format!("For a rule to read them: from = {}", json!(from)));
         }
     });
     Ok(true)
+}
+
+/// The tags of these sources, and the names of those that have none.
+fn names_for_rule(added: &[String], config: Configuration) -> Vec<String> {
+    let mut names = Vec::new();
+    for source in config.sources.into_iter().filter(|source| added.contains(&source.name)) {
+        // The outermost folder holds the feeds of the folders within it.
+        let tag = source.draft.settings.get("tags").and_then(|tags| tags[0].as_str());
+        let name = tag.map_or(source.name, |tag| format!("tag:{tag}"));
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
 }
 
 pub async fn backup(client: &mut Client, folder: &Path, out: &mut Output) -> Outcome {

@@ -9,6 +9,8 @@ pub enum ReviewKind {
     Held,
     Baseline,
     Unaccounted,
+    #[value(name = "not_allowed")]
+    NotAllowed,
     Gone,
     Overflow,
     Unreadable,
@@ -20,6 +22,7 @@ impl ReviewKind {
             (ItemState::Held, _) => Self::Held,
             (ItemState::Baseline, _) => Self::Baseline,
             (ItemState::Unaccounted, _) => Self::Unaccounted,
+            (_, Some(DropReason::NotAllowed)) => Self::NotAllowed,
             (_, Some(DropReason::Gone)) => Self::Gone,
             (_, Some(DropReason::Overflow)) => Self::Overflow,
             _ => Self::Unreadable,

@@ -59,6 +59,7 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
         Some(Action::GrantPermission { .. } | Action::Recheck) => vec!["waybill run --once".to_owned()],
         Some(Action::Allow { source }) => vec![with_option("items --state dropped", "source", source)],
         Some(Action::SetAside { store }) => vec![format!("waybill set-aside {}", store.word())],
+        Some(Action::Dismiss { id }) if id.starts_with("feed") => for_dead_feeds(problem, status),
         Some(Action::Dismiss { id }) => match destination_of(problem) {
             Some(destination) => for_failure(problem, destination, refusals),
             None => vec![with_arguments("dismiss", [id])],
@@ -71,6 +72,17 @@ pub fn for_problem(problem: &Problem, status: &Status, refusals: &[JobView]) -> 
     };
     // A control character in a name cannot be printed, so the command would name something else.
     commands.into_iter().filter(|command| !command.contains(is_unsafe)).collect()
+}
+
+/// The feeds are named, since the problem's own id means nothing once the process that tried them has ended.
+fn for_dead_feeds(problem: &Problem, status: &Status) -> Vec<String> {
+    let feeds = status.components.iter().filter(|each| {
+        each.type_name.as_deref() == Some("feed")
+            && problem.affects.contains(&ComponentRef { kind: each.kind, name: each.name.clone() })
+    });
+    let names: Vec<_> = feeds.map(|feed| &feed.name).collect();
+    let ids: Vec<_> = names.iter().map(|name| format!("feed:{name}")).collect();
+    vec![with_arguments("test", names.into_iter().take(1)), with_arguments("dismiss", &ids)]
 }
 
 /// A message that waits for approval is read first, so no command here approves it unseen.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 
 use crate::clock::MINUTE;
-use crate::{Fault, timeout, wording};
+use crate::{Batch, Fault, Fetch, Source, timeout, wording};
 
 /// The longest that one call to a source may take.
 const SOURCE_LIMIT: Duration = MINUTE.saturating_mul(5);
@@ -20,6 +20,11 @@ pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = T>) ->
 
 pub(crate) async fn source<T>(call: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
     within(SOURCE_LIMIT, call).await?
+}
+
+/// A source that runs a program gets that program's time on top.
+pub(crate) async fn fetch(source: &dyn Source, request: Fetch<'_>) -> Result<Batch, Fault> {
+    within(SOURCE_LIMIT + source.run_limit().unwrap_or_default(), source.fetch(request)).await?
 }
 
 pub(crate) async fn caught<T>(work: impl Future<Output = T>) -> Result<T, Fault> {

@@ -36,6 +36,24 @@ pub(crate) fn seq_of_notice(id: &str) -> Option<i64> {
     id.strip_prefix('n')?.parse().ok()
 }
 
+/// The id by which `dismiss` puts one feed aside.
+pub(crate) fn feed(name: &str) -> String {
+    format!("feed:{name}")
+}
+
+pub(crate) fn name_of_feed(id: &str) -> Option<&str> {
+    id.strip_prefix("feed:")
+}
+
+/// The same for all feeds that fail with this cause.
+pub(crate) fn failing_feeds(cause: &str) -> String {
+    format!("feeds:{}", hash(&[cause], 8))
+}
+
+pub(crate) fn is_of_failing_feeds(id: &str) -> bool {
+    id.starts_with("feeds:")
+}
+
 pub(crate) fn hash(parts: &[&str], length: usize) -> String {
     let hasher =
         parts.iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part).chain_update([0xff]));

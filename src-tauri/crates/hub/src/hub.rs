@@ -39,8 +39,17 @@ impl Hub {
         hub.service.start(Run::Everything);
         tokio::spawn(hub.service.clone().follow_config());
         tokio::spawn(network::follow(hub.service.engine.clone()));
+        hub.await_first_steps();
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
         Ok(hub.clone())
+    }
+
+    /// Tasks begin in the order in which they were spawned, so after this one the webhooks listen.
+    fn await_first_steps(&self) {
+        let (begun, has_begun) = std::sync::mpsc::channel::<()>();
+        self.runtime.spawn(async move { drop(begun) });
+        // Either way it ends with an error, which says only that the task has run or is late.
+        let _ended = has_begun.recv_timeout(Duration::from_secs(1));
     }
 
     /// Takes the home as `start` does, but runs nothing until [`Hub::run_once`].

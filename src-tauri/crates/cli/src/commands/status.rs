@@ -14,6 +14,7 @@ pub async fn status(client: &mut Client, out: &mut Output) -> Outcome {
     out.show(&status, |out| {
         out.line(&status.summary);
         print_problems(&status, &refusals, out);
+        print_put_aside(&status, out);
         out.line("");
         let heading = ["NAME", "KIND", "STATE", "UNFINISHED", "LAST SUCCESS"].map(String::from).to_vec();
         let rows = status.components.iter().map(|component| row(component, status.running));
@@ -27,6 +28,17 @@ pub async fn status(client: &mut Client, out: &mut Output) -> Outcome {
         }
     });
     Ok(status.running && status.level == Level::Fine)
+}
+
+fn print_put_aside(status: &Status, out: &mut Output) {
+    let mut gap = Some("");
+    for component in &status.components {
+        for reason in component.reasons.iter().filter(|reason| reason.consequence.starts_with("put aside")) {
+            gap.take().into_iter().for_each(|gap| out.line(gap));
+            let (name, since) = (&component.name, local(reason.since));
+            out.line(format!("{name} is put aside since {since}: {}", sentence(&reason.cause)));
+        }
+    }
 }
 
 fn row(component: &Component, running: bool) -> Vec<String> {

@@ -90,6 +90,10 @@ impl Source for FeedSource {
         }
     }
 
+    fn can_be_put_aside(&self) -> bool {
+        true
+    }
+
     fn follows_moves(&self) -> bool {
         true
     }

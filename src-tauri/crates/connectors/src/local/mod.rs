@@ -1,4 +1,4 @@
-//! Sources on this machine.
+//! Sources on this machine, and what is sent to it.
 
 mod disk;
 mod folder;
@@ -6,6 +6,7 @@ mod imessage;
 mod outbox;
 mod schedule;
 mod watch;
+mod webhook;
 
 use waybill_engine::Source;
 
@@ -18,4 +19,5 @@ pub(crate) const SOURCES: &[Kind<dyn Source>] = &[
     Kind::of::<folder::FolderSettings>(),
     Kind::of::<schedule::ScheduleSettings>(),
     Kind::of::<imessage::MessagesSettings>(),
+    Kind::of::<webhook::WebhookSettings>(),
 ];

@@ -11,17 +11,25 @@ use crate::view::v2::{DismissTarget, ItemState};
 use crate::{Engine, Error, ids};
 
 impl Engine {
-    /// Takes the ids of jobs, items and notices. It closes all of them or none.
+    /// Takes the ids of jobs, items, notices, and feeds to put aside. It closes all of them or none.
     pub fn dismiss(&self, ids: &[String]) -> Result<(), Error> {
         self.shared.change(|core| {
             core.reopen_stores();
             let (mut jobs, mut items, mut remarks, now) = (Vec::new(), Vec::new(), Vec::new(), core.now());
+            let mut feeds = Vec::new();
             for id in ids {
+                if let Some(names) = core.sources_to_put_aside(id)? {
+                    feeds.extend(names);
+                    continue;
+                }
                 match (ids::seq_of_notice(id), ids::item_of_job(id)) {
                     (Some(seq), _) if core.items.read(|db| notices::exists(db, seq))? => remarks.push(seq),
                     (_, Some(_)) => jobs.extend(unsent(core, id)?),
                     _ => items.push(closing(core, id)?),
                 }
+            }
+            if !feeds.is_empty() {
+                core.put_aside(&feeds)?;
             }
             if !items.is_empty() || !remarks.is_empty() {
                 core.items.write(Commit::Synced, |db| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::task::yield_now;
 
 use super::{unknown_id, unknown_source};
+use crate::intake::routing;
 use crate::plan::SourcePlan;
 use crate::state::Core;
 use crate::store::Commit;
@@ -97,6 +98,15 @@ pub(super) fn source_of(core: &Core, Stored { item, .. }: &Stored) -> Result<Arc
 fn replayable(core: &Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Error> {
     let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
     let source = source_of(core, &stored)?;
+    if stored.direct.is_some() && source.connector.allowed_destinations().is_some() {
+        let named = core.queue.read(|db| routing::named_destination(db, &core.plan, &stored))?;
+        if let Some(name) = named.filter(|name| !source.may_name(name)) {
+            return Err(Error::Refused(format!(
+                "{id} cannot be replayed: it names \"{name}\", so first add that to the `to` of {}",
+                source.name
+            )));
+        }
+    }
     if stored.fate.state == ItemState::Queued {
         let jobs = core.queue.read(|db| queue::jobs_of_item(db, id))?;
         if !jobs.is_empty() && jobs.iter().all(|job| job.stage != Stage::Dropped) {

@@ -1,9 +1,12 @@
+mod listening;
+
 use std::any::Any;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
+pub use listening::*;
 
 use crate::{Access, Content, Fault, ItemRef};
 
@@ -66,6 +69,40 @@ pub trait Source: Access + Any {
     fn payload_limit(&self) -> Option<u64> {
         None
     }
+
+    /// The only destinations that an [`Offer::to`] may name. `None` allows any.
+    fn allowed_destinations(&self) -> Option<&[String]> {
+        None
+    }
+
+    /// For a source whose fetch runs a program: how long that may take. Such a fetch is not reported as slow,
+    /// and is not repeated to look for a loop.
+    fn run_limit(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Whether it is a feed: one of many, whose failure a person may put aside until it works again.
+    fn can_be_put_aside(&self) -> bool {
+        false
+    }
+
+    /// Where others send it items. The engine calls the next three methods only on a source that has one.
+    fn endpoint(&self) -> Option<Endpoint> {
+        None
+    }
+
+    /// Takes in items for the next fetch, until the future is dropped. Only an engine that runs everything
+    /// calls it. A failure is left for the next fetch to report.
+    async fn listen(&self) {}
+
+    /// What it has refused since the last batch that was saved. This is committed with the batch.
+    fn refusals(&self) -> Refusals {
+        Refusals::new()
+    }
+
+    /// What became of the last fetch, so that the senders can be answered. While the item store is down there
+    /// is no fetch, and each [`Self::changed`] is followed by [`BatchFate::NotSaved`] instead.
+    fn note_fate(&self, _fate: BatchFate) {}
 }
 
 #[derive(Debug, Clone)]

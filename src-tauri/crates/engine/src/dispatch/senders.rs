@@ -22,7 +22,7 @@ pub(super) enum Permission {
     Unknown,
 }
 
-/// Drops the job if its sender has left the allowlist.
+/// Drops the job if its sender has left the allowlist, or if its item may no longer name its destination.
 pub(super) fn check(
     db: &Connection,
     sources: &Sources,
@@ -35,11 +35,19 @@ pub(super) fn check(
         return check_digest(db, sources, job, now, effects);
     }
     let permission = permission(sources, event);
+    let is_unlisted =
+        job.rule.is_none() && source_of(sources, event).is_some_and(|it| !it.may_name(&job.destination));
     if permission == Permission::Refused {
         drop_job(db, job, now)?;
-        super::record::wake_others_of_item(db, job, effects)?;
+    } else if is_unlisted {
+        let cause = "The destination is no longer in the source's `to`";
+        let why = Fault::setup(cause, "Add it there again, then replay the item.");
+        moves::close(db, job, Stage::Dropped, Some(&why), now)?;
+    } else {
+        return Ok(permission);
     }
-    Ok(permission)
+    super::record::wake_others_of_item(db, job, effects)?;
+    Ok(Permission::Refused)
 }
 
 /// If a sender has left, the digest is dropped and made again from the other entries. If some of it

@@ -53,7 +53,7 @@ fn append(component: &mut Component, finding: &Finding) {
 /// A store that is down comes first, since it holds up everything else.
 fn problems(findings: Vec<Finding>) -> Vec<Problem> {
     let mut groups: Vec<Vec<Finding>> = Vec::new();
-    for finding in findings {
+    for finding in findings.into_iter().filter(|finding| finding.is_problem) {
         match groups.iter_mut().find(|group| group[0].id == finding.id) {
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),

@@ -5,6 +5,7 @@ mod destinations;
 mod fold;
 mod holds;
 mod loops;
+mod source_notes;
 mod sources;
 mod system;
 mod waits;
@@ -37,6 +38,10 @@ struct Finding {
     needs_human: bool,
     /// The component does none of its work.
     is_fatal: bool,
+    /// It says that a source brings nothing, so it goes when the source is put aside.
+    is_of_fetching: bool,
+    /// Otherwise it is only a reason of its component.
+    is_problem: bool,
     action: Option<Action>,
 }
 
@@ -51,6 +56,8 @@ impl Finding {
             safe: None,
             since,
             is_fatal: false,
+            is_of_fetching: false,
+            is_problem: true,
             action: None,
         }
     }
@@ -66,6 +73,10 @@ impl Finding {
 
     fn action(self, action: Action) -> Self {
         Self { action: Some(action), ..self }
+    }
+
+    fn of_fetching(self) -> Self {
+        Self { is_of_fetching: true, ..self }
     }
 
     fn fatal(self) -> Self {
@@ -92,6 +103,7 @@ pub(crate) fn status(core: &mut Core) -> Status {
     let now = core.now();
     let mut survey = Survey { core, now, components: Vec::new(), findings: Vec::new(), notices: Vec::new() };
     sources::survey(&mut survey);
+    source_notes::survey(&mut survey);
     loops::survey(&mut survey);
     destinations::survey(&mut survey);
     // Last, because reading for the others may be what shows that a store is down.
@@ -112,8 +124,9 @@ impl Survey<'_> {
             Some(since) if finding.fault.kind == FaultKind::Network => {
                 let fault =
                     Fault::new(FaultKind::Network, "This computer is offline", "Connect to a network.");
-                Finding::new(&finding.on, fault, "automations wait for the network", since)
-                    .safe("Everything that is due goes when the network is back.")
+                let offline = Finding::new(&finding.on, fault, "automations wait for the network", since)
+                    .safe("Everything that is due goes when the network is back.");
+                Finding { is_of_fetching: finding.is_of_fetching, ..offline }
             }
             _ => {
                 let needs_human = finding.needs_human || self.is_overdue(&finding.on, finding.since);

@@ -37,7 +37,7 @@ pub(super) fn shown_as(name: &str) -> ComponentRef {
 }
 
 /// The name of a stored source, and the component that carries its reasons.
-fn owner(survey: &Survey, uid: &str) -> (String, ComponentRef) {
+pub(super) fn owner(survey: &Survey, uid: &str) -> (String, ComponentRef) {
     let name = survey.core.sources.name_of(uid);
     (name.to_owned(), shown_as(if survey.core.sources.of(uid).is_some() { name } else { SENT }))
 }
@@ -57,16 +57,17 @@ fn source(survey: &mut Survey, source: &SourceState, backlogs: &[Backlog]) {
     if let Some(failure) = &report.failure {
         let finding = failed(&failure.fault, format!("nothing new comes from {name}"), failure.since)
             .safe("What was already saved is not affected.");
-        failures.push(Finding { is_fatal: finding.needs_human, ..finding });
+        failures.push(Finding { is_fatal: finding.needs_human, ..finding.of_fetching() });
     }
     if let Some(since) = report.fetching_since
         && report.failure.is_none()
+        && plan.connector.run_limit().is_none()
         && survey.core.uptime.time_awake(since, now) > if progress.is_some() { SLOW_PAGE } else { SLOW_FETCH }
     {
         let remedy = "Waybill goes on waiting. If this lasts, check the server or the drive that it reads.";
         let fault = Fault::new(FaultKind::Passing, "The source is slow to answer", remedy);
         let finding = Finding::new(&on, fault, format!("nothing new comes from {name}"), since);
-        failures.push(finding.safe("What was already saved is not affected."));
+        failures.push(finding.safe("What was already saved is not affected.").of_fetching());
     }
     if let Some((fault, since)) = report.drain_fault.as_ref().filter(|_| held > 0) {
         let consequence = format!("{} from {name} held", count(held, "item"));
@@ -80,7 +81,7 @@ fn source(survey: &mut Survey, source: &SourceState, backlogs: &[Backlog]) {
     {
         let cause = format!("{name} has brought nothing new for more than {}", span(limit));
         let fault = Fault::setup(cause, "Check whatever feeds it, or raise its `expect_every`.");
-        failures.push(failed(&fault, format!("{name} is silent"), row.quiet_since + limit));
+        failures.push(failed(&fault, format!("{name} is silent"), row.quiet_since + limit).of_fetching());
     }
     if plan.allowlist.is_empty() {
         let fault = Fault::setup(
@@ -140,6 +141,12 @@ fn to_review(survey: &mut Survey, group: Group) {
         ),
         (_, Some(DropReason::Gone)) => ("gone", "Held items have left their source", "dropped", replay),
         (_, Some(DropReason::Overflow)) => ("overflow", "Too many items were held", "dropped", replay),
+        (_, Some(DropReason::NotAllowed)) => (
+            "not_allowed",
+            "Lines name a destination that their outbox may not use",
+            "dropped",
+            "Add it to the outbox's `to` and replay them, or dismiss them.",
+        ),
         _ => (
             "unreadable",
             "Some input could not be read",

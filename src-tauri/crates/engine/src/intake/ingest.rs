@@ -7,7 +7,7 @@ use crate::clock::{HOUR, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Fetched};
 use crate::store::items::saving::{self, NewItem, SourceRow};
-use crate::store::items::{Fate, debts, notices, review};
+use crate::store::items::{Fate, debts, notices, review, source_notes};
 use crate::store::{Commit, SqlResult};
 use crate::view::{DropReason, ItemState};
 use crate::{Error, ItemRef, Offer, Remark, Standing, ids};
@@ -22,13 +22,15 @@ const MOVED_NOTICE: &str = "An edit of the source brought items into view that m
 pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<Option<i64>, Error> {
     let (now, batch) = (core.now(), &fetched.batch);
     let Some(source) = core.sources.get_mut(name) else { return Ok(None) };
-    let Some(row) = source.row().filter(|row| row.uid == fetched.uid && row.cursor == fetched.cursor) else {
+    let Some(row) = source.row_followed_by(fetched) else {
         // The store was replaced meanwhile, so this batch does not follow its cursor.
         source.fetch_soon();
         return Ok(None);
     };
     let is_recorded = row.last_success.is_some_and(|last| last <= now && now < last + HOUR);
-    let is_empty = batch.offers.is_empty() && batch.marks.is_empty() && batch.remarks.is_empty();
+    let refusals = source.plan.listens.then(|| source.plan.connector.refusals()).unwrap_or_default();
+    let is_empty =
+        batch.offers.is_empty() && batch.marks.is_empty() && batch.remarks.is_empty() && refusals.is_empty();
     if is_empty && is_recorded && source.is_stored() && row.cursor.as_ref() == Some(&batch.cursor) {
         return Ok(None);
     }
@@ -64,6 +66,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
                 now,
             )?;
         }
+        source_notes::add_refusals(db, &row.uid, &refusals, now)?;
         if has_moved && !batch.more && review::has_baseline(db, &row.uid, source.report().added)? {
             notices::add(db, Some(&row.uid), MOVED_NOTICE, false, now)?;
         }

@@ -8,6 +8,7 @@ pub(crate) mod routing;
 
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use tokio::task::yield_now;
 use tokio::time::Instant;
 
@@ -17,7 +18,7 @@ use crate::plan::{SENT, SourcePlan};
 use crate::state::{Core, Duty, Fetched, Fetching, Run, Shared, sleep_or_wake};
 use crate::store::items::saving::{self, SourceRow};
 use crate::view::ComponentRef;
-use crate::{Error, Fault, Fetch, ItemRef, Known, guard, ids};
+use crate::{BatchFate, Error, Fault, Fetch, ItemRef, Known, guard, ids};
 use drain::Debts;
 pub(crate) use ingest::ingest;
 
@@ -25,24 +26,41 @@ pub(crate) async fn run(shared: &Shared, name: &str) {
     // The task is replaced when the connector is, so this plan's connector stays the right one.
     let found = shared.look().sources.get(name).map(|source| (source.plan.clone(), source.notify()));
     let Some((plan, notify)) = found else { return };
-    let mut hasty_hints = 0;
+    if plan.listens && shared.look().activity.runs_everything() {
+        tokio::join!(plan.connector.listen(), do_duties(shared, &plan, &notify));
+    } else {
+        do_duties(shared, &plan, &notify).await;
+    }
+}
+
+async fn do_duties(shared: &Shared, plan: &SourcePlan, notify: &Notify) {
+    let (name, mut hasty_hints) = (plan.name.as_str(), 0);
+    let fetch_soon = |core: &mut Core| core.sources.get_mut(name).map(|source| source.fetch_soon());
     while let Some(duty) = shared.change(|core| next_duty(core, name)) {
         match duty {
             Duty::Drain => drain::run(shared, name, Debts::Waited).await,
-            Duty::Save(fetched) => drop(save(shared, &plan, *fetched).await),
+            Duty::Save(fetched) => drop(save(shared, plan, *fetched).await),
             Duty::Fetch => {
                 if let Some(fetched) = fetch(shared, name).await
-                    && save(shared, &plan, fetched).await
+                    && save(shared, plan, fetched).await
                 {
                     hasty_hints = 0;
                 }
             }
-            Duty::Wait(wait) => sleep_or_wake(&notify, wait).await,
+            Duty::Wait(wait) => sleep_or_wake(notify, wait).await,
             Duty::AwaitHint { wait, cursor } => tokio::select! {
                 biased;
-                () = sleep_or_wake(&notify, wait) => {}
-                () = hint(&plan, cursor.as_deref(), &mut hasty_hints) => {
-                    shared.change_quietly(|core| core.sources.get_mut(name).map(|source| source.fetch_soon()));
+                () = sleep_or_wake(notify, wait) => {}
+                () = hint(plan, cursor.as_deref(), &mut hasty_hints) => {
+                    shared.change_quietly(fetch_soon);
+                }
+            },
+            Duty::TurnSendersAway => tokio::select! {
+                biased;
+                () = notify.notified() => {}
+                () = plan.connector.changed(None) => {
+                    plan.note_fate(|| BatchFate::NotSaved);
+                    shared.change_quietly(fetch_soon);
                 }
             },
         }
@@ -59,8 +77,13 @@ fn next_duty(core: &mut Core, name: &str) -> Option<Duty> {
         Some(Run::Once) => Fetching::OnRequest,
         Some(Run::Deliveries) | None => Fetching::Never,
     };
-    let now = core.now();
-    Some(core.sources.get_mut(name)?.next_duty(fetching, now))
+    let (now, runs_everything) = (core.now(), core.activity.runs_everything());
+    let source = core.sources.get_mut(name)?;
+    Some(match source.next_duty(fetching, now) {
+        // In a running hub, a source that listens is left without hints only while it cannot fetch.
+        Duty::Wait(_) if source.plan.listens && runs_everything => Duty::TurnSendersAway,
+        duty => duty,
+    })
 }
 
 /// Waits for the source to hint at news. `hasty_hints` counts the hints in a row that came at once and brought
@@ -70,7 +93,8 @@ async fn hint(plan: &SourcePlan, cursor: Option<&str>, hasty_hints: &mut u32) {
     let began = Instant::now();
     plan.connector.changed(cursor).await;
     *hasty_hints = if began.elapsed() < STEP { *hasty_hints + 1 } else { 0 };
-    if *hasty_hints > 3 {
+    // A sender is waiting for its answer, also when it only repeats an item.
+    if *hasty_hints > 3 && !plan.listens {
         tokio::time::sleep(STEP * (*hasty_hints).min(40)).await;
     }
 }
@@ -87,7 +111,7 @@ async fn fetch(shared: &Shared, name: &str) -> Option<Fetched> {
     let known = Committed { shared, uid: &row.uid };
     let request =
         Fetch { cursor: row.cursor.as_deref(), now, last_success, backfill: plan.backfill, known: &known };
-    let fetched = guard::source(plan.connector.fetch(request)).await;
+    let fetched = guard::fetch(&*plan.connector, request).await;
     shared.change_quietly(|core| core.sources.get_mut(name).map(|source| source.end_fetch()));
     match fetched {
         Ok(batch) => Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() }),
@@ -105,10 +129,11 @@ async fn save(shared: &Shared, plan: &SourcePlan, fetched: Fetched) -> bool {
     let predecessor = find_predecessor(shared, plan).await;
     let first_debt = shared.change(|core| {
         match predecessor {
-            Ok(None) => return save_batch(core, name, fetched),
+            Ok(None) => return save_batch(core, plan, fetched),
             Ok(Some(predecessor)) => {
                 // The batch did not follow the predecessor's cursor, so it is fetched again.
                 core.sources.get_mut(name)?.fetch_soon();
+                plan.note_fate(|| BatchFate::NotSaved);
                 core.succeed(name, &predecessor).reported();
             }
             Err(fault) => note_failure(core, name, fault, fetched.at),
@@ -133,14 +158,23 @@ async fn find_predecessor(shared: &Shared, plan: &SourcePlan) -> Result<Option<S
 }
 
 /// Returns the row of the first item that now owes an event.
-fn save_batch(core: &mut Core, name: &str, fetched: Fetched) -> Option<i64> {
+fn save_batch(core: &mut Core, plan: &SourcePlan, fetched: Fetched) -> Option<i64> {
+    let name = &plan.name;
+    let follows_cursor = core.sources.get(name)?.row_followed_by(&fetched).is_some();
     let (saved, now) = (ingest(core, name, &fetched).reported(), core.now());
+    plan.note_fate(|| match saved.is_some() && follows_cursor {
+        true => BatchFate::Saved {
+            items: fetched.batch.offers.iter().map(|offer| ids::item(&fetched.uid, &offer.key)).collect(),
+        },
+        false => BatchFate::NotSaved,
+    });
     let source = core.sources.get_mut(name)?;
     let Some(first_debt) = saved else {
         source.keep_unsaved(fetched);
         return None;
     };
     source.note_success(&fetched, &core.redactor, now);
+    core.review_aside(name);
     core.note_contact(&ComponentRef::source(name), None, fetched.at);
     core.loop_batch_saved(name, &fetched, first_debt.is_some());
     first_debt
@@ -150,6 +184,8 @@ fn note_failure(core: &mut Core, name: &str, fault: Fault, began: Time) {
     let (fault, now) = (core.redactor.fault(fault), core.now());
     let Some(source) = core.sources.get_mut(name) else { return };
     source.note_failure(fault.clone(), now);
+    source.plan.note_fate(|| BatchFate::NotSaved);
+    core.review_aside(name);
     core.note_contact(&ComponentRef::source(name), Some(&fault), began);
 }
 

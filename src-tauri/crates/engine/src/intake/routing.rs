@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use rusqlite::Connection;
+
 use super::enqueue::{Enqueued, Judged, Occasion};
 use super::judge::{self, Judgement};
 use crate::clock::{MINUTE, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Shared};
+use crate::store::SqlResult;
 use crate::store::items::debts::Debt;
 use crate::store::items::{Fate, Stored, verdicts};
 use crate::store::queue::names;
@@ -49,13 +52,18 @@ impl Past {
             for verdict in &mut verdicts {
                 verdict.rule = names::current(db, NameKind::Rule, &verdict.rule)?;
             }
-            let direct = stored.direct.as_deref().map(|typed| match core.plan.destination_name(typed) {
-                name if core.plan.destinations.contains_key(name) => Ok(name.to_owned()),
-                name => names::current(db, NameKind::Destination, name),
-            });
-            Ok(Self { verdicts, direct: direct.transpose()? })
+            Ok(Self { verdicts, direct: named_destination(db, &core.plan, stored)? })
         })
     }
+}
+
+/// The destination that an item names itself, as that is called today. `db` is the queue.
+pub(crate) fn named_destination(db: &Connection, plan: &Plan, stored: &Stored) -> SqlResult<Option<String>> {
+    let current = |typed| match plan.destination_name(typed) {
+        name if plan.destinations.contains_key(name) => Ok(name.to_owned()),
+        name => names::current(db, NameKind::Destination, name),
+    };
+    stored.direct.as_deref().map(current).transpose()
 }
 
 pub(super) struct Router<'a> {
@@ -80,6 +88,9 @@ impl<'a> Router<'a> {
         self.slice.yield_if_over().await;
         if let Some(route) = self.without_rules(&debt.stored, presence) {
             return route;
+        }
+        if let Some(unlisted) = past.direct.as_deref().filter(|name| !self.source.may_name(name)) {
+            return Route::Ends(Fate::of_unlisted_destination(unlisted));
         }
         let (plan, stored) = (self.plan, &debt.stored);
         let judgements = judge::by_all_rules(plan, item, &past.verdicts, self.now, &mut self.slice).await;

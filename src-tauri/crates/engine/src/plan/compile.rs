@@ -29,6 +29,7 @@ impl Plan {
         let at = |part: PlanPart| move |(key, message): Flaw| PlanError { part, key, message };
         let region = spec.region.as_deref().map(region).transpose().map_err(at(PlanPart::Top))?;
         let mut plan = Self { retention: spec.retention.unwrap_or(30 * DAY), ..Self::default() };
+        let source_names: Vec<_> = spec.sources.iter().map(|source| source.name.clone()).collect();
         for spec in spec.sources {
             let options = options.sources.get(&spec.name).cloned().unwrap_or_default();
             check_source(&spec, &options).map_err(at(PlanPart::Source(spec.name.clone())))?;
@@ -40,6 +41,7 @@ impl Plan {
             plan.destinations.insert(name.clone(), destination.map_err(at(PlanPart::Destination(name)))?);
         }
         plan.check_option_names(&options).map_err(at(PlanPart::Top))?;
+        plan.check_sources(&source_names)?;
         let rules = spec.rules.into_iter().map(RuleDefinition::from).chain(options.rules);
         for (index, definition) in rules.enumerate() {
             let name = definition.name.clone();
@@ -108,7 +110,7 @@ fn source(spec: SourceSpec, options: SourceOptions, region: Option<country::Id>)
         None => Allowlist::new((!profile.closed).then_some("*"), spelling),
     };
     let (allowlist, tags) = (allowlist.denying(&options.deny), options.tags.into_iter().collect());
-    Arc::new(SourcePlan { spec, profile, allowlist, tags })
+    Arc::new(SourcePlan { listens: spec.connector.endpoint().is_some(), spec, profile, allowlist, tags })
 }
 
 fn destination(spec: DestinationSpec, options: DestinationOptions) -> Result<Arc<DestinationPlan>, Flaw> {

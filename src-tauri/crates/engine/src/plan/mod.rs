@@ -6,6 +6,7 @@ mod folding;
 mod quiet;
 mod rules;
 mod sent;
+mod sources;
 mod spec;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +20,7 @@ pub(crate) use sent::SENT;
 pub use spec::*;
 
 use crate::rules::{Rendered, Rule};
-use crate::{DestinationProfile, Handling, Message, MessageFile, OnDoubt, SourceProfile};
+use crate::{BatchFate, DestinationProfile, Handling, Message, MessageFile, OnDoubt, SourceProfile};
 
 /// A [`PlanSpec`] that has passed every check.
 #[derive(Clone, Default)]
@@ -35,6 +36,8 @@ pub(crate) struct SourcePlan {
     spec: SourceSpec,
     pub profile: SourceProfile,
     pub allowlist: Allowlist,
+    /// Others send it items, and wait to hear whether they were saved.
+    pub listens: bool,
     tags: BTreeSet<String>,
 }
 
@@ -107,6 +110,17 @@ impl SourcePlan {
 
     pub fn most_held(&self) -> u64 {
         self.max_held.unwrap_or(100_000)
+    }
+
+    pub fn note_fate(&self, fate: impl FnOnce() -> BatchFate) {
+        if self.listens {
+            self.connector.note_fate(fate());
+        }
+    }
+
+    /// Whether its items may name this destination themselves.
+    pub fn may_name(&self, destination: &str) -> bool {
+        self.connector.allowed_destinations().is_none_or(|all| all.iter().any(|name| name == destination))
     }
 
     /// A stranger's text is not stored if it can be read again once they are allowed.

@@ -45,6 +45,17 @@ pub struct OutboxSettings {
     /// A file with one JSON object a line, such as {"text": "Backup done"}. It need not exist yet.
     #[schemars(title = "File")]
     path: String,
+    /// The only destinations that a line's "to" may name. Without any, a line can name every destination.
+    #[schemars(title = "Destinations that lines may name", with = "Option<Vec<String>>")]
+    #[schemars(extend("x-advanced" = true))]
+    to: Option<Destinations>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "must be a destination's name in quotes, or a list of them")]
+enum Destinations {
+    One(String),
+    Several(Vec<String>),
 }
 
 impl Settings for OutboxSettings {
@@ -58,6 +69,10 @@ impl Settings for OutboxSettings {
             worker: PathWorker::new(&path),
             file: Arc::new(OutboxFile::new(path)),
             path_key: self.path,
+            destinations: self.to.map(|to| match to {
+                Destinations::One(name) => vec![name],
+                Destinations::Several(names) => names,
+            }),
             context: context.clone(),
         }))
     }
@@ -69,6 +84,7 @@ struct Outbox {
     watch: Watch,
     /// The `path` key as it is written.
     path_key: String,
+    destinations: Option<Vec<String>>,
     context: Context,
 }
 
@@ -124,6 +140,10 @@ impl Source for Outbox {
         let Ok(Some(cursor)) = read_cursor::<Cursor>(Some(cursor)) else { return Ok(false) };
         let Some(opened) = self.open().await? else { return Ok(false) };
         self.on_disk(move |_| cursor.was_reading(&opened)).await
+    }
+
+    fn allowed_destinations(&self) -> Option<&[String]> {
+        self.destinations.as_deref()
     }
 
     async fn changed(&self, _cursor: Option<&str>) {

@@ -15,6 +15,7 @@ use timing::{Request, Timing};
 
 use super::{Core, Fetched};
 use crate::clock::Time;
+use crate::plan::SourcePlan;
 use crate::{Delivery, Item};
 
 /// A loop counts as over when it has missed this many of its rounds, or after [`SHORTEST_SILENCE`].
@@ -117,7 +118,9 @@ impl Core {
         let Some(rule) = delivery.rule.as_ref().filter(|_| is_watched) else { return };
         self.loops.echoes.note_sent(rule, delivery, now);
         // A server would have to be asked after every job, and what it is sent takes a while to show there.
-        if self.plan.sources.get(source).is_some_and(|source| !source.profile.remote) {
+        // A program would have to be run after every job.
+        let is_cheap = |source: &SourcePlan| !source.profile.remote && source.connector.run_limit().is_none();
+        if self.plan.sources.get(source).is_some_and(|source| is_cheap(source)) {
             self.loops.timings.entry(source.clone()).or_default().attempt_began(
                 &delivery.id,
                 rule,

@@ -1,5 +1,6 @@
 //! What is remembered of the sources besides their stored items.
 
+mod aside;
 mod binding;
 mod renames;
 mod source;

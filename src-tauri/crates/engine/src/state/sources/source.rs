@@ -86,6 +86,8 @@ pub(crate) enum Duty {
         wait: Duration,
         cursor: Option<String>,
     },
+    /// Waits for the item store, and meanwhile tells a source that listens that nothing can be saved.
+    TurnSendersAway,
 }
 
 impl Failure {
@@ -146,6 +148,11 @@ impl SourceState {
     /// `None` until the item store was read.
     pub fn row(&self) -> Option<&SourceRow> {
         self.binding.as_ref().map(|binding| &binding.row)
+    }
+
+    /// `None` if the store was replaced since the fetch, so that the batch does not follow its cursor.
+    pub fn row_followed_by(&self, fetched: &Fetched) -> Option<&SourceRow> {
+        self.row().filter(|row| row.uid == fetched.uid && row.cursor == fetched.cursor)
     }
 
     pub fn uid(&self) -> Option<&str> {
@@ -233,12 +240,12 @@ impl SourceState {
         }
         self.wakeup.is_busy = false;
         let wait = self.next_fetch.since(now);
-        match (fetching, &self.report.failure) {
-            (Fetching::Regularly, None) => {
+        match fetching {
+            Fetching::Regularly if self.report.failure.is_none() || self.plan.listens => {
                 Duty::AwaitHint { wait, cursor: self.row().and_then(|row| row.cursor.clone()) }
             }
-            (Fetching::Regularly, Some(_)) => Duty::Wait(wait),
-            (Fetching::Never | Fetching::OnRequest, _) => Duty::Wait(Duration::MAX),
+            Fetching::Regularly => Duty::Wait(wait),
+            Fetching::Never | Fetching::OnRequest => Duty::Wait(Duration::MAX),
         }
     }
 
@@ -250,8 +257,12 @@ impl SourceState {
         self.report.fetching_since = None;
     }
 
+    /// The senders of a source that listens were told to come again, so saving its batch later would repeat it.
     pub fn keep_unsaved(&mut self, fetched: Fetched) {
-        self.unsaved = Some(fetched);
+        match self.plan.listens {
+            true => self.wants_fetch = true,
+            false => self.unsaved = Some(fetched),
+        }
     }
 
     /// The batch has been saved.

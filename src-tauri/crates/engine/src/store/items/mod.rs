@@ -8,6 +8,7 @@ pub(crate) mod review;
 pub(crate) mod saving;
 pub(crate) mod search;
 pub(crate) mod search_index;
+pub(crate) mod source_notes;
 pub(crate) mod sources;
 pub(crate) mod verdicts;
 
@@ -35,6 +36,10 @@ const NEXT_COLUMN: usize = 15;
 
 /// Raise it when a change to [`Content`] gives stored JSON another meaning, and go on reading the earlier ones.
 const CONTENT_VERSION: i64 = 1;
+
+/// Ends the stored detail of an item that was dropped for its destination, and not for its sender.
+const UNLISTED: &str = "which is not in its source's `to`";
+const LONGEST_QUOTED_NAME: usize = 100;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Stored {
@@ -67,6 +72,18 @@ impl Fate {
     pub fn dropped(reason: DropReason) -> Self {
         let needs_review = reason != DropReason::NotAllowed;
         Self { reason: Some(reason), needs_review, ..Self::plain(ItemState::Dropped) }
+    }
+
+    /// The item names a destination that its source's `to` does not list.
+    pub fn of_unlisted_destination(name: &str) -> Self {
+        let name: String = name.chars().take(LONGEST_QUOTED_NAME).collect();
+        let fate = Self::dropped(DropReason::NotAllowed).because(format!("it names \"{name}\", {UNLISTED}"));
+        Self { needs_review: true, ..fate }
+    }
+
+    pub fn is_of_unlisted_destination(&self) -> bool {
+        self.reason == Some(DropReason::NotAllowed)
+            && self.detail.as_ref().is_some_and(|detail| detail.ends_with(UNLISTED))
     }
 
     pub fn for_review(state: ItemState, detail: impl Into<String>) -> Self {

@@ -43,7 +43,7 @@ pub(crate) fn exists(db: &Connection, seq: i64) -> Result<bool> {
 pub(crate) fn dismiss(db: &Connection, seq: i64) -> Result<()> {
     db.run(
         "UPDATE notices SET open = 0 FROM (SELECT source, gap FROM notices WHERE seq = ?1) AS named
-         WHERE seq = ?1 OR (seq < ?1 AND notices.gap AND named.gap AND notices.source IS named.source)",
+         WHERE seq = ?1 OR (seq < ?1 AND notices.gap = 1 AND named.gap = 1 AND notices.source IS named.source)",
         [seq],
     )
     .map(drop)

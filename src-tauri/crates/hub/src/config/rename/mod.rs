@@ -102,6 +102,11 @@ fn strings(top: &Item, kind: NameKind) -> Vec<(&Value, Use)> {
             }
         }
     }
+    if kind == NameKind::Destination {
+        let sources = top.get("sources").and_then(Item::as_table_like).into_iter().flat_map(|all| all.iter());
+        let listed = sources.filter_map(|(_, source)| source.get("to")).flat_map(values);
+        found.extend(listed.map(|value| (value, Use::Name)));
+    }
     let settings = top.get("destinations").into_iter().flat_map(values);
     found.extend(settings.map(|value| (value, Use::Code(Syntax::Template))));
     found

@@ -26,7 +26,7 @@ fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
     let address = bare(entry);
     match source_type {
         _ if entry == "*" => None,
-        "folder" | "schedule" => {
+        "folder" | "schedule" | "webhook" => {
             nobody(&format!("the items of a {source_type} have no sender, so remove the key"))
         }
         "matrix" if is_matrix_id(entry) => None,

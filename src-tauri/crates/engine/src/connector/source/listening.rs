@@ -1,0 +1,23 @@
+//! The words of a source to which others send items.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+
+/// Where a source listens. Sources may share an address, but not a path on it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Endpoint {
+    pub address: SocketAddr,
+    pub path: String,
+}
+
+/// How many requests were refused, by cause. A cause is one of a few fixed clauses, such as "the token is
+/// wrong", and quotes nothing of a request.
+pub type Refusals = BTreeMap<String, u64>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum BatchFate {
+    /// The batch is on disk. Each offer has its item's id here, also one that was saved before.
+    Saved { items: Vec<String> },
+    /// The batch is given up, or none could be fetched. Whatever waits for a batch cannot be saved now.
+    NotSaved,
+}

@@ -40,7 +40,7 @@ for (const format of [1, 2]) {
     for (const words of ['GRÜSSE köln', 'zx-81', 'order-4711', first.id]) {
       assert.deepEqual((await home.json('items', '--search', words)).map(({ id }) => id), [first.id], words);
     }
-    for (const store of STORES) assert.deepEqual(home.sql(store, 'PRAGMA user_version'), [{ user_version: 2 }]);
+    assert.deepEqual(STORES.map((store) => home.sql(store, 'PRAGMA user_version')[0].user_version), [2, 3]);
   });
 
   test(`the work in a home of format ${format} completes, and nothing is done twice`, async (t) => {
@@ -79,7 +79,7 @@ for (const format of [1, 2]) {
 
 test('stores of a later format are refused and left as they are', async (t) => {
   const home = homeOf(t, 2);
-  for (const store of STORES) home.sql(store, 'PRAGMA user_version = 3', { write: true });
+  for (const store of STORES) home.sql(store, 'PRAGMA user_version = 4', { write: true });
   const bytes = () => STORES.map((store) => readFileSync(home.path(store)));
   const before = bytes();
   for (const args of [['items'], ['jobs'], ['audit'], ['backup', home.path('copy')], ['run', '--once']]) {

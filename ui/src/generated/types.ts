@@ -268,7 +268,11 @@ export type JobTrail = {
 /**
  * Oldest first.
  */
-history: Array<Attempt>, id: string, item: string, rule: string | null, destination: string, role: JobRole,
+history: Array<Attempt>, id: string, item: string, rule: string | null, destination: string,
+/**
+ * Who gets it, if it is a reply. Its item chose this, and so it can be forged.
+ */
+recipient: string | null, role: JobRole,
 /**
  * Which of the rule's branches made it, counted from 1.
  */
@@ -306,7 +310,11 @@ error: string | null, cause: string | null,
  */
 detail: string | null, remedy: string | null, fault: FaultKind | null, scope: Scope | null, };
 
-export type JobView = { id: string, item: string, rule: string | null, destination: string, role: JobRole,
+export type JobView = { id: string, item: string, rule: string | null, destination: string,
+/**
+ * Who gets it, if it is a reply. Its item chose this, and so it can be forged.
+ */
+recipient: string | null, role: JobRole,
 /**
  * Which of the rule's branches made it, counted from 1.
  */
@@ -383,7 +391,15 @@ failed_part?: string,
  */
 duplicate_of?: string, };
 
-export type PreviewMessage = { destination: string, role: JobRole,
+export type PreviewMessage = { destination: string,
+/**
+ * Who would get it, if it is a reply.
+ */
+recipient: string | null,
+/**
+ * Why it would go to nobody, if it is a reply. It then has no parts.
+ */
+not_sent: string | null, role: JobRole,
 /**
  * Counted from 1.
  */

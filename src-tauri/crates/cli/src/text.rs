@@ -60,6 +60,11 @@ pub fn hold_reason(hold: JobHold) -> &'static str {
     }
 }
 
+/// A destination's name, and for a reply also who gets it.
+pub fn target(destination: &str, recipient: Option<&str>) -> String {
+    recipient.map_or_else(|| destination.to_owned(), |who| format!("{destination} (reply to {who})"))
+}
+
 /// A job's state, with the reason if it is on hold.
 pub fn job_state(state: JobState, hold: Option<JobHold>) -> String {
     hold.filter(|_| state == JobState::OnHold)

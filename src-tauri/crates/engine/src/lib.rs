@@ -22,6 +22,7 @@ mod intake;
 mod item;
 mod next_jobs;
 mod plan;
+mod recipient;
 mod redact;
 mod renames;
 mod rules;

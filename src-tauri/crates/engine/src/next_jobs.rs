@@ -4,6 +4,7 @@
 //! the messages of one branch.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::clock::Time;
 use crate::rules::{Branch, Rendered, Rule, Subject, Vocabulary, digest_entry_text, step_text};
@@ -32,7 +33,24 @@ impl JobMaker<'_> {
         if self.rule.digest.is_some() {
             return self.digest_entries(now);
         }
-        self.step_or_messages(steps_done, Err)
+        match self.declined_replies() {
+            Some(jobs) => Ok(NextJobs::Jobs(jobs)),
+            None => self.step_or_messages(steps_done, Err),
+        }
+    }
+
+    /// `Some` if the rule has steps, and all that could follow from them are replies that the item must not
+    /// get. No step is then paid for.
+    fn declined_replies(&self) -> Option<Vec<NewJob>> {
+        if self.rule.definition.via.is_empty() {
+            return None;
+        }
+        let names: BTreeSet<&String> = self.rule.branches.iter().flat_map(|branch| &branch.to).collect();
+        let declined = |name: &String| {
+            let recipient = self.plan.recipient(name, self.subject.item());
+            recipient.is_declined().then(|| NewJob { recipient, ..self.job(name, None) })
+        };
+        names.into_iter().map(declined).collect::<Option<Vec<_>>>().filter(|jobs| !jobs.is_empty())
     }
 
     /// After a step has answered. The answer must be stored whatever happens, so a message whose template
@@ -72,7 +90,9 @@ impl JobMaker<'_> {
     }
 
     pub fn message(&self, branch: &Branch, destination: &str, mut message: Option<Rendered>) -> NewJob {
-        if let Some(message) = message.as_mut().filter(|_| !self.plan.carries_files(destination)) {
+        let recipient = self.plan.recipient(destination, self.subject.item());
+        let sends_files = self.plan.carries_files(destination) && !recipient.is_declined();
+        if let Some(message) = message.as_mut().filter(|_| !sends_files) {
             message.files.clear();
         }
         // A folder would take a message without files for the order to save them all.
@@ -81,6 +101,7 @@ impl JobMaker<'_> {
                 message.filter(|message| !message.files.is_empty() || !self.plan.carries_files(destination));
         }
         NewJob {
+            recipient,
             branch: branch.number,
             needs_approval: branch.approve,
             handling: if self.rule.digest.is_some() {

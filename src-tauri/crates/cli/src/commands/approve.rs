@@ -8,7 +8,7 @@ use super::{Outcome, deliver, lists};
 use crate::message;
 use crate::output::Output;
 use crate::report::{Report, Subject};
-use crate::text::{counted, hold_reason, local};
+use crate::text::{counted, hold_reason, local, target};
 
 /// A job as it was released, and what has become of it since.
 #[derive(Serialize)]
@@ -51,7 +51,7 @@ fn print_content(job: &JobView, out: &mut Output) {
         JobRole::Step => " (a step, which runs first)",
         JobRole::DigestEntry => " (in the next digest)",
     };
-    out.line(format!("  {:7}{}{role}", "To", job.destination));
+    out.line(format!("  {:7}{}{role}", "To", target(&job.destination, job.recipient.as_deref())));
     job.rule.iter().for_each(|rule| out.line(format!("  {:7}{rule}", "Rule")));
     out.line(format!("  {:7}{}", "Item", job.item));
     message::print_extras("  ", job.title.as_deref(), job.html.as_deref(), &job.files, out);

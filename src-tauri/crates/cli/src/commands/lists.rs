@@ -9,7 +9,7 @@ use waybill_hub::v2::Request;
 use super::Outcome;
 use crate::output::{Output, remark};
 use crate::suggest;
-use crate::text::{brief_state, excerpt, headline, job_state, label, local, sentence};
+use crate::text::{brief_state, excerpt, headline, job_state, label, local, sentence, target};
 
 const PAGE: u32 = 250;
 
@@ -51,7 +51,7 @@ fn job_row(job: &JobView) -> Vec<String> {
     vec![
         job.id.clone(),
         local(job.created),
-        job.destination.clone(),
+        target(&job.destination, job.recipient.as_deref()),
         job_state(job.state, job.hold),
         job.attempts.to_string(),
         text,
@@ -72,7 +72,7 @@ fn print_dead_letter(job: &JobView, out: &mut Output) {
         "{}  {}  {}: {}{needs_you}",
         job.id,
         local(job.created),
-        job.destination,
+        target(&job.destination, job.recipient.as_deref()),
         label(job.state)
     ));
     let lines = [

@@ -7,7 +7,7 @@ use super::Outcome;
 use super::why::{describe, explain};
 use crate::message;
 use crate::output::Output;
-use crate::text::{counted, headline, hold_reason};
+use crate::text::{counted, headline, hold_reason, sentence, target};
 
 pub async fn preview(client: &mut Client, rule: Option<String>, limit: u32, out: &mut Output) -> Outcome {
     let limit = if limit == 0 { u32::MAX } else { limit };
@@ -36,6 +36,7 @@ fn print_preview(preview: &Preview, out: &mut Output) {
         if count <= 1 {
             out.line(format!("    {}", heading(message)));
         }
+        message.not_sent.iter().for_each(|why| out.line(format!("      {}", sentence(why))));
         for (index, part) in message.parts.iter().enumerate() {
             if count > 1 {
                 out.line(format!("    {}, part {} of {count}", heading(message), index + 1));
@@ -56,7 +57,7 @@ fn print_preview(preview: &Preview, out: &mut Output) {
 
 fn heading(message: &PreviewMessage) -> String {
     let first = match message.role {
-        JobRole::Message => format!("to {}", message.destination),
+        JobRole::Message => format!("to {}", target(&message.destination, message.recipient.as_deref())),
         JobRole::Step => format!("step {}", message.destination),
         JobRole::DigestEntry => format!("gathered for {}", message.destination),
     };

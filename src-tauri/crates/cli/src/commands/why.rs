@@ -76,6 +76,7 @@ fn print_job(JobTrail { job, history }: &JobTrail, out: &mut Output) {
     let files: Vec<_> = job.files.iter().map(describe_file).collect();
     let facts = [
         ("Rule", job.rule.as_ref().map(|rule| format!("{rule}{branch}"))),
+        ("Recipient", job.recipient.clone()),
         ("Digest", job.digest.clone()),
         ("Title", short(&job.title)),
         ("Text", short(&job.text)),

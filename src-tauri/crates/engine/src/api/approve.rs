@@ -53,6 +53,7 @@ fn check_is_held(job: &Job) -> Result<(), String> {
         stage if stage.is_held() => return Ok(()),
         Stage::Delivered => "was already delivered",
         Stage::Dismissed => "was dismissed; `waybill retry` takes that back",
+        _ if job.was_declined() => "is a reply that Waybill does not send; `waybill why` gives the reason",
         Stage::Dropped => "was dropped, as its sender is not allowed",
         _ if job.approved.is_some() => "was already approved",
         _ => "is held neither for approval nor by a limit",

@@ -92,6 +92,7 @@ fn check_is_retryable(job: &Job) -> Result<(), String> {
         stage if stage.is_dead_letter() || stage == Stage::Dismissed || job.was_confirmed() => return Ok(()),
         _ if job.found_no_branch() => return Ok(()),
         Stage::Delivered => "was already delivered",
+        _ if job.was_declined() => "is a reply that Waybill does not send; `waybill why` gives the reason",
         Stage::Dropped => "was dropped, as its sender was not allowed; allow the sender and replay its item",
         stage if stage.is_held() => "is on hold; `waybill approve` releases it",
         _ => "is not a dead letter",

@@ -180,6 +180,7 @@ impl<'a> Viewer<'a> {
             id: job.id,
             rule: job.rule,
             destination: job.destination,
+            recipient: job.recipient,
         })
     }
 

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Access, Fault, Item, ItemRef, Message, Source};
+use crate::{Access, Fault, Item, ItemRef, Message, NoReply, Source};
 
 /// Somewhere messages go. The engine sends one at a time, unless [`Self::allows_parallel`] says otherwise.
 #[async_trait]
@@ -83,6 +83,17 @@ pub trait Destination: Access {
     /// job, provided that another such destination takes the item.
     fn takes(&self, _item: &Item) -> bool {
         true
+    }
+
+    /// If it answers each item's sender: the type of the sources whose items it can answer, such as `imap`.
+    fn replies_to(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Who gets the reply to an item of such a source, as one line that a person approves. The engine asks when
+    /// it makes a job and again before each attempt, so this must be quick and touch no network.
+    fn recipient(&self, _item: &Item) -> Result<String, NoReply> {
+        Err(NoReply::incomplete_item())
     }
 }
 

@@ -5,6 +5,7 @@ mod fault;
 mod host;
 mod message;
 mod payload;
+mod reply;
 mod source;
 
 use async_trait::async_trait;
@@ -17,6 +18,8 @@ pub use fault::*;
 pub use host::is_loopback;
 pub use message::*;
 pub use payload::*;
+pub(crate) use reply::DECLINED;
+pub use reply::NoReply;
 pub use source::*;
 
 /// Proving and granting access, which sources and destinations have in common.

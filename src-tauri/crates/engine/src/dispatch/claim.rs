@@ -6,6 +6,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 use super::picker::{JobPicker, Pick};
+use super::recipient::{self, Finding};
 use super::senders::{self, Permission};
 use super::{Effects, Next, message};
 use crate::clock::{MINUTE, Time};
@@ -156,6 +157,11 @@ impl Claimer {
         is_probe: bool,
         effects: &mut Effects,
     ) -> SqlResult<Looked> {
+        let source = senders::source_of(sources, &event).map(Arc::as_ref);
+        let today = recipient::today(&self.destination, source, &job, &event.item);
+        if recipient::check(db, &job, today, self.now, effects)? == Finding::JobChanged {
+            return Ok(Looked::Then(Next::LookAgain));
+        }
         let stored = messages::get(db, &job)?.unwrap_or_default();
         if let Some(damage) = &stored.damage {
             return self.refuse(db, job, Job::unreadable(damage), effects);
@@ -175,8 +181,7 @@ impl Claimer {
             && job.approved_for.is_some()
             && job.approved_for != self.destination.fingerprint
         {
-            moves::requeue(db, &Job { needs_approval: true, approved: None, ..job.clone() }, self.now)?;
-            moves::set_note(db, &job, SETTINGS_CHANGED)?;
+            moves::withdraw_approval(db, &job, SETTINGS_CHANGED, self.now)?;
             return Ok(Looked::Then(Next::LookAgain));
         }
         let answers = messages::answers_before(db, &job)?;
@@ -184,8 +189,7 @@ impl Claimer {
             return self.refuse(db, job, fault, effects);
         }
         moves::claim(db, &job, self.now)?;
-        let is_file =
-            senders::source_of(sources, &event).is_some_and(|source| source.profile.reads.is_some());
+        let is_file = source.is_some_and(|source| source.profile.reads.is_some());
         let is_copy = is_file && queue::shares_file(db, &job)?;
         let mut claim = self.claim(sources, job, event, message, is_probe);
         (claim.attempt.is_copy, claim.message.answers) = (is_copy, answers);

@@ -5,6 +5,7 @@ mod claim;
 mod digest;
 mod message;
 mod picker;
+mod recipient;
 mod record;
 mod senders;
 mod step;

@@ -51,6 +51,7 @@ pub(super) fn record_outcome(
         }
         Outcome::Later(fault) => postpone(db, job, Stage::Retrying, fault, *at),
         Outcome::InDoubt(fault) => postpone(db, job, Stage::InDoubt, fault, *at),
+        Outcome::Refused(_, why) if why.declines_reply() => record_declined(db, job, why, *at, effects),
         Outcome::Refused(Scope::Message, fault) => moves::fail(db, job, Stage::Refused, fault, None, *at),
         Outcome::Refused(Scope::Destination, fault) => {
             moves::fail(db, job, Stage::Blocking, fault, None, *at)
@@ -80,6 +81,18 @@ fn record_delivery(
         Some(after_step) => step::record(db, job, after_step, &receipt.proof, *at, effects)?,
         None => moves::deliver(db, job, &receipt.proof, *at)?,
     }
+    wake_others_of_item(db, job, effects)
+}
+
+pub(super) fn record_declined(
+    db: &Connection,
+    job: &Job,
+    why: &Fault,
+    now: Time,
+    effects: &mut Effects,
+) -> SqlResult<()> {
+    moves::set_recipient(db, job, None)?;
+    moves::close(db, job, Stage::Dropped, Some(why), now)?;
     wake_others_of_item(db, job, effects)
 }
 

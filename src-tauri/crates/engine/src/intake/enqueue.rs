@@ -111,10 +111,10 @@ impl<'a> Enqueuer<'a> {
         Ok(self.destinations)
     }
 
-    /// A job whose message was pruned needs the rules to have made it again.
+    /// A declined reply, and a job whose message was pruned, need the rules to have made them again.
     fn reopen_dropped(&mut self, existing: &[Job], made_now: &[&NewJob]) -> SqlResult<()> {
         for job in existing.iter().filter(|job| job.stage == Stage::Dropped) {
-            if messages::is_stored(self.db, job)? {
+            if !job.was_declined() && messages::is_stored(self.db, job)? {
                 moves::requeue(self.db, job, self.now)?;
             } else if let Some(new) = made_now.iter().find(|new| new.is_same_work(job)) {
                 new.replace(self.db, job, self.now)?;
@@ -179,7 +179,9 @@ impl<'a> Enqueuer<'a> {
             *judgement = Judgement::duplicate(rule, earlier);
             return Ok(());
         }
-        if let Some(limit) = rule.limit
+        // Otherwise a run of newsletters would use the limit up, and hold the replies to people.
+        let sends_nothing = judgement.jobs.iter().all(|job| job.recipient.is_declined());
+        if let Some(limit) = rule.limit.filter(|_| !sends_nothing)
             && !rules::pass_limit(self.db, rule.name(), limit, self.now)?
         {
             judgement.jobs.iter_mut().for_each(|job| job.is_over_limit = true);

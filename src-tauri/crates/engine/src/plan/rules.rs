@@ -21,8 +21,14 @@ impl Plan {
                 fields.zip(source.profile.fields).map(|(all, own)| all.iter().chain(own).copied().collect());
         }
         for (key, name) in recipients(&definition) {
-            if self.destination(key, name)?.profile.handling > Handling::Reads && definition.digest.is_some()
-            {
+            let destination = self.destination(key, name)?;
+            if destination.connector.replies_to().is_some() && definition.digest.is_some() {
+                return Err((
+                    "digest",
+                    format!("\"{name}\" replies to one sender, so it cannot take a digest"),
+                ));
+            }
+            if destination.profile.handling > Handling::Reads && definition.digest.is_some() {
                 let why = format!("\"{name}\" acts on one mail or file, so it cannot take a digest");
                 return Err(("digest", why));
             }

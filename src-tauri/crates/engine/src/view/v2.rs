@@ -35,7 +35,7 @@ pub enum JobState {
     InDoubt,
     /// A person closed it unsent. A retry takes that back.
     Dismissed,
-    /// Its sender left the allowlist before it was sent.
+    /// Its sender left the allowlist before it was sent, or it is a reply to an item that must not get one.
     Dropped,
 }
 
@@ -129,6 +129,8 @@ pub struct JobView {
     pub item: String,
     pub rule: Option<String>,
     pub destination: String,
+    /// Who gets it, if it is a reply. Its item chose this, and so it can be forged.
+    pub recipient: Option<String>,
     pub role: JobRole,
     /// Which of the rule's branches made it, counted from 1.
     pub branch: Option<u32>,
@@ -235,6 +237,10 @@ pub struct Preview {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct PreviewMessage {
     pub destination: String,
+    /// Who would get it, if it is a reply.
+    pub recipient: Option<String>,
+    /// Why it would go to nobody, if it is a reply. It then has no parts.
+    pub not_sent: Option<String>,
     pub role: JobRole,
     /// Counted from 1.
     pub branch: Option<u32>,

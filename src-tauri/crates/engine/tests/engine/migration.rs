@@ -76,7 +76,7 @@ fn at_each_write(stores: &Path, mishap: Mishap, mut check: impl FnMut(&Rig, &Fak
         rig.free_disk();
         rig.wait(async { Engine::start(&rig, Run::Everything) });
         rig.pass(MINUTE);
-        assert_eq!(formats(&rig), ["2", "2"]);
+        assert_eq!(formats(&rig), ["2", "3"]);
         check(&rig, &everywhere);
     }
 }
@@ -148,12 +148,12 @@ fn a_backup_of_the_items_is_still_known_after_it_was_migrated_without_the_queue(
 #[test]
 fn each_store_migrates_while_the_other_is_down() {
     let expected = undisturbed();
-    for (down, other) in [("items.db", "queue.db"), ("queue.db", "items.db")] {
+    for (down, other, format) in [("items.db", "queue.db", "3"), ("queue.db", "items.db", "2")] {
         let (mut rig, everywhere) = rig_with(&fixture());
         fs::write(rig.path(down), "not a database").unwrap();
         rig.start();
         rig.pass(MINUTE);
-        assert_eq!(rig.sql(other, "SELECT user_version FROM pragma_user_version"), ["2"]);
+        assert_eq!(rig.sql(other, "SELECT user_version FROM pragma_user_version"), [format]);
         assert_eq!(fs::read(rig.path(down)).unwrap(), b"not a database");
 
         rig.restore(&fixture(), &[down]);

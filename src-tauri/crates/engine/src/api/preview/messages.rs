@@ -2,7 +2,7 @@
 
 use crate::clock::Time;
 use crate::next_jobs::{JobMaker, each_once, next_digest, sort_between_folders};
-use crate::rules::{Branch, Rule, Subject};
+use crate::rules::{Branch, Rendered, Rule, Subject};
 use crate::store::queue::NewJob;
 use crate::view::v2::{JobHold, JobRole, PreviewMessage};
 use crate::{Answer, Item, Plan};
@@ -88,21 +88,27 @@ impl Messages<'_> {
         sort_between_folders(self.plan, item, &mut jobs);
         let sent_at = next_digest(self.rule, self.now);
         let show = |job: NewJob| {
-            let (destination, rendered) = (self.plan.destinations.get(&job.destination)?, job.message?);
+            let destination = self.plan.destinations.get(&job.destination)?;
+            let approval = job.awaits_approval().then_some(JobHold::Approval);
+            let not_sent = job.recipient.fault().map(|fault| fault.cause.clone());
+            let is_sent = not_sent.is_none();
+            let rendered = if is_sent { job.message? } else { Rendered::default() };
             let files =
                 rendered.files.iter().filter_map(|at| item.content.attachments.get(*at)).cloned().collect();
             let (message, parts) = destination.split(rendered);
             let quiet = destination.quiet.and_then(|quiet| quiet.around(sent_at)).map(|_| JobHold::Quiet);
             Some(PreviewMessage {
                 destination: job.destination,
+                recipient: job.recipient.name().map(str::to_owned),
+                not_sent,
                 role: job.role,
                 branch: job.branch,
                 only_if: only_if.map(str::to_owned),
-                parts,
+                parts: if is_sent { parts } else { Vec::new() },
                 title: message.title,
                 html: message.html,
                 files,
-                hold: job.needs_approval.then_some(JobHold::Approval).or(quiet),
+                hold: approval.or(quiet).filter(|_| is_sent),
                 gathers: Vec::new(),
             })
         };

@@ -133,7 +133,8 @@ impl History {
                 preview.verdict.detail = Some(IF_SWITCHED_ON.to_owned());
             }
             if let Some(first) = jobs.first() {
-                let is_over_limit = rule.limit.is_some_and(|limit| !passes(limit, &mut passed, item));
+                let limit = rule.limit.filter(|_| !jobs.iter().all(|job| job.recipient.is_declined()));
+                let is_over_limit = limit.is_some_and(|limit| !passes(limit, &mut passed, item));
                 if rule.digest.is_some() && !is_over_limit {
                     entries.push(Entry { item: item.clone(), branch: first.branch });
                 } else {

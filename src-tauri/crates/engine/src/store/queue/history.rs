@@ -4,6 +4,7 @@ use rusqlite::{Connection, params};
 
 use super::{Job, Stage, destinations, select};
 use crate::clock::Time;
+use crate::connector::DECLINED;
 use crate::store::sql::{Result, Sql};
 use crate::view::Attempt;
 
@@ -123,8 +124,9 @@ pub(crate) fn unfinished_senders(db: &Connection, source: &str) -> Result<Vec<(O
 pub(crate) fn not_allowed(db: &Connection, source: &str) -> Result<Vec<(String, Option<String>)>> {
     db.all(
         "SELECT DISTINCT e.item, e.sender FROM jobs j INDEXED BY jobs_closed_unsent CROSS JOIN events e ON e.seq = j.event
-         WHERE (j.stage = 'dropped' OR j.stage = 'dismissed') AND j.stage = 'dropped' AND e.source = ?",
-        [source],
+         WHERE (j.stage = 'dropped' OR j.stage = 'dismissed') AND j.stage = 'dropped' AND e.source = ?
+         AND instr(j.fault, ?) = 0",
+        [source, DECLINED],
         |row| Ok((row.get(0).unwrap_or_default(), row.get(1).unwrap_or_default())),
     )
 }

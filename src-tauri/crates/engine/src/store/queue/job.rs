@@ -25,6 +25,8 @@ pub(crate) struct Job {
     /// `None` if the item named the destination itself.
     pub rule: Option<String>,
     pub destination: String,
+    /// Who gets it, if it is a reply. A person approves this with the message, and retention removes it.
+    pub recipient: Option<String>,
     pub role: JobRole,
     /// The branch of the rule that made it, counted from 1.
     pub branch: Option<u32>,
@@ -73,7 +75,8 @@ pub(crate) struct Job {
 
 const COLUMNS: &str = "seq, event, id, rule, destination, role, branch, stage, created, updated, due, attempts, \
                        failures, failing, fault, part, progress, repeat, receipt, handling, rule_copy, digest, \
-                       needs_approval, approved, needs_message, note, finished IS NOT NULL, approved_for";
+                       needs_approval, approved, needs_message, note, finished IS NOT NULL, approved_for, \
+                       recipient";
 
 impl Job {
     /// A column that cannot be decoded spoils this job alone, and not the store.
@@ -96,6 +99,7 @@ impl Job {
             id: columns.get(2),
             rule: columns.get(3),
             destination: columns.get(4),
+            recipient: columns.get(28),
             role: columns.get_or(5, JobRole::Message),
             branch: columns.get(6),
             stage,
@@ -135,6 +139,11 @@ impl Job {
     /// A person closed it with "It arrived".
     pub fn was_confirmed(&self) -> bool {
         self.stage == Stage::Delivered && self.receipt.as_deref() == Some(CONFIRMED)
+    }
+
+    /// It is a reply to an item that must not be answered.
+    pub fn was_declined(&self) -> bool {
+        self.stage == Stage::Dropped && self.fault.as_ref().is_some_and(Fault::declines_reply)
     }
 
     /// It is a step that has run, but none of its rule's branches held for the answer.

@@ -29,7 +29,11 @@ pub(super) const FORMAT: Format = Format {
     application_id: 0x5742_7131,
     // Each send is a commit that changes a few bytes in four or five pages, and writes those whole.
     page_size: 1024,
-    migrations: &[M::up(include_str!("schema-1.sql")), M::up(include_str!("schema-2.sql"))],
+    migrations: &[
+        M::up(include_str!("schema-1.sql")),
+        M::up(include_str!("schema-2.sql")),
+        M::up(include_str!("schema-3.sql")),
+    ],
 };
 
 pub(crate) fn jobs_of_event(db: &Connection, event: i64) -> Result<Vec<Job>> {

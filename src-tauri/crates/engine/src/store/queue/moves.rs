@@ -108,6 +108,12 @@ pub(crate) fn requeue(db: &Connection, job: &Job, now: Time) -> Result<()> {
     .map(drop)
 }
 
+/// Holds an approved job for approval again. `why` is for its history.
+pub(crate) fn withdraw_approval(db: &Connection, job: &Job, why: &str, now: Time) -> Result<()> {
+    requeue(db, &Job { needs_approval: true, approved: None, ..job.clone() }, now)?;
+    set_note(db, job, why)
+}
+
 /// A person's retry of a dead letter or of a closed job. A refused message is made afresh if it may be.
 pub(crate) fn retry(db: &Connection, job: &Job, now: Time) -> Result<()> {
     if job.stage == Stage::Delivered {
@@ -135,6 +141,10 @@ fn uncount_delivery(db: &Connection, job: &Job) -> Result<()> {
         params![job.destination, job.updated],
     )
     .map(drop)
+}
+
+pub(crate) fn set_recipient(db: &Connection, job: &Job, recipient: Option<&str>) -> Result<()> {
+    db.run("UPDATE jobs SET recipient = ? WHERE seq = ?", params![recipient, job.seq]).map(drop)
 }
 
 pub(crate) fn set_note(db: &Connection, job: &Job, note: &str) -> Result<()> {

@@ -3,8 +3,9 @@
 use rusqlite::{Connection, params};
 
 use super::rule_copy::RuleCopy;
-use super::{Job, Stage, messages, moves};
+use super::{Job, Stage, messages, moves, select};
 use crate::clock::Time;
+use crate::recipient::Recipient;
 use crate::rules::Rendered;
 use crate::store::sql::{Result, Sql};
 use crate::view::v2::JobRole;
@@ -16,6 +17,7 @@ pub(crate) struct NewJob {
     pub id: String,
     pub rule: Option<String>,
     pub destination: String,
+    pub recipient: Recipient,
     pub role: JobRole,
     pub branch: Option<u32>,
     /// `None` if a template failed. It is tried again, and refused, when the job is next in line.
@@ -35,6 +37,7 @@ impl NewJob {
             id: ids::job(item, rule, destination),
             rule: rule.map(str::to_owned),
             destination: destination.to_owned(),
+            recipient: Recipient::Configured,
             role: JobRole::Message,
             branch: None,
             message,
@@ -57,14 +60,22 @@ impl NewJob {
             // A renamed job keeps its id, and its old name has been given to another rule or destination.
             id = ids::next_job(&id);
         }
-        messages::put(db, db.last_insert_rowid(), self.message.as_ref())
+        self.complete(db, db.last_insert_rowid(), now)
+    }
+
+    /// Stores the message of the job in the row `seq`. A declined reply ends in the commit that makes it.
+    fn complete(&self, db: &Connection, seq: i64, now: Time) -> Result<()> {
+        messages::put(db, seq, self.message.as_ref())?;
+        let Recipient::Declined(why) = &self.recipient else { return Ok(()) };
+        let stored = select(db, "WHERE seq = ?", [seq])?;
+        stored.iter().try_for_each(|job| moves::close(db, job, Stage::Dropped, Some(why), now))
     }
 
     fn try_insert(&self, db: &Connection, event: i64, id: &str, now: Time) -> Result<usize> {
         db.run(
             "INSERT INTO jobs (event, id, rule, destination, role, branch, stage, created, updated, due, handling,
-                 rule_copy, needs_approval, needs_message)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO NOTHING",
+                 rule_copy, needs_approval, needs_message, recipient)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?11, ?12, ?13, ?14) ON CONFLICT DO NOTHING",
             params![
                 event,
                 id,
@@ -79,16 +90,20 @@ impl NewJob {
                 self.rule_copy.as_ref().map(RuleCopy),
                 self.needs_approval,
                 self.message.is_none(),
+                self.recipient.name(),
             ],
         )
     }
 
     /// Starts a job that was closed unsent again as this one. It keeps its id and its history.
     pub fn replace(&self, db: &Connection, closed: &Job, now: Time) -> Result<()> {
+        if self.recipient.is_declined() && closed.was_declined() {
+            return Ok(());
+        }
         db.run(
             "UPDATE jobs SET role = ?1, branch = ?2, stage = ?3, updated = ?4, finished = NULL, due = ?5, handling = ?6,
                  rule_copy = ?7, needs_approval = ?8, needs_message = ?9, approved = NULL, digest = NULL, failures = 0,
-                 failing = NULL, fault = NULL, part = 0, progress = NULL, note = NULL
+                 failing = NULL, fault = NULL, part = 0, progress = NULL, note = NULL, recipient = ?11
              WHERE seq = ?10",
             params![
                 self.role,
@@ -101,9 +116,10 @@ impl NewJob {
                 self.needs_approval,
                 self.message.is_none(),
                 closed.seq,
+                self.recipient.name(),
             ],
         )?;
-        messages::put(db, closed.seq, self.message.as_ref())
+        self.complete(db, closed.seq, now)
     }
 
     /// Inserts it, unless one of the event's `existing` jobs does its work. One that was closed unsent is
@@ -116,10 +132,15 @@ impl NewJob {
         }
     }
 
+    /// Nobody is asked to approve a message that cannot go.
+    pub fn awaits_approval(&self) -> bool {
+        self.needs_approval && self.message.is_some() && self.recipient.fault().is_none()
+    }
+
     fn stage(&self) -> Stage {
         match self.is_over_limit {
             true => Stage::OverLimit,
-            false => moves::first_stage(self.role, self.needs_approval && self.message.is_some()),
+            false => moves::first_stage(self.role, self.awaits_approval()),
         }
     }
 }

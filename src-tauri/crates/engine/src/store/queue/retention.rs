@@ -35,6 +35,7 @@ pub(crate) fn prune(db: &Connection, event: i64) -> Result<()> {
         "DELETE FROM texts WHERE job IN (SELECT seq FROM jobs WHERE event = ?)",
         "DELETE FROM attempts WHERE job IN (SELECT seq FROM jobs WHERE event = ?)",
         "DELETE FROM contents WHERE event = ?",
+        "UPDATE jobs SET recipient = NULL WHERE event = ? AND recipient IS NOT NULL",
         // A service's own words may repeat the message. In a receipt they follow a colon, as in "HTTP 200 OK: …".
         "UPDATE jobs SET receipt = substr(receipt, 1, instr(receipt, ': ') - 1) WHERE event = ? AND instr(receipt, ': ')",
         "UPDATE jobs SET fault = iif(json_valid(fault), json_remove(fault, '$.detail'), NULL), progress = NULL

@@ -18,8 +18,8 @@ pub(crate) enum Stage {
     /// A digest entry whose digest exists. It ends when the digest's last job does, and is `Gathered` again
     /// if the digest must be made anew without a sender.
     Carried,
-    /// In line at its destination. The dispatcher makes it `Sending`, or else `Dropped` by the allowlist or
-    /// `Refused` for a message that cannot be made.
+    /// In line at its destination. The dispatcher makes it `Sending`, or else `Dropped`, or `Refused` for a
+    /// message that cannot be made.
     Waiting,
     /// Claimed. Its outcome moves it on, and a crash makes it `InDoubt`.
     Sending,
@@ -40,7 +40,7 @@ pub(crate) enum Stage {
     Delivered,
     /// Finished unsent, by a person. A retry reopens it.
     Dismissed,
-    /// Finished unsent, by the allowlist. A replay of its item reopens it.
+    /// Finished unsent, by the allowlist or as a reply that was declined. A replay of its item asks again.
     Dropped,
 }
 

@@ -6,6 +6,7 @@ mod ntfy;
 mod pace;
 mod parts;
 mod poll;
+mod reply;
 mod route;
 mod slack;
 mod split;

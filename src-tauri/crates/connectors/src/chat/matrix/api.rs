@@ -54,6 +54,11 @@ impl Api {
         Ok(string(&self.get(&["account", "whoami"], &[]).await?, "user_id")?)
     }
 
+    /// The user as of the last call of [`Self::user`].
+    pub fn known_user(&self) -> Option<String> {
+        self.identity.lock().as_ref().map(|(_, user)| user.clone())
+    }
+
     pub async fn user(&self) -> Result<String, Fault> {
         let token = self.caller.reveal(&self.token).await?;
         if let Some((_, user)) = self.identity.lock().as_ref().filter(|(known, _)| *known == token) {

@@ -2,26 +2,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use html_escape::encode_text;
 use reqwest::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, MessageFile, OnDoubt,
-    Outcome, Receipt, Scope,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, FaultKind, Item, Message, NoReply,
+    OnDoubt, Outcome, Receipt, Scope,
 };
 
 use super::api::{self, Api};
-use super::media;
-use super::rooms::{self, MOST_UPGRADES};
+use super::content::{LONGEST_MESSAGE, file_content, json_size, text_content};
+use super::open_room::OpenRoom;
+use super::original::Original;
+use super::{MatrixSourceSettings, media};
 use crate::chat::parts;
+use crate::chat::reply::only_this_chat;
 use crate::chat::split::split;
 use crate::http::{self, Address, Failure, Reply};
-use crate::{Context, Secret, SettingError, Settings, markup, outgoing};
-
-/// In bytes of JSON. A whole event may have 65,536, and the server adds to it.
-const LONGEST_MESSAGE: usize = 60_000;
+use crate::{Context, Secret, SettingError, Settings, markup};
 
 /// Posts to a Matrix room, unencrypted.
 #[derive(Deserialize, JsonSchema)]
@@ -36,7 +35,11 @@ pub struct MatrixSettings {
     token: Secret,
     /// The room's id (!…) or address (#name:example.org).
     #[schemars(title = "Room")]
-    room: String,
+    room: Option<String>,
+    /// Answers each Matrix message in its room and thread, in place of posting to one room.
+    #[serde(default)]
+    #[schemars(title = "Reply to the sender")]
+    reply: bool,
     /// Other bots never answer a notice, but most clients do not alert for one either.
     #[serde(default = "yes")]
     #[schemars(title = "Send as notices", extend("x-advanced" = true))]
@@ -52,10 +55,14 @@ impl Settings for MatrixSettings {
     const TYPE: &'static str = "matrix";
 
     fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
-        let room = self.room.trim().to_owned();
-        if !room.starts_with(['!', '#']) {
-            return Err(SettingError::new("room", "a room's id starts with !, and its address with #"));
-        }
+        let room = match self.room.as_deref().map(str::trim) {
+            _ if self.reply => None,
+            Some(room) if room.starts_with(['!', '#']) => Some(room.to_owned()),
+            Some(_) => {
+                return Err(SettingError::new("room", "a room's id starts with !, and its address with #"));
+            }
+            None => return Err(SettingError::new("room", "give a room, or set reply = true")),
+        };
         Ok(Arc::new(Matrix {
             api: Api::new(context, self.homeserver, self.token),
             room,
@@ -66,133 +73,86 @@ impl Settings for MatrixSettings {
 
 struct Matrix {
     api: Api,
-    room: String,
+    /// `None` if it replies.
+    room: Option<String>,
     notice: bool,
-}
-
-/// Where messages go.
-struct Room {
-    id: String,
-    /// It is not the configured room, but has replaced that.
-    is_successor: bool,
 }
 
 impl Matrix {
     async fn post(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
-        // The server answers a repeated transaction with the first one's event.
-        let transaction = format!("{}-{}", delivery.id, delivery.part);
-        let room = self.open_room().await?;
-        let path = ["rooms", &room.id, "send", "m.room.message", &transaction];
+        let event = match &self.room {
+            Some(named) => {
+                let room = OpenRoom::find(&self.api, named).await?;
+                let content = self.content(delivery, message).await?;
+                room.read(&self.put_event(&room, delivery, &content).await?, "event_id")?
+            }
+            None => self.reply(delivery, message).await?,
+        };
+        Ok(Receipt::new(format!("Matrix event {event}")))
+    }
+
+    /// Gives the id of the reply's event.
+    async fn reply(&self, delivery: &Delivery, message: &Message) -> Result<String, Failure> {
+        let account = self.api.user().await.map_err(|fault| match fault.kind {
+            FaultKind::Credentials => Failure::Refused(Scope::Destination, fault),
+            _ => Failure::Later(fault),
+        })?;
+        let original = Original::of(&delivery.item, Some(&account))?;
+        let room = OpenRoom::of_reply(&self.api, original.room).await?;
+        let mut content = self.content(delivery, message).await?;
+        content["m.relates_to"] = original.relation();
+        let mut reply = self.put_event(&room, delivery, &content).await?;
+        // A server refuses a thread whose first event it has purged, and the answer matters more than its place.
+        if let Some(original) = original.outside_thread().filter(|_| reply.status == 400) {
+            content["m.relates_to"] = original.relation();
+            reply = self.put_event(&room, delivery, &content).await?;
+        }
+        api::string(&reply, "event_id")
+            .map_err(|failure| room.refusal(&reply).map_or(failure, only_this_chat))
+    }
+
+    /// Uploads the part's file, if it has one.
+    async fn content(&self, delivery: &Delivery, message: &Message) -> Result<Value, Failure> {
         if !message.files.is_empty()
             && let Some(largest) = media::upload_limit(&self.api).await?
         {
             parts::check_sizes(message, "the Matrix homeserver", largest)?;
         }
-        let mut body = match parts::file(delivery, message) {
+        let mut content = match parts::file(delivery, message) {
             Some(file) => file_content(file, &media::upload(&self.api, file).await?),
-            None => self.text_content(delivery, message),
+            None => text_content(if self.notice { "m.notice" } else { "m.text" }, delivery, message),
         };
         // An empty `m.mentions` keeps names and @room in the text from pinging.
-        body["m.mentions"] = json!({});
+        content["m.mentions"] = json!({});
+        Ok(content)
+    }
+
+    async fn put_event(
+        &self,
+        room: &OpenRoom<'_>,
+        delivery: &Delivery,
+        content: &Value,
+    ) -> Result<Reply, Failure> {
+        // The server answers a repeated transaction with the first one's event.
+        let transaction = format!("{}-{}", delivery.id, delivery.part);
+        let path = ["rooms", &room.id, "send", "m.room.message", &transaction];
         let request = self.api.request(Method::PUT, &path, Duration::ZERO).await?;
-        let reply = http::exchange(request.json(&body), http::REPLY_LIMIT).await?;
-        Ok(Receipt::new(format!("Matrix event {}", self.read(&reply, "event_id", &room)?)))
+        http::exchange(request.json(content), http::REPLY_LIMIT).await
     }
-
-    fn text_content(&self, delivery: &Delivery, message: &Message) -> Value {
-        let kind = if self.notice { "m.notice" } else { "m.text" };
-        let mut content = json!({ "msgtype": kind, "body": delivery.text });
-        // Clients show the HTML in place of the text, so it goes only with a text that is whole.
-        let is_whole = message.parts == message.files.len() + 1;
-        let fits = |html: &String| json_size(html) + json_size(&delivery.text) <= LONGEST_MESSAGE;
-        if let Some(html) = formatted_body(&delivery.text, message).filter(|html| is_whole && fits(html)) {
-            content["format"] = "org.matrix.custom.html".into();
-            content["formatted_body"] = html.into();
-        }
-        content
-    }
-
-    /// Follows upgrades. A closed room still takes the posts of its admins, but nobody reads them.
-    async fn open_room(&self) -> Result<Room, Failure> {
-        let mut room = Room { id: self.room.clone(), is_successor: false };
-        if !room.id.starts_with('!') {
-            let reply = self.api.get(&["directory", "room", &self.room], &[]).await?;
-            room.id = self.read(&reply, "room_id", &room).map_err(Failure::unsent)?;
-        }
-        for _ in 0..MOST_UPGRADES {
-            match self.successor(&room.id).await? {
-                Some(id) => room = Room { id, is_successor: true },
-                None => return Ok(room),
-            }
-        }
-        let cause = format!("The Matrix room {} is closed, and its upgrades lead to no open room", self.room);
-        Err(Failure::Refused(Scope::Destination, Fault::setup(cause, "Name an open room, then retry.")))
-    }
-
-    async fn successor(&self, room: &str) -> Result<Option<String>, Failure> {
-        let reply = self.api.get(&["rooms", room, "state", "m.room.tombstone"], &[]).await?;
-        match api::parse(&reply) {
-            Ok(tombstone) => Ok(rooms::successor(&tombstone)),
-            // An open room has no tombstone. An account that may not look may not post either, and the post's
-            // own refusal says why.
-            Err(Failure::Refused(..)) => Ok(None),
-            Err(failure) => Err(failure.unsent()),
-        }
-    }
-
-    fn read(&self, reply: &Reply, field: &str, room: &Room) -> Result<String, Failure> {
-        api::string(reply, field).map_err(|failure| match api::errcode(reply).as_str() {
-            "M_FORBIDDEN" => Failure::Refused(Scope::Destination, reply.explain(self.shut_out(room))),
-            "M_NOT_FOUND" | "M_INVALID_PARAM" => reply.refuses_all(
-                format!("The Matrix homeserver does not know the room {}", self.room),
-                "Copy the room's id from its settings, then retry.",
-            ),
-            _ => failure,
-        })
-    }
-
-    fn shut_out(&self, room: &Room) -> Fault {
-        let cause = match room.is_successor {
-            true => format!(
-                "The Matrix room {} was upgraded, and the account is not in {}, or may not post there",
-                self.room, room.id
-            ),
-            false => format!("The Matrix account is not in {}, or may not post there", self.room),
-        };
-        Fault::setup(cause, "Invite the account, have it join the room and let it send messages, then retry.")
-    }
-}
-
-/// `None` for a message with neither HTML nor a title. `text` begins with the title, if there is one.
-fn formatted_body(text: &str, message: &Message) -> Option<String> {
-    let html = message.html.clone().filter(|html| !html.trim().is_empty());
-    let Some(title) = outgoing::title(message) else { return html };
-    if html.as_ref().is_some_and(|html| markup::html::text(html).lines().next() == Some(&title)) {
-        return html;
-    }
-    let below_title = || text.lines().skip(1).map(encode_text).collect::<Vec<_>>().join("<br>");
-    Some(format!("<strong>{}</strong><br>{}", encode_text(&title), html.unwrap_or_else(below_title)))
-}
-
-fn file_content(file: &MessageFile, address: &str) -> Value {
-    let (name, media_type) = (outgoing::name(file), outgoing::media_type(file));
-    let shown_kinds = ["image", "audio", "video"];
-    let kind = media_type.split('/').next().filter(|kind| shown_kinds.contains(kind)).unwrap_or("file");
-    let info = json!({ "mimetype": media_type, "size": file.size });
-    json!({ "msgtype": format!("m.{kind}"), "body": name, "filename": name, "url": address, "info": info })
-}
-
-fn json_size(text: &str) -> usize {
-    Value::from(text).to_string().len()
 }
 
 #[async_trait]
 impl Access for Matrix {
     async fn check(&self) -> Result<Checked, Fault> {
-        let (user, room) = (self.api.whoami().await?, self.open_room().await?);
+        let user = self.api.whoami().await?;
+        let Some(named) = &self.room else {
+            let proves = format!("The token is valid, and belongs to {user}.");
+            return Ok(Checked::new(proves, "Only a reply shows whether it may post in a sender's room."));
+        };
+        let room = OpenRoom::find(&self.api, named).await?;
         let joined: Value = api::parse(&self.api.get(&["joined_rooms"], &[]).await?)?;
         if !joined["joined_rooms"].as_array().is_some_and(|rooms| rooms.iter().any(|each| *each == room.id)) {
-            return Err(self.shut_out(&room).with_detail(format!("{user} has not joined it")));
+            return Err(room.shut_out().with_detail(format!("{user} has not joined it")));
         }
         let mut caveat = "Only a message shows whether its power level lets it post.".to_owned();
         if self.api.get(&["rooms", &room.id, "state", "m.room.encryption"], &[]).await?.status.is_success() {
@@ -240,6 +200,14 @@ impl Destination for Matrix {
 
     fn carries_files(&self) -> bool {
         true
+    }
+
+    fn replies_to(&self) -> Option<&'static str> {
+        self.room.is_none().then_some(MatrixSourceSettings::TYPE)
+    }
+
+    fn recipient(&self, item: &Item) -> Result<String, NoReply> {
+        Ok(Original::of(item, self.api.known_user().as_deref())?.describe())
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {

@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use waybill_engine::{Attachment, Content, Offer, Standing};
 
-pub const FIELDS: &[&str] = &["room", "event_id", "msgtype"];
+pub const FIELDS: &[&str] = &["room", "event_id", "msgtype", "thread"];
+
+/// In bytes, by the specification.
+const LONGEST_ID: usize = 255;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -69,7 +72,8 @@ impl Event {
     }
 
     pub fn read(&self, room: &str) -> Content {
-        let values = [room, &self.event_id, self.content["msgtype"].as_str().unwrap_or_default()];
+        let kind = self.content["msgtype"].as_str().unwrap_or_default();
+        let values = [room, &self.event_id, kind, self.thread().unwrap_or_default()];
         Content {
             sender: Some(self.sender.clone()),
             text: self.text(),
@@ -78,6 +82,13 @@ impl Event {
             fields: FIELDS.iter().zip(values).map(|(name, value)| (name.to_string(), value.into())).collect(),
             ..Content::default()
         }
+    }
+
+    /// The id of the first event of its thread.
+    fn thread(&self) -> Option<&str> {
+        let relation = &self.content["m.relates_to"];
+        let is_event_id = |id: &&str| id.starts_with('$') && id.len() <= LONGEST_ID;
+        relation["event_id"].as_str().filter(|_| relation["rel_type"] == "m.thread").filter(is_event_id)
     }
 
     /// Older clients start a reply with a quotation. It is somebody else's text, and must not match a rule.

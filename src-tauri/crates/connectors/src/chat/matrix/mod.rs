@@ -1,9 +1,12 @@
 mod api;
 mod catch_up;
+mod content;
 mod cursor;
 mod destination;
 mod event;
 mod media;
+mod open_room;
+mod original;
 mod overlap;
 mod rooms;
 mod sign_in;

@@ -105,6 +105,11 @@ fn sort(reply: &Reply, body: &Value) -> Failure {
             "The person has not started the Telegram bot, or has blocked it",
             "Ask them to open the bot and press Start, then retry.",
         ),
+        400 if says(&["thread not found", "topic_closed", "topic_deleted", "topic_id_invalid"]) => reply
+            .refuses_all(
+                "The Telegram topic is closed, or does not exist",
+                "Open the topic or correct its id, then retry.",
+            ),
         400 if says(&["not found", "chat_id", "deactivated", "peer_id"]) => reply.refuses_all(
             "Telegram cannot find the chat",
             "Correct the chat's id, make sure that the bot is in it, then retry.",

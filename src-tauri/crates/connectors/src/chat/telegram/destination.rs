@@ -6,16 +6,19 @@ use reqwest::Method;
 use reqwest::multipart::Form;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, MessageFile, OnDoubt,
-    Outcome, Receipt, Scope,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Item, Message, MessageFile, NoReply,
+    OnDoubt, Outcome, Receipt, Scope,
 };
 
+use super::TelegramSourceSettings;
 use super::api::{self, Api};
 use super::styled::Styled;
+use super::target::Target;
 use crate::chat::pace::Pace;
 use crate::chat::parts;
+use crate::chat::reply::{field, only_this_chat};
 use crate::chat::route::Id;
 use crate::chat::split::{characters, split};
 use crate::http::{self, Address, Failure, Placement, Reply};
@@ -37,7 +40,14 @@ pub struct TelegramSettings {
     token: Secret,
     /// A chat's numeric id, or a public channel's @name. A person must first press Start in the bot.
     #[schemars(title = "Chat")]
-    chat: Id,
+    chat: Option<Id>,
+    /// A forum topic's id: the number after the chat in the topic's link.
+    #[schemars(title = "Topic", extend("x-advanced" = true))]
+    topic: Option<Id>,
+    /// Answers each Telegram message where it was written, in place of posting to one chat.
+    #[serde(default)]
+    #[schemars(title = "Reply to the sender")]
+    reply: bool,
     /// Replaces https://api.telegram.org.
     #[schemars(title = "API address", extend("x-advanced" = true))]
     api_url: Option<Address>,
@@ -48,17 +58,19 @@ impl Settings for TelegramSettings {
     const TYPE: &'static str = "telegram";
 
     fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
-        let Id(chat) = self.chat;
+        let target = (!self.reply).then(|| Target::configured(self.chat, self.topic)).transpose()?;
+        let is_group = target.as_ref().is_some_and(|target| target.chat.starts_with(['-', '@']));
         // One a second to a person, and 20 a minute to a group.
-        let interval = Duration::from_secs(if chat.starts_with(['-', '@']) { 3 } else { 1 });
+        let interval = Duration::from_secs(if is_group { 3 } else { 1 });
         let api = Api::new(context, self.api_url, self.token)?;
-        Ok(Arc::new(Telegram { api, chat, pace: Pace::new(20, interval) }))
+        Ok(Arc::new(Telegram { api, target, pace: Pace::new(20, interval) }))
     }
 }
 
 struct Telegram {
     api: Api,
-    chat: String,
+    /// `None` if it replies.
+    target: Option<Target>,
     pace: Pace,
 }
 
@@ -66,6 +78,7 @@ impl Telegram {
     async fn post(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
         parts::check_sizes(message, "Telegram", LARGEST_FILE)?;
         parts::check_not_empty(message, "Telegram")?;
+        let target = self.target_of(&delivery.item).await?;
         let styled = match styled_html(message).filter(|_| delivery.part == 0) {
             Some(styled) => styled,
             None if parts::starts_with_title(delivery, message) => {
@@ -74,15 +87,37 @@ impl Telegram {
             None => Styled::plain(&delivery.text),
         };
         let reply = match parts::file(delivery, message) {
-            Some(file) => self.send_document(file, styled).await?,
-            None => self.send_text(styled).await?,
+            Some(file) => self.send_document(&target, file, styled).await?,
+            None => self.send_text(&target, styled).await?,
         };
-        let id = api::result_of(reply, |message| message["message_id"].as_i64())?;
-        Ok(Receipt::new(format!("Telegram message {id}")))
+        let is_about_chat = matches!(reply.json()["error_code"].as_u64(), Some(400 | 403));
+        match api::result_of(reply, |message| message["message_id"].as_i64()) {
+            Ok(id) => Ok(Receipt::new(format!("Telegram message {id}"))),
+            Err(failure) if is_about_chat && self.target.is_none() => Err(only_this_chat(failure)),
+            Err(failure) => Err(failure),
+        }
     }
 
-    async fn send_text(&self, styled: Styled) -> Result<Reply, Failure> {
-        let mut body = json!({ "chat_id": self.chat, "text": styled.text });
+    async fn target_of(&self, item: &Item) -> Result<Target, Failure> {
+        if let Some(target) = &self.target {
+            return Ok(target.clone());
+        }
+        let target = Target::of_reply(item)?;
+        // A private chat has the same id with every bot, so another bot would answer in a different conversation.
+        if field(item, "bot")? != self.api.bot().await? {
+            let remedy = "Give the destination the token of the item's source, then retry.";
+            return Err(NoReply::Impossible(Fault::setup(
+                "Another Telegram bot received the message",
+                remedy,
+            ))
+            .into());
+        }
+        Ok(target)
+    }
+
+    async fn send_text(&self, target: &Target, styled: Styled) -> Result<Reply, Failure> {
+        let mut body = Value::from_iter(target.parameters());
+        body["text"] = styled.text.as_str().into();
         let entities = styled.entities();
         if !entities.is_empty() {
             body["entities"] = entities.into();
@@ -93,8 +128,16 @@ impl Telegram {
     }
 
     /// A picture goes as a document too, since Telegram would compress a photo.
-    async fn send_document(&self, file: &MessageFile, caption: Styled) -> Result<Reply, Failure> {
-        let mut form = Form::new().text("chat_id", self.chat.clone());
+    async fn send_document(
+        &self,
+        target: &Target,
+        file: &MessageFile,
+        caption: Styled,
+    ) -> Result<Reply, Failure> {
+        let mut form = target.parameters().fold(Form::new(), |form, (name, value)| match value {
+            Value::String(text) => form.text(name, text),
+            other => form.text(name, other.to_string()),
+        });
         if !caption.text.is_empty() {
             let entities = Value::from(caption.entities()).to_string();
             form = form.text("caption", caption.text).text("caption_entities", entities);
@@ -125,8 +168,12 @@ fn styled_html(message: &Message) -> Option<Styled> {
 impl Access for Telegram {
     async fn check(&self) -> Result<Checked, Fault> {
         let bot = self.api.username().await?;
-        let chat = self.api.get("getChat", &[("chat_id", &self.chat)]).await?;
-        let name = chat["title"].as_str().or(chat["first_name"].as_str()).unwrap_or(&self.chat);
+        let Some(Target { chat: id, .. }) = &self.target else {
+            let proves = format!("The token is valid, and belongs to the bot {bot}.");
+            return Ok(Checked::new(proves, "Only a reply shows whether it may post in a sender's chat."));
+        };
+        let chat = self.api.get("getChat", &[("chat_id", id)]).await?;
+        let name = chat["title"].as_str().or(chat["first_name"].as_str()).unwrap_or(id);
         Ok(Checked::new(
             format!("The token is valid, and the bot {bot} can see the chat {name}."),
             "Only a message shows whether it may post there.",
@@ -166,6 +213,18 @@ impl Destination for Telegram {
 
     fn carries_files(&self) -> bool {
         true
+    }
+
+    fn replies_to(&self) -> Option<&'static str> {
+        self.target.is_none().then_some(TelegramSourceSettings::TYPE)
+    }
+
+    /// The ids come first, since people choose their names.
+    fn recipient(&self, item: &Item) -> Result<String, NoReply> {
+        let target = Target::of_reply(item)?;
+        let mut names = vec![field(item, "name")?, field(item, "chat_title")?];
+        names.retain(|name| !name.is_empty());
+        Ok(format!("{target}: {}", names.join(" in ")).trim_end_matches([':', ' ']).to_owned())
     }
 
     fn rest(&self) -> Duration {

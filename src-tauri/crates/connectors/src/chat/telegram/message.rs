@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 use waybill_engine::{Attachment, Content, Offer, Standing};
 
-pub const FIELDS: &[&str] = &["chat", "chat_title", "message_id", "name", "username"];
+pub const FIELDS: &[&str] =
+    &["chat", "chat_title", "message_id", "name", "username", "topic", "sender_type", "bot"];
 
 const MEDIA: [&str; 7] = ["document", "photo", "video", "audio", "voice", "video_note", "sticker"];
 
@@ -33,6 +34,13 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
         Some(number.to_string()),
         text(&author["first_name"]).or_else(|| text(&author["title"])),
         text(&author["username"]),
+        // Outside a forum this id only names a chain of replies.
+        message["message_thread_id"]
+            .as_i64()
+            .filter(|_| message["is_topic_message"] == true)
+            .map(|id| id.to_string()),
+        Some(sender_type(message, author).to_owned()),
+        Some(bot.to_owned()),
     ];
     let (attachments, file_ids): (Vec<_>, Vec<_>) =
         MEDIA.iter().filter_map(|kind| Some(attachment(kind, message.get(kind)?))).unzip();
@@ -56,6 +64,16 @@ pub fn offer(update: &Value, bot: &str) -> Option<Offer> {
     let locator = (!file_ids.is_empty()).then(|| file_ids.join(" "));
     // Not the update's id: Telegram draws those anew after a quiet week.
     Some(Offer { standing, locator, ..Offer::new(format!("{bot}/{chat}/{number}"), content) })
+}
+
+fn sender_type(message: &Value, author: &Value) -> &'static str {
+    if message["chat"]["type"] == "channel" || message["is_automatic_forward"] == true {
+        "channel"
+    } else if author["is_bot"] == true {
+        "bot"
+    } else {
+        "person"
+    }
 }
 
 /// With the id by which it is downloaded.

@@ -4,6 +4,7 @@ mod files;
 mod message;
 mod source;
 mod styled;
+mod target;
 
 pub use destination::TelegramSettings;
 pub use source::TelegramSourceSettings;

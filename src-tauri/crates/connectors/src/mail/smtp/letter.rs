@@ -5,20 +5,29 @@ use lettre::message::header::{
     ContentTransferEncoding, ContentType, HeaderName, HeaderValue, MIME_VERSION_1_0,
 };
 use lettre::message::{Attachment, Body, Mailbox, MessageBuilder, MultiPart, SinglePart};
-use waybill_engine::{Delivery, Fault, Message, MessageFile, Template};
+use waybill_engine::{Delivery, Fault, Item, Message, MessageFile, NoReply, Template};
 
+use super::reply::{self, Original};
+use super::subject;
 use crate::mail::message::{one_line, own};
 use crate::mail::wire::Wire;
 use crate::outgoing::{self, FileReader};
 
-const LONGEST_SUBJECT: usize = 200;
 /// The bytes that fill one line of base64.
 const LINE_BYTES: usize = 57;
 
 pub struct Letterhead {
     pub from: Mailbox,
-    pub to: Vec<Mailbox>,
+    pub to: Addressing,
     pub subject: Option<Template>,
+}
+
+pub enum Addressing {
+    Fixed(Vec<Mailbox>),
+    /// To each mail's sender, unless that is one of the destination's `own` addresses.
+    Reply {
+        own: Vec<String>,
+    },
 }
 
 /// What follows DATA, up to but without the final dot. Its files stay on disk until they are sent.
@@ -26,6 +35,7 @@ pub struct Letter<'a> {
     /// What stands before the first file's content, between the files, and after the last.
     sections: Vec<String>,
     pub files: &'a [MessageFile],
+    pub to: Vec<Mailbox>,
 }
 
 impl Letterhead {
@@ -34,8 +44,19 @@ impl Letterhead {
         own::message_id(&delivery.id, self.from.email.domain())
     }
 
+    /// A reply leaves the sender's name out, which could be made to read like another address.
+    pub fn recipients(&self, item: &Item) -> Result<Vec<Mailbox>, NoReply> {
+        match &self.to {
+            Addressing::Fixed(to) => Ok(to.clone()),
+            Addressing::Reply { own } => {
+                Ok(vec![Mailbox::new(None, Original::of(&item.content)?.recipient(own)?)])
+            }
+        }
+    }
+
     pub fn write<'a>(&self, delivery: &Delivery, message: &'a Message) -> Result<Letter<'a>, Fault> {
-        let (head, text) = (self.head(delivery, message)?, with_safe_line_ends(&delivery.text));
+        let to = self.recipients(&delivery.item)?;
+        let (head, text) = (self.head(delivery, message, &to)?, with_safe_line_ends(&delivery.text));
         let alternatives = |html| MultiPart::alternative_plain_html(text.clone(), with_safe_line_ends(html));
         // lettre builds a mail in memory, so it gets this in place of each file's content.
         let placeholder = format!("{:032x}", fastrand::u128(..));
@@ -55,21 +76,32 @@ impl Letterhead {
             }
         };
         let mail = dot_stuffed(&String::from_utf8_lossy(&mail.map_err(not_written)?.formatted()));
-        Ok(Letter { sections: mail.split(&placeholder).map(str::to_owned).collect(), files: &message.files })
+        Ok(Letter {
+            sections: mail.split(&placeholder).map(str::to_owned).collect(),
+            files: &message.files,
+            to,
+        })
     }
 
-    fn head(&self, delivery: &Delivery, message: &Message) -> Result<MessageBuilder, Fault> {
-        let header =
-            |name, value: &str| HeaderValue::new(HeaderName::new_from_ascii_str(name), value.to_owned());
-        let builder = lettre::Message::builder()
+    fn head(&self, delivery: &Delivery, message: &Message, to: &[Mailbox]) -> Result<MessageBuilder, Fault> {
+        // Either asks vacation responders to keep quiet (RFC 3834).
+        let (kind, thread) = match self.to {
+            Addressing::Fixed(_) => ("auto-generated", Vec::new()),
+            Addressing::Reply { .. } => {
+                ("auto-replied", Original::of(&delivery.item.content)?.thread_headers().collect())
+            }
+        };
+        let mut builder = lettre::Message::builder()
             .from(self.from.clone())
-            .subject(self.subject(delivery, message)?)
+            .raw_header(subject::header(self.subject(delivery, message)?))
             .message_id(Some(self.message_id(delivery)))
-            .header(MIME_VERSION_1_0)
-            // Asks vacation responders to keep quiet (RFC 3834).
-            .raw_header(header("Auto-Submitted", "auto-generated"))
-            .raw_header(header(own::HEADER, &delivery.id));
-        Ok(self.to.iter().cloned().fold(builder, |builder, to| builder.to(to)))
+            .header(MIME_VERSION_1_0);
+        let own_headers = [("Auto-Submitted", kind.to_owned()), (own::HEADER, delivery.id.clone())];
+        for (name, ascii) in own_headers.into_iter().chain(thread) {
+            let name = HeaderName::new_from_ascii_str(name);
+            builder = builder.raw_header(HeaderValue::dangerous_new_pre_encoded(name, ascii.clone(), ascii));
+        }
+        Ok(to.iter().cloned().fold(builder, |builder, to| builder.to(to)))
     }
 
     fn subject(&self, delivery: &Delivery, message: &Message) -> Result<String, Fault> {
@@ -82,17 +114,24 @@ impl Letterhead {
             Fault::setup("The subject's template fails", "Correct the subject, then retry.")
                 .with_detail(error)
         })?;
-        let titles = [&rendered, &message.title, &delivery.item.content.title];
-        let choices = (titles.into_iter().flatten().map(String::as_str))
-            .chain(delivery.text.lines())
-            .chain(message.files.iter().map(|file| file.name.as_str()));
-        let subject = choices.map(one_line).find(|line| !line.is_empty());
-        let subject = subject.unwrap_or_else(|| "Waybill".to_owned());
-        Ok(match subject.char_indices().nth(LONGEST_SUBJECT) {
-            Some((end, _)) => format!("{}…", &subject[..end]),
-            None => subject,
+        let chosen = first_line([&rendered, &message.title].into_iter().flatten().map(String::as_str));
+        let of_item = delivery.item.content.title.as_deref();
+        Ok(match (&self.to, chosen) {
+            (Addressing::Reply { .. }, Some(line)) => reply::without_repeated_prefix(line),
+            (Addressing::Reply { .. }, None) => reply::subject(&one_line(of_item.unwrap_or_default())),
+            (Addressing::Fixed(_), Some(line)) => line,
+            (Addressing::Fixed(_), None) => {
+                let names = message.files.iter().map(|file| file.name.as_str());
+                first_line(of_item.into_iter().chain(delivery.text.lines()).chain(names))
+                    .unwrap_or_else(|| "Waybill".to_owned())
+            }
         })
     }
+}
+
+/// The first that is not blank, as one line.
+fn first_line<'a>(texts: impl Iterator<Item = &'a str>) -> Option<String> {
+    texts.map(one_line).find(|line| !line.is_empty())
 }
 
 impl Letter<'_> {

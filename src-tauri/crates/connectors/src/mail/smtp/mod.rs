@@ -4,25 +4,31 @@
 mod conversation;
 mod letter;
 mod recipients;
+mod reply;
+mod robots;
 mod settings;
+mod subject;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
+use lettre::message::Mailboxes;
 use tokio::time::{Instant, timeout_at};
 use waybill_engine::{
-    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Message, OnDoubt, Outcome, Receipt,
-    Scope, SignIn,
+    Access, Checked, Delivery, Destination, DestinationProfile, Fault, Item, Message, NoReply, OnDoubt,
+    Outcome, Receipt, Scope, SignIn,
 };
 
 pub use settings::SmtpSettings;
 
 use super::account::{Account, no_browser_sign_in};
+use super::imap::ImapSettings;
 use super::message::shortened;
 use super::wire::{Server, too_slow};
+use crate::Settings;
 use crate::outgoing::size_in_words;
 use conversation::{Conversation, Unsent};
-use letter::{Letter, Letterhead};
+use letter::{Addressing, Letter, Letterhead};
 use recipients::Tally;
 
 struct Smtp {
@@ -53,7 +59,7 @@ impl Smtp {
             words = reply.to_string();
         }
         smtp.quit().await;
-        match tally.shortfall(&self.server.host) {
+        match tally.shortfall(&self.server.host, &self.letterhead.to) {
             Some(shortfall) => Err(shortfall),
             None => Ok(Outcome::Delivered(Receipt::new(format!(
                 "{words} {}",
@@ -71,7 +77,7 @@ impl Smtp {
             return Err(Unsent::Refused(Scope::Message, self.too_large(letter, limit)));
         }
         let from = self.letterhead.from.email.to_string();
-        let to: Vec<_> = self.letterhead.to.iter().map(|to| to.email.to_string()).collect();
+        let to: Vec<_> = letter.to.iter().map(|to| to.email.to_string()).collect();
         let international = !from.is_ascii() || to.iter().any(|to| !to.is_ascii());
         let option = if international && smtp.offers("SMTPUTF8") { " SMTPUTF8" } else { "" };
 
@@ -144,6 +150,14 @@ impl Destination for Smtp {
 
     fn carries_files(&self) -> bool {
         true
+    }
+
+    fn replies_to(&self) -> Option<&'static str> {
+        matches!(self.letterhead.to, Addressing::Reply { .. }).then_some(ImapSettings::TYPE)
+    }
+
+    fn recipient(&self, item: &Item) -> Result<String, NoReply> {
+        Ok(Mailboxes::from_iter(self.letterhead.recipients(item)?).to_string())
     }
 
     async fn send(&self, delivery: &Delivery) -> Outcome {

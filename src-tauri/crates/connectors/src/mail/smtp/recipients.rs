@@ -3,6 +3,7 @@
 use waybill_engine::{Fault, Scope};
 
 use super::conversation::{Reply, Unsent};
+use super::letter::Addressing;
 
 #[derive(Default)]
 pub struct Tally {
@@ -46,16 +47,27 @@ impl Tally {
     }
 
     /// `None` when everybody has the mail.
-    pub fn shortfall(&self, host: &str) -> Option<Unsent> {
+    pub fn shortfall(&self, host: &str, addressing: &Addressing) -> Option<Unsent> {
         let names =
             |list: &[(String, Reply)]| list.iter().map(|(to, _)| to.as_str()).collect::<Vec<_>>().join(", ");
         let mut words: Vec<_> = self.turned_down().collect();
         if words.is_empty() {
             return None;
         }
-        let mut remedy =
-            "Correct the address in to, or the account's right to send there, then retry.".to_owned();
+        let (mut scope, remedy) = match addressing {
+            // Every mail has the same recipients, so when none is accepted the next would fare no better.
+            Addressing::Fixed(_) => (
+                Scope::Destination,
+                "Correct the address in to, or the account's right to send there, then retry.",
+            ),
+            Addressing::Reply { .. } => (
+                Scope::Message,
+                "Retry if the server's objection can be mended, or dismiss the reply. Other replies still go.",
+            ),
+        };
+        let mut remedy = remedy.to_owned();
         if !self.served.is_empty() {
+            scope = Scope::Message;
             words.push(format!("delivered to {}", self.served.join(", ")));
             remedy += " Those who have the mail do not get it again.";
         }
@@ -65,8 +77,6 @@ impl Tally {
             let cause = format!("{host} takes no mail for {} now", names(&self.deferred));
             return Some(Unsent::Later(explained(Fault::passing(cause))));
         }
-        // Every mail has the same recipients, so when none is accepted the next would fare no better.
-        let scope = if self.served.is_empty() { Scope::Destination } else { Scope::Message };
         let cause = format!("{host} refused mail for {}", names(&self.refused));
         Some(Unsent::Refused(scope, explained(Fault::setup(cause, remedy))))
     }

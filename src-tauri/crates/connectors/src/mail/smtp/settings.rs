@@ -8,7 +8,7 @@ use serde::Deserialize;
 use waybill_engine::{Destination, Template};
 
 use super::Smtp;
-use super::letter::Letterhead;
+use super::letter::{Addressing, Letterhead};
 use crate::mail::account::{self, Account};
 use crate::mail::oauth::OauthSettings;
 use crate::mail::provider;
@@ -45,8 +45,12 @@ pub struct SmtpSettings {
     #[schemars(title = "From")]
     from: String,
     /// Who gets the mail.
-    #[schemars(title = "To", with = "Vec<String>")]
-    to: Recipients,
+    #[schemars(title = "To", with = "Option<Vec<String>>")]
+    to: Option<Recipients>,
+    /// Answers each mail in its thread, in place of mailing fixed addresses. Robots, lists and bounces get no answer.
+    #[serde(default)]
+    #[schemars(title = "Reply to the sender")]
+    reply: bool,
     /// A template, such as "New: {{ title }}". Without it, the message's or the item's title, or the text's first line.
     #[schemars(title = "Subject")]
     subject: Option<String>,
@@ -88,9 +92,18 @@ impl Settings for SmtpSettings {
             }
         };
         let subject = self.subject.map(|subject| Template::compile_for_message(&subject)).transpose();
+        let from: Mailbox = self.from.trim().parse().map_err(|_| no_address("from", &self.from))?;
+        let to = match self.to {
+            _ if self.reply => {
+                let user = account.as_ref().map(|account| account.user.clone());
+                Addressing::Reply { own: [from.email.to_string()].into_iter().chain(user).collect() }
+            }
+            Some(to) => Addressing::Fixed(to.parse()?),
+            None => return Err(SettingError::new("to", "give the addresses in to, or set reply = true")),
+        };
         let letterhead = Letterhead {
-            from: self.from.trim().parse().map_err(|_| no_address("from", &self.from))?,
-            to: self.to.parse()?,
+            from,
+            to,
             subject: subject.map_err(|message| SettingError::new("subject", message))?,
         };
         Ok(Arc::new(Smtp { server, account, letterhead, timeout: context.timeout.unwrap_or(TIMEOUT) }))

@@ -13,7 +13,7 @@
 
   let { job }: { job: JobTrail } = $props();
 
-  const { title, text, html, files, answer, digest } = $derived(job);
+  const { recipient, title, text, html, files, answer, digest } = $derived(job);
   const origin = $derived(jobOrigin(job));
   // The receipt of a step repeats its answer.
   const attempts = $derived(job.history.filter(({ outcome }) => outcome !== 'delivered' || answer === null));
@@ -47,7 +47,7 @@
   {#if text || title || html || files.length > 0}
     <details open={isToApprove}>
       <summary>{job.role === 'step' ? 'What the step is given' : 'Message'}</summary>
-      <Message {title} parts={[text ?? '']} {html} {files} />
+      <Message {recipient} {title} parts={[text ?? '']} {html} {files} />
     </details>
   {/if}
   <HoldNote {job} />

@@ -1,8 +1,10 @@
-<!-- A message's title, text, files and HTML. The HTML may come from a stranger, so only its source is shown. -->
+<!-- A message's recipient, title, text, files and HTML. The HTML may come from a stranger, so only its source is shown. -->
 <script lang="ts">
   import type { Attachment } from '../generated/types';
 
   interface Props {
+    /** Only a reply has one. */
+    recipient: string | null;
     title: string | null;
     /** The text, in the pieces that are sent one by one. */
     parts: string[];
@@ -10,10 +12,11 @@
     files: Attachment[];
   }
 
-  let { title, parts, html, files }: Props = $props();
+  let { recipient, title, parts, html, files }: Props = $props();
 </script>
 
 <div class="tight">
+  {#if recipient}<p><span class="soft">Reply to:</span> <strong><bdi>{recipient}</bdi></strong></p>{/if}
   {#if title}<p><span class="soft">Title:</span> <bdi>{title}</bdi></p>{/if}
   {#each parts as part, index (index)}{#if part}<p class="quote">{part}</p>{/if}{/each}
   {#if files.length > 0}

@@ -7,9 +7,9 @@ const MARKUP = '<img src="x">';
 
 test('no part of a message becomes markup', () => {
   const files = [{ name: MARKUP, type: 'image/png', size: 1 }];
-  const { body } = render(Message, { props: { title: MARKUP, parts: [MARKUP], html: MARKUP, files } });
+  const { body } = render(Message, { props: { recipient: MARKUP, title: MARKUP, parts: [MARKUP], html: MARKUP, files } });
   expect(body).not.toContain('<img');
-  expect(body.split('&lt;img')).toHaveLength(5);
+  expect(body.split('&lt;img')).toHaveLength(6);
 });
 
 test('a remedy sets its commands apart, and keeps a lone backtick', () => {

@@ -32,7 +32,7 @@
     </div>
     {#if job.hold}
       <!-- The command that approves a message stands beside all of it, and not just its first line. -->
-      <Message title={job.title} parts={[job.text ?? '']} html={job.html} files={job.files} />
+      <Message recipient={job.recipient} title={job.title} parts={[job.text ?? '']} html={job.html} files={job.files} />
       <HoldNote {job} />
     {:else}
       <p>{job.cause && sentence(job.cause)} <span class="soft"><Prose text={job.remedy} /></span></p>

@@ -51,13 +51,14 @@
           <VerdictDetail verdict={preview} />
         {/if}
         {#each preview.messages as message, index (index)}
-          {const { hold, title, parts, html, files } = $derived(message)}
+          {const { hold, recipient, not_sent, title, parts, html, files } = $derived(message)}
           <div class="message tight">
             <div class="row">
               <span class="grow soft">{caption(message)}</span>
               {#if hold}<Badge {...HOLDS[hold]} />{/if}
             </div>
-            <Message {title} parts={parts.map((part) => shorten(part, LONGEST_TEXT))} {html} {files} />
+            {#if not_sent}<p class="soft">{sentence(not_sent)}</p>{/if}
+            <Message {recipient} {title} parts={parts.map((part) => shorten(part, LONGEST_TEXT))} {html} {files} />
           </div>
         {/each}
       </li>

@@ -20,6 +20,11 @@ test('a duplicate and an item without a branch are not counted as sent', () => {
   expect(tally(previews)).toBe('1 of the last 3 items would be sent.');
 });
 
+test('a reply that goes to nobody is not counted as sent', () => {
+  const declined = { not_sent: 'No reply is sent' };
+  expect(tally([preview('matched', declined), preview('matched', declined, {})])).toBe('1 of the last 2 items would be sent.');
+});
+
 test('a caption names the branch, the digest and the condition', () => {
   const message = { role: 'message', destination: 'phone', branch: 2, gathers: ['a', 'b'], only_if: 'result' };
   expect(caption(message as PreviewMessage)).toBe('To phone, branch 2, one digest of 2 items, only if result');

@@ -38,7 +38,8 @@ export const caption = ({ branch, only_if, gathers, ...message }: PreviewMessage
 
 /** It promises sending only where no answer or person has yet to decide. */
 export function tally(previews: Preview[]): string {
-  const taken = previews.filter(isTaken);
+  const goesToNobody = ({ messages }: Preview) => messages.length > 0 && messages.every(({ not_sent }) => not_sent);
+  const taken = previews.filter((preview) => isTaken(preview) && !goesToNobody(preview));
   const isOpen = taken.some(({ messages }) => messages.some(({ only_if, hold }) => only_if || (hold && hold !== 'quiet')));
   return `${taken.length} of the last ${count(previews.length, 'item')} would ${isOpen ? 'match' : 'be sent'}.`;
 }

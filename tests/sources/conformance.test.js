@@ -4,9 +4,10 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { chatDatabase, createHome, feedOf, log, mockHttp, mockTelegram, rule, source, TOKEN, until } from '../support/index.js';
+import { chatDatabase, createHome, feedOf, freePort, log, mockHttp, mockTelegram, rule, source, TOKEN, until } from '../support/index.js';
 import { startMail } from '../support/mail.js';
 import { startSynapse } from '../support/synapse.js';
+import { HOOK_TOKEN, post } from '../support/webhook.js';
 
 /** Each gives the source's keys, and a way to make one item arrive. */
 const sources = {
@@ -37,6 +38,17 @@ const sources = {
     const bot = await mockTelegram(t);
     return [{ type: 'telegram', token: TOKEN, api_url: bot.url, allow: ['42'] }, bot.receive];
   },
+  command(t, home) {
+    home.append('printed', { text: 'old' });
+    return [{ type: 'command', run: ['cat', 'printed'] }, (text) => home.append('printed', { text })];
+  },
+  async webhook(t) {
+    const listen = `127.0.0.1:${await freePort()}`;
+    // Like a real sender, it tries again by itself until it gets 202.
+    const send = (text) => post(`http://${listen}`, text, { authorization: `Bearer ${HOOK_TOKEN}`, 'idempotency-key': text });
+    const arrive = (text) => void until(async () => t.signal.aborted || (await send(text)).status === 202);
+    return [{ type: 'webhook', listen, token: HOOK_TOKEN }, arrive];
+  },
   folder(t, home) {
     home.write('inbox/old', 'content');
     return [{ type: 'folder', path: 'inbox', settle: '1s' }, (name) => home.write(`inbox/${name}`, 'content')];
@@ -53,6 +65,13 @@ async function setUp(t, type) {
 /** Single passes until the log has this many lines: a file must first settle. */
 const passes = (home, lines) =>
   until(async () => (await home.run('run', '--once'), home.lines('log.txt').length >= lines), () => home.json('status').then(JSON.stringify));
+
+/** The same for a source that takes nothing in a single pass. */
+async function runs(home, lines) {
+  const hub = await home.start();
+  await until(() => home.lines('log.txt').length >= lines);
+  await hub.stop();
+}
 
 /** Makes every commit of an item or a cursor fail, which leaves what a crash just before it would. */
 const failCommits = (home) =>
@@ -71,7 +90,7 @@ for (const type of Object.keys(sources)) {
     await crashing.kill();
     assert.deepEqual(home.sql('items.db', "SELECT key FROM items WHERE state != 'baseline'"), []);
     home.sql('items.db', 'DROP TRIGGER crash', { write: true });
-    await passes(home, 1);
+    await (type === 'webhook' ? runs : passes)(home, 1);
 
     const before = await home.json('items');
     await home.ok('run', '--once');

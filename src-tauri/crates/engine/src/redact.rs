@@ -1,8 +1,9 @@
 use std::ops::Range;
 
 use parking_lot::RwLock;
+use serde_json::Value;
 
-use crate::{Fault, Outcome, Receipt};
+use crate::{Content, Fault, Outcome, Receipt};
 
 /// Shorter values would blank ordinary words and numbers.
 const SHORTEST: usize = 4;
@@ -47,6 +48,22 @@ impl Redactor {
             }
         });
         Fault { cause: self.redact(&fault.cause), remedy: self.redact(&fault.remedy), detail, ..fault }
+    }
+
+    pub(crate) fn content(&self, content: &mut Content) {
+        for text in [&mut content.sender, &mut content.title, &mut content.text].into_iter().flatten() {
+            *text = self.redact(text);
+        }
+        content.fields.values_mut().for_each(|value| self.value(value));
+    }
+
+    fn value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.redact(text),
+            Value::Array(values) => values.iter_mut().for_each(|value| self.value(value)),
+            Value::Object(values) => values.values_mut().for_each(|value| self.value(value)),
+            _ => {}
+        }
     }
 
     pub(crate) fn outcome(&self, outcome: Outcome) -> Outcome {

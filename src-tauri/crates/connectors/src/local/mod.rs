@@ -1,8 +1,10 @@
 //! Sources on this machine, and what is sent to it.
 
+mod command;
 mod disk;
 mod folder;
 mod imessage;
+mod line;
 mod outbox;
 mod schedule;
 mod watch;
@@ -19,5 +21,6 @@ pub(crate) const SOURCES: &[Kind<dyn Source>] = &[
     Kind::of::<folder::FolderSettings>(),
     Kind::of::<schedule::ScheduleSettings>(),
     Kind::of::<imessage::MessagesSettings>(),
+    Kind::of::<command::CommandSettings>(),
     Kind::of::<webhook::WebhookSettings>(),
 ];

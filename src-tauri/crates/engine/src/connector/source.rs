@@ -76,7 +76,7 @@ pub trait Source: Access + Any {
     }
 
     /// For a source whose fetch runs a program: how long that may take. Such a fetch is not reported as slow,
-    /// and is not repeated to look for a loop.
+    /// and is not repeated to look for a loop. Secrets are blanked in its items.
     fn run_limit(&self) -> Option<Duration> {
         None
     }

@@ -114,7 +114,14 @@ async fn fetch(shared: &Shared, name: &str) -> Option<Fetched> {
     let fetched = guard::fetch(&*plan.connector, request).await;
     shared.change_quietly(|core| core.sources.get_mut(name).map(|source| source.end_fetch()));
     match fetched {
-        Ok(batch) => Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() }),
+        Ok(mut batch) => {
+            // A program may print a secret that it was given.
+            if plan.connector.run_limit().is_some() {
+                let redactor = shared.look().redactor.clone();
+                batch.offers.iter_mut().for_each(|offer| redactor.content(&mut offer.content));
+            }
+            Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() })
+        }
         Err(fault) => {
             shared.change(|core| note_failure(core, name, fault, now.into()));
             None

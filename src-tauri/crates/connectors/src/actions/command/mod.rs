@@ -16,7 +16,7 @@ use waybill_engine::{
     Outcome, Receipt, Scope,
 };
 
-pub use self::process::Ended;
+pub use self::process::{Ended, Excess};
 pub use self::program::{NotStarted, Program};
 use super::envelope;
 use crate::{Context, SettingError, Settings, TextOrSecret};
@@ -24,7 +24,7 @@ use crate::{Context, SettingError, Settings, TextOrSecret};
 const TIMEOUT: Duration = Duration::from_secs(600);
 
 /// `EX_TEMPFAIL` of sysexits.h.
-const TRY_LATER: i32 = 75;
+pub const TRY_LATER: i32 = 75;
 
 /// Runs a script or an agent, with the message and its item as JSON on standard input.
 #[derive(Deserialize, JsonSchema)]
@@ -73,9 +73,10 @@ impl Command {
         };
         let how = status.to_string();
         match status.code() {
-            Some(0) => {
-                Outcome::Delivered(Receipt { proof: format!("{name} exited with 0"), output: Some(output) })
-            }
+            Some(0) => Outcome::Delivered(Receipt {
+                proof: format!("{name} exited with 0"),
+                output: Some(process::as_text(&output)),
+            }),
             Some(TRY_LATER) => {
                 Outcome::Later(explain(Fault::passing(format!("{name} asks to run later")), how))
             }
@@ -121,7 +122,7 @@ impl Destination for Command {
 
     async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
         let input = envelope::write(envelope::for_command, delivery, message).await;
-        match self.program.run(&input, self.timeout).await {
+        match self.program.run(&input, self.timeout, Excess::Discard).await {
             Ok(ended) => self.sort(ended),
             Err(NotStarted::Failed(fault)) => Outcome::not_done(fault),
             Err(NotStarted::Unprepared(fault)) => Outcome::Later(fault),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, Command};
+use tokio::sync::Notify;
 use waybill_engine::timeout;
 
 #[cfg(unix)]
@@ -25,8 +26,17 @@ const LAST_OUTPUT: Duration = Duration::from_secs(1);
 pub struct Ended {
     /// An error when the program had to be stopped.
     pub status: io::Result<ExitStatus>,
-    pub output: String,
+    /// One byte over the limit shows that there was more.
+    pub output: Vec<u8>,
     pub errors: String,
+}
+
+/// What happens when a program prints more than the limit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Excess {
+    Discard,
+    /// The program is stopped, with [`io::ErrorKind::FileTooLarge`].
+    Stop,
 }
 
 /// Ends the whole group when it is dropped while the program still runs.
@@ -77,15 +87,22 @@ impl Drop for Group {
 }
 
 /// Gives the program its input, and waits for its end.
-pub async fn finish(mut group: Group, input: &[u8], limit: Duration) -> Ended {
+pub async fn finish(mut group: Group, input: &[u8], limit: Duration, excess: Excess) -> Ended {
     let child = &mut group.child;
     let (stdin, stdout, stderr) = (child.stdin().take(), child.stdout().take(), child.stderr().take());
     let (mut output, mut errors) = (Vec::new(), Vec::new());
 
+    let too_much = Notify::new();
+    let must_stop = |output: &[u8]| excess == Excess::Stop && output.len() > OUTPUT_LIMIT;
+
     let status = {
         let pipes = async {
-            // One byte over the limit shows that there was more.
-            let keep_start = |bytes: &[u8]| output.extend(bytes.iter().take(OUTPUT_LIMIT + 1 - output.len()));
+            let keep_start = |bytes: &[u8]| {
+                output.extend(bytes.iter().take(OUTPUT_LIMIT + 1 - output.len()));
+                if must_stop(&output) {
+                    too_much.notify_one();
+                }
+            };
             let keep_end = |bytes: &[u8]| {
                 errors.extend_from_slice(bytes);
                 errors.drain(..errors.len().saturating_sub(ERRORS_LIMIT));
@@ -98,6 +115,7 @@ pub async fn finish(mut group: Group, input: &[u8], limit: Duration) -> Ended {
         tokio::pin!(pipes, exit);
         tokio::select! {
             _ = &mut pipes => exit.await,
+            () = too_much.notified() => Err(io::ErrorKind::FileTooLarge.into()),
             status = &mut exit => {
                 if status.is_ok() && timeout(LAST_OUTPUT, pipes).await.is_err() {
                     tracing::debug!("a command left a process behind that holds its output open");
@@ -110,9 +128,16 @@ pub async fn finish(mut group: Group, input: &[u8], limit: Duration) -> Ended {
         group.note_exit();
     }
 
-    let text = |bytes| String::from_utf8_lossy(bytes).trim_end().to_owned();
+    // It may have ended before its last output was read.
+    let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, "none of its output was used");
+    let status = if must_stop(&output) { Err(too_large()) } else { status };
+    Ended { status, output, errors: as_text(&errors) }
+}
+
+/// Says so if the output was cut.
+pub fn as_text(output: &[u8]) -> String {
     let cut = if output.len() > OUTPUT_LIMIT { "\n[cut off at 1 MB]" } else { "" };
-    Ended { status, output: text(&output) + cut, errors: text(&errors) }
+    String::from_utf8_lossy(output).trim_end().to_owned() + cut
 }
 
 fn piped(mut command: Command) -> CommandWrap {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use waybill_engine::{Checked, Fault, FaultKind};
 
 use super::environment::Environment;
-use super::process::{self, Ended, Group};
+use super::process::{self, Ended, Excess, Group};
 use crate::actions::disk;
 use crate::saved::digest;
 use crate::{Context, PathWorker, SettingError, TextOrSecret};
@@ -64,13 +64,13 @@ impl Program {
     }
 
     /// Gives it `input`, and stops it if it runs for longer than `limit`.
-    pub async fn run(&self, input: &[u8], limit: Duration) -> Result<Ended, NotStarted> {
+    pub async fn run(&self, input: &[u8], limit: Duration, excess: Excess) -> Result<Ended, NotStarted> {
         let variables = self.environment.reveal().await.map_err(NotStarted::Unprepared)?;
         let mut command = tokio::process::Command::new(&self.path);
         command.args(&self.arguments).envs(variables).current_dir(&self.folder);
         let lock = self.lock.clone();
         match self.worker.run_within(PathWorker::OPEN_LIMIT, move || Group::start(command, &lock)).await {
-            Ok(Ok(group)) => Ok(process::finish(group, input, limit).await),
+            Ok(Ok(group)) => Ok(process::finish(group, input, limit, excess).await),
             Ok(Err(error)) => Err(NotStarted::Failed(self.cannot_start(&error))),
             // If it does start after all, it is ended at once, and before it has had its input.
             Err(fault) => Err(NotStarted::Unprepared(fault)),

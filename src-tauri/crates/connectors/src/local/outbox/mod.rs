@@ -3,7 +3,6 @@
 mod cursor;
 mod file;
 mod keys;
-mod line;
 mod path_edit;
 mod position;
 mod reader;

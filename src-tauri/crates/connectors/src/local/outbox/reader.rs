@@ -7,9 +7,9 @@ use std::path::Path;
 use jiff::Timestamp;
 use waybill_engine::Offer;
 
-use super::line::{self, LONGEST_LINE};
 use super::position::Position;
 use crate::local::disk;
+use crate::local::line::{self, LONGEST_LINE, To};
 use crate::saved::digest;
 
 const BATCH_LINES: usize = 1000;
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
     }
 
     fn take(&mut self, text: &[u8], position: &Position) {
-        let (id, offer) = line::parse(text, position.line + 1, self.path);
+        let (id, offer) = line::parse(text, position.line + 1, &disk::name_of(self.path), To::Destination);
         self.reading.lines.push(Line {
             id,
             hash: digest(&[text]),

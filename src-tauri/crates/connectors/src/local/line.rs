@@ -1,18 +1,22 @@
-//! What one line says.
-
-use std::path::Path;
+//! What one line of an outbox, or of a command's output, says.
 
 use serde_json::error::Category;
 use serde_json::{Map, Value};
 use waybill_engine::{Content, Offer, Standing};
 
-use crate::local::disk;
 use crate::saved::digest;
 
 pub const LONGEST_LINE: usize = 1024 * 1024;
 /// How much of an oversized line is kept to show.
 const EXCERPT: usize = 4096;
 const LONGEST_PLAIN_ID: usize = 200;
+
+/// What the key `to` of a line is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum To {
+    Destination,
+    Field,
+}
 
 /// Drops what is not part of a line: its ending, a byte order mark (any line can have one, as files get
 /// joined), and the zeros that a writer leaves when its file is truncated under it.
@@ -21,12 +25,12 @@ pub fn trim(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
-/// The line's `id`, and an offer that has no key yet.
-pub fn parse(line: &[u8], number: u64, path: &Path) -> (Option<String>, Offer) {
-    object(line).and_then(message).unwrap_or_else(|problem| {
+/// The line's `id`, and an offer that has no key yet. `origin` names what holds the line.
+pub fn parse(line: &[u8], number: u64, origin: &str, to: To) -> (Option<String>, Offer) {
+    object(line).and_then(|fields| message(fields, to)).unwrap_or_else(|problem| {
         let shown = if line.len() > LONGEST_LINE { &line[..EXCERPT] } else { line };
         let text = Some(String::from_utf8_lossy(shown).replace('\0', ""));
-        let standing = Standing::Unreadable(format!("Line {number} of {} {problem}", disk::name_of(path)));
+        let standing = Standing::Unreadable(format!("Line {number} of {origin} {problem}"));
         (None, Offer { content: Content { text, ..Content::default() }, standing, ..Offer::default() })
     })
 }
@@ -49,7 +53,7 @@ fn object(line: &[u8]) -> Result<Map<String, Value>, String> {
     }
 }
 
-fn message(mut fields: Map<String, Value>) -> Result<(Option<String>, Offer), String> {
+fn message(mut fields: Map<String, Value>, to: To) -> Result<(Option<String>, Offer), String> {
     let mut take = |key| match fields.shift_remove(key) {
         None | Some(Value::Null) => Ok(None),
         Some(Value::String(text)) => Ok(Some(text)),
@@ -60,8 +64,8 @@ fn message(mut fields: Map<String, Value>) -> Result<(Option<String>, Offer), St
     let filled = |value: Option<String>| value.filter(|value| !value.trim().is_empty());
     let text = Some(take("text")?.ok_or("has no \"text\"")?);
     let (title, sender) = (filled(take("title")?), filled(take("from")?));
-    let (to, id) = (filled(take("to")?), filled(take("id")?));
-    let id = id.map(|id| if id.len() > LONGEST_PLAIN_ID { digest(&[id]) } else { id });
+    let to = if to == To::Destination { filled(take("to")?) } else { None };
+    let id = filled(take("id")?).map(|id| if id.len() > LONGEST_PLAIN_ID { digest(&[id]) } else { id });
     let content = Content { sender, title, text, fields, ..Content::default() };
     Ok((id, Offer { content, to, ..Offer::default() }))
 }

@@ -57,10 +57,17 @@ pub(super) fn survey(survey: &mut Survey) {
 /// Marks the store, and every component that depends on it.
 fn store(survey: &mut Survey, name: StoreName) {
     let Some((kind, fault, since)) = survey.core.store(name).trouble() else { return };
+    let meanwhile = match survey.core.sources.iter().any(|source| source.plan.enabled && source.plan.listens)
+    {
+        true => {
+            "Webhooks tell their senders to try again. Other sources are read on from where they stopped."
+        }
+        false => "Sources are read on from where they stopped.",
+    };
     let (consequence, safe) = match (survey.core.items.is_up(), survey.core.queue.is_up()) {
         (true, _) => (HELD, "Held items go out when the queue is back."),
-        (false, true) => ("new items are not saved", "Sources are read on from where they stopped."),
-        (false, false) => ("nothing is saved or sent", "Sources are read on from where they stopped."),
+        (false, true) => ("new items are not saved", meanwhile),
+        (false, false) => ("nothing is saved or sent", meanwhile),
     };
     let is_passing =
         matches!(kind, TroubleKind::Locked | TroubleKind::Replaced) && survey.now.since(since) < GRACE;

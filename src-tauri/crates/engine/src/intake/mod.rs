@@ -2,6 +2,7 @@
 
 mod drain;
 pub(crate) mod enqueue;
+mod fetching;
 mod ingest;
 pub(crate) mod judge;
 pub(crate) mod routing;
@@ -12,14 +13,14 @@ use tokio::sync::Notify;
 use tokio::task::yield_now;
 use tokio::time::Instant;
 
-use crate::clock::Time;
 use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
 use crate::state::{Core, Duty, Fetched, Fetching, Run, Shared, sleep_or_wake};
-use crate::store::items::saving::{self, SourceRow};
+use crate::store::items::saving::SourceRow;
 use crate::view::ComponentRef;
-use crate::{BatchFate, Error, Fault, Fetch, ItemRef, Known, guard, ids};
+use crate::{BatchFate, Fault, guard, ids};
 use drain::Debts;
+use fetching::{fetch, note_failure, unread};
 pub(crate) use ingest::ingest;
 
 pub(crate) async fn run(shared: &Shared, name: &str) {
@@ -99,36 +100,6 @@ async fn hint(plan: &SourcePlan, cursor: Option<&str>, hasty_hints: &mut u32) {
     }
 }
 
-async fn fetch(shared: &Shared, name: &str) -> Option<Fetched> {
-    let (plan, row, last_success, now) = shared.change_quietly(|core| {
-        let now = core.clock_time();
-        let source = core.sources.get_mut(name)?;
-        let row = source.row()?.clone();
-        source.begin_fetch(now.into());
-        core.loops.fetch_began(name, now.into());
-        Some((source.plan.clone(), row, source.report().last_success.map(Time::stamp), now))
-    })?;
-    let known = Committed { shared, uid: &row.uid };
-    let request =
-        Fetch { cursor: row.cursor.as_deref(), now, last_success, backfill: plan.backfill, known: &known };
-    let fetched = guard::fetch(&*plan.connector, request).await;
-    shared.change_quietly(|core| core.sources.get_mut(name).map(|source| source.end_fetch()));
-    match fetched {
-        Ok(mut batch) => {
-            // A program may print a secret that it was given.
-            if plan.connector.run_limit().is_some() {
-                let redactor = shared.look().redactor.clone();
-                batch.offers.iter_mut().for_each(|offer| redactor.content(&mut offer.content));
-            }
-            Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() })
-        }
-        Err(fault) => {
-            shared.change(|core| note_failure(core, name, fault, now.into()));
-            None
-        }
-    }
-}
-
 /// Saves a batch and drains it. True if it brought new debts.
 async fn save(shared: &Shared, plan: &SourcePlan, fetched: Fetched) -> bool {
     let name = &plan.name;
@@ -185,38 +156,4 @@ fn save_batch(core: &mut Core, plan: &SourcePlan, fetched: Fetched) -> Option<i6
     core.note_contact(&ComponentRef::source(name), None, fetched.at);
     core.loop_batch_saved(name, &fetched, first_debt.is_some());
     first_debt
-}
-
-fn note_failure(core: &mut Core, name: &str, fault: Fault, began: Time) {
-    let (fault, now) = (core.redactor.fault(fault), core.now());
-    let Some(source) = core.sources.get_mut(name) else { return };
-    source.note_failure(fault.clone(), now);
-    source.plan.note_fate(|| BatchFate::NotSaved);
-    core.review_aside(name);
-    core.note_contact(&ComponentRef::source(name), Some(&fault), began);
-}
-
-/// Answers a source's questions about its keys from the item store.
-struct Committed<'a> {
-    shared: &'a Shared,
-    uid: &'a str,
-}
-
-impl Known for Committed<'_> {
-    fn contains(&self, key: &str) -> Result<bool, Fault> {
-        let known = self
-            .shared
-            .look()
-            .items
-            .read(|db| saving::is_known(db, &ids::item(self.uid, key), &ids::alias(self.uid, key)));
-        known.map_err(unread)
-    }
-
-    fn each_located(&self, each: &mut dyn FnMut(ItemRef)) -> Result<(), Fault> {
-        self.shared.look().items.read(|db| saving::each_located(db, self.uid, each)).map_err(unread)
-    }
-}
-
-fn unread(error: Error) -> Fault {
-    Fault::passing("The saved items could not be read").with_detail(error)
 }

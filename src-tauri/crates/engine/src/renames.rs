@@ -13,7 +13,7 @@ pub(crate) struct Rename {
     pub kind: NameKind,
     pub old: String,
     pub new: String,
-    /// More than its name has changed, so it may be another rule.
+    /// It may be another one: more than its name has changed, or the old name left in an earlier save.
     pub is_guess: bool,
 }
 
@@ -97,12 +97,15 @@ impl<'a, T: PartialEq> Candidates<'a, T> {
         let is_alone =
             |(old, new): &&(&str, &str)| pairs.iter().filter(|it| it.0 == *old || it.1 == *new).count() == 1;
         let found: Vec<_> = pairs.iter().filter(is_alone).copied().collect();
+        let left_earlier =
+            |old: &str| self.left.iter().any(|(name, _, is_same_save)| *name == old && !is_same_save);
+        let renames = found
+            .iter()
+            .map(|&(old, new)| Rename { kind, old: old.into(), new: new.into(), is_guess: left_earlier(old) })
+            .collect();
         self.left.retain(|(name, ..)| found.iter().all(|(old, _)| old != name));
         self.new.retain(|(name, _)| found.iter().all(|(_, new)| new != name));
-        found
-            .into_iter()
-            .map(|(old, new)| Rename { kind, old: old.into(), new: new.into(), is_guess: false })
-            .collect()
+        renames
     }
 }
 

@@ -76,14 +76,22 @@ fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer], had_files: bo
     let fits = |rule: &Rule| {
         begins_with(rule, answers)
             && rule.definition.via.len() == answers.len()
-            && branch_to(rule, job, &subject).is_some()
+            && !matches!(branch_to(rule, job, &subject), Ok(None))
     };
     let rule = match rule_for(plan, job, fits) {
         Ok(rule) => rule,
         Err(why) => return Made::Unchanged(not_made(why)),
     };
-    let Some(branch) = branch_to(&rule, job, &subject) else {
-        return Made::Unchanged(not_made(format!("the rule no longer sends to {}", job.destination)));
+    let branch = match branch_to(&rule, job, &subject) {
+        Ok(Some(branch)) => branch,
+        Ok(None) => {
+            return Made::Unchanged(not_made(format!("the rule no longer sends to {}", job.destination)));
+        }
+        Err(error) => {
+            let fault =
+                Fault::setup("A branch's condition fails on the item", "Mend its `when`, then retry.");
+            return Made::Failed(fault.with_detail(error));
+        }
     };
     let maker = JobMaker { plan, rule: &rule, subject: &subject };
     let make = |message: Rendered| {
@@ -111,7 +119,7 @@ fn not_made(error: String) -> Fault {
 }
 
 /// The branch that holds for the job today, provided that it sends to the job's destination.
-fn branch_to<'a>(rule: &'a Rule, job: &Job, subject: &Subject) -> Option<&'a Branch> {
+fn branch_to<'a>(rule: &'a Rule, job: &Job, subject: &Subject) -> Result<Option<&'a Branch>, String> {
     let holding = match rule.digest.is_some() && rule.definition.via.is_empty() {
         // Such a digest chose its branch by each of its items, so that choice stands while the condition does.
         true => {
@@ -120,9 +128,9 @@ fn branch_to<'a>(rule: &'a Rule, job: &Job, subject: &Subject) -> Option<&'a Bra
             rule.branch(job.branch)
                 .filter(|_| job.rule_copy.as_ref().and_then(when) == when(&rule.definition))
         }
-        false => rule.branch_for(subject).ok().flatten(),
+        false => rule.branch_for(subject)?,
     };
-    holding.filter(|branch| branch.to.contains(&job.destination))
+    Ok(holding.filter(|branch| branch.to.contains(&job.destination)))
 }
 
 /// The refusal of a message that must not be handed to its destination.

@@ -6,6 +6,7 @@ use crate::renames::{self, Rename};
 use crate::store::Commit;
 use crate::store::items::notices;
 use crate::store::queue::names;
+use crate::view::v2::NameKind;
 use crate::{Error, digest_edits};
 
 impl Core {
@@ -31,10 +32,14 @@ impl Core {
             renames::remember(db, &self.plan, now)?;
             digest_edits::follow(db, &self.plan, now)
         })?;
-        for Rename { old, new, .. } in all.iter().filter(|rename| rename.is_guess) {
+        for Rename { kind, old, new, .. } in all.iter().filter(|rename| rename.is_guess) {
+            let (noun, likeness) = match kind {
+                NameKind::Rule => ("rule", "sources and destinations"),
+                _ => ("destination", "settings"),
+            };
             let text = format!(
-                "The rule \"{new}\" has the sources and destinations of \"{old}\", which is gone, \
-                 so it has taken over that rule's history and unsent messages."
+                "The {noun} \"{new}\" has the {likeness} of \"{old}\", which is gone, \
+                 so it has taken over that {noun}'s history and unsent messages."
             );
             self.items.write(Commit::Unsynced, |db| notices::add(db, None, &text, false, now)).reported();
         }

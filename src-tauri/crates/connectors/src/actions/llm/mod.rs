@@ -1,3 +1,4 @@
+mod choices;
 mod completion;
 
 use std::sync::Arc;
@@ -16,9 +17,11 @@ use waybill_engine::{
 
 use crate::http::{self, Address, Caller, Failure, Reply};
 use crate::{Context, Preset, Secret, SettingError, Settings};
+use choices::Choices;
 
 const SERVICE: &str = "The model's server";
 const TOO_LONG: &str = "The message is too long for the model";
+const QUOTED_CHARACTERS: usize = 300;
 
 /// Ollama may take minutes to load a model, and gives up when the client leaves.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -40,6 +43,9 @@ pub struct LlmSettings {
     /// What to do with the message, such as "Summarise this in one sentence." It may use {{ title }}, {{ result }} and the like.
     #[schemars(title = "Prompt", extend("x-template" = true))]
     prompt: Option<String>,
+    /// The allowed answers, such as urgent and other. The result is exactly one of them.
+    #[schemars(title = "Choices")]
+    choices: Option<Vec<String>>,
 }
 
 impl Settings for LlmSettings {
@@ -57,6 +63,7 @@ impl Settings for LlmSettings {
             model: self.model,
             token: self.token,
             prompt: prompt.map_err(|error| SettingError::new("prompt", error))?,
+            choices: self.choices.map(Choices::new).transpose()?,
         }))
     }
 
@@ -85,17 +92,14 @@ struct Llm {
     model: String,
     token: Option<Secret>,
     prompt: Option<Template>,
+    choices: Option<Choices>,
 }
 
 impl Llm {
     async fn ask(&self, delivery: &Delivery, message: &Message) -> Result<Receipt, Failure> {
         let mut messages = Vec::new();
-        if let Some(prompt) = &self.prompt {
-            let prompt = prompt.render_message(&delivery.item, message).map_err(|error| {
-                let fault = Fault::setup("The prompt fails on this item", "Correct the prompt, then retry.");
-                Failure::Refused(Scope::Message, fault.with_detail(error))
-            })?;
-            messages.push(json!({ "role": "system", "content": prompt }));
+        if let Some(instructions) = self.instructions(delivery, message)? {
+            messages.push(json!({ "role": "system", "content": instructions }));
         }
         messages.push(json!({ "role": "user", "content": delivery.text }));
 
@@ -127,7 +131,32 @@ impl Llm {
         }
         let cut = if choice["finish_reason"] == "length" { " [cut short]" } else { "" };
         let id = completion["id"].as_str().unwrap_or("without an id");
-        Ok(Receipt { proof: format!("Completion {id}{cut}"), output: Some(format!("{answer}{cut}")) })
+        Ok(Receipt {
+            proof: format!("Completion {id}{cut}"),
+            output: Some(self.result(format!("{answer}{cut}"))?),
+        })
+    }
+
+    /// The prompt, followed by the choices.
+    fn instructions(&self, delivery: &Delivery, message: &Message) -> Result<Option<String>, Failure> {
+        let prompt = self.prompt.as_ref().map(|prompt| prompt.render_message(&delivery.item, message));
+        let prompt = prompt.transpose().map_err(|error| {
+            let fault = Fault::setup("The prompt fails on this item", "Correct the prompt, then retry.");
+            Failure::Refused(Scope::Message, fault.with_detail(error))
+        })?;
+        let parts = prompt.into_iter().chain(self.choices.as_ref().map(Choices::instruction));
+        Ok(parts.reduce(|prompt, choices| format!("{prompt}\n\n{choices}")))
+    }
+
+    fn result(&self, answer: String) -> Result<String, Failure> {
+        let Some(choices) = &self.choices else { return Ok(answer) };
+        choices.find(&answer).map(str::to_owned).ok_or_else(|| {
+            let remedy =
+                "Retry to ask again, or change the prompt or the model first. Or dismiss the message.";
+            let fault = Fault::setup("The model's answer is none of the choices", remedy);
+            let detail = format!("it answered: {answer:.QUOTED_CHARACTERS$}");
+            Failure::Refused(Scope::Message, fault.with_detail(detail))
+        })
     }
 
     async fn request(&self, method: Method, path: &[&str]) -> Result<RequestBuilder, Fault> {

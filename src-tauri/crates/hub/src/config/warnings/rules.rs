@@ -1,5 +1,8 @@
 //! Rules that ask of a destination what it cannot do.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, Value};
 use waybill_engine::{Attach, Destination, RuleDefinition, Source};
 
@@ -10,6 +13,8 @@ use crate::config::{Component, Config, ConfigError};
 struct Route<'a> {
     /// The path of its table in the file.
     table: Vec<String>,
+    /// A branch's own condition.
+    when: Option<&'a str>,
     to: &'a [String],
     /// Its own `attach`, or else its rule's, unless that is there for a step.
     attach: Option<&'a Attach>,
@@ -20,6 +25,13 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
     for (index, rule) in config.rules.iter().enumerate() {
         for route in routes(index, rule, config) {
             let table: Vec<_> = route.table.iter().map(String::as_str).collect();
+            for (step, answer) in impossible_answers(route.when, rule, config) {
+                let message = format!(
+                    "in \"{}\", the result is never \"{answer}\", which is not among the `choices` of \"{step}\"",
+                    rule.name
+                );
+                found.push(warning(&table, "when", message));
+            }
             for destination in route.to.iter().filter_map(|name| config.destination(name)) {
                 let subject = format!("in \"{}\", \"{}\"", rule.name, destination.name);
                 for source in config.sources_of(rule) {
@@ -48,14 +60,31 @@ fn routes<'a>(index: usize, rule: &'a RuleDefinition, config: &Config) -> Vec<Ro
     let of_rule = rule.attach.as_ref().filter(|_| !step_reads_files);
     let table = vec!["rules".to_owned(), index.to_string()];
     if rule.then.is_empty() {
-        return vec![Route { table, to: &rule.to, attach: of_rule }];
+        return vec![Route { table, when: None, to: &rule.to, attach: of_rule }];
     }
     let branches = rule.then.iter().enumerate().map(|(position, branch)| Route {
         table: [table.as_slice(), &["then".to_owned(), position.to_string()]].concat(),
+        when: branch.when.as_deref(),
         to: &branch.to,
         attach: branch.attach.as_ref().or(of_rule),
     });
     branches.collect()
+}
+
+/// The texts that a condition compares `result` with, and that the last step's `choices` rule out.
+fn impossible_answers<'a>(
+    when: Option<&'a str>,
+    rule: &RuleDefinition,
+    config: &'a Config,
+) -> Vec<(&'a str, &'a str)> {
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?:^|[\s(])result\s*[=!]=\s*(?:'([^'\\]*)'|"([^"\\]*)")"#).expect("a valid pattern")
+    });
+    let step = rule.via.last().and_then(|name| config.destination(name));
+    let Some(step) = step.filter(|step| step.settings.contains_key("choices")) else { return Vec::new() };
+    let compared = COMPARISON.captures_iter(when.unwrap_or_default()).map(|found| found.extract::<1>().1[0]);
+    let impossible = compared.filter(|answer| step.list("choices").all(|choice| choice != *answer));
+    impossible.map(|answer| (step.name.as_str(), answer)).collect()
 }
 
 /// A `mailbox` files the whole mail, so `attach` makes no difference to it.
@@ -74,8 +103,8 @@ fn mismatch(source: &Component<dyn Source>, destination: &Component<dyn Destinat
             let overlap = read.ends_with(&saved) || saved.ends_with(&read);
             (!overlap).then(|| format!("no file's name ends in both {read} and {saved}"))
         }
-        (_, "folder") => {
-            Some("a folder destination saves only the files of an imap or folder source".to_owned())
+        (other, "folder") if source.connector.payload_limit().is_none() => {
+            Some(format!("a folder destination saves files, and the items of a {other} source have none"))
         }
         _ => None,
     }

@@ -1,5 +1,7 @@
 //! Rules that ask of a destination what it cannot do.
 
+mod replies;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -16,12 +18,13 @@ struct Route<'a> {
     /// A branch's own condition.
     when: Option<&'a str>,
     to: &'a [String],
+    approve: Option<bool>,
     /// Its own `attach`, or else its rule's, unless that is there for a step.
     attach: Option<&'a Attach>,
 }
 
 pub fn warnings(config: &Config) -> Vec<ConfigError> {
-    let mut found = Vec::new();
+    let mut found = replies::unused_keys(config);
     for (index, rule) in config.rules.iter().enumerate() {
         for route in routes(index, rule, config) {
             let table: Vec<_> = route.table.iter().map(String::as_str).collect();
@@ -39,6 +42,9 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
                         let message =
                             format!("{subject} can never take an item of \"{}\": {why}", source.name);
                         found.push(warning(&table, "to", message));
+                    }
+                    if let Some(flaw) = replies::flaw(source, destination, route.approve == Some(true)) {
+                        found.push(warning(&table, "to", format!("{subject} {flaw}")));
                     }
                 }
                 if leaves_files_out(route.attach, destination) {
@@ -60,12 +66,13 @@ fn routes<'a>(index: usize, rule: &'a RuleDefinition, config: &Config) -> Vec<Ro
     let of_rule = rule.attach.as_ref().filter(|_| !step_reads_files);
     let table = vec!["rules".to_owned(), index.to_string()];
     if rule.then.is_empty() {
-        return vec![Route { table, when: None, to: &rule.to, attach: of_rule }];
+        return vec![Route { table, when: None, to: &rule.to, approve: rule.approve, attach: of_rule }];
     }
     let branches = rule.then.iter().enumerate().map(|(position, branch)| Route {
         table: [table.as_slice(), &["then".to_owned(), position.to_string()]].concat(),
         when: branch.when.as_deref(),
         to: &branch.to,
+        approve: branch.approve.or(rule.approve),
         attach: branch.attach.as_ref().or(of_rule),
     });
     branches.collect()

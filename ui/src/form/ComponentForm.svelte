@@ -12,7 +12,8 @@
   import Conflict from './Conflict.svelte';
   import Fields from './Fields.svelte';
   import Labelled from './Labelled.svelte';
-  import { fieldsOf, firstMissing, withPlainSecrets, type Schema, type Values } from './schema';
+  import { fieldsOf, firstMissing, type Schema, type Values } from './schema';
+  import { firstBlankSecret, withBlankSecrets, withPlainSecrets } from './secrets';
 
   interface Props {
     kind: ComponentKind;
@@ -52,7 +53,7 @@
 
   function choose(next: CatalogPreset | undefined) {
     const own = Object.entries(settings).filter(([key]) => !(key in (preset?.settings ?? {})));
-    replace({ ...Object.fromEntries(own), ...next?.settings });
+    replace({ ...Object.fromEntries(own), ...withBlankSecrets(fields, next?.settings ?? {}) });
     preset = next;
   }
 
@@ -61,6 +62,8 @@
     if (!saved && configured(hub.configuration, component)) throw new Refusal('invalid', 'That name is taken', 'name');
     const missing = firstMissing(fields, settings);
     if (missing) throw new Refusal('invalid', `Fill in “${missing.label}”`, missing.key);
+    const blank = firstBlankSecret(fields, settings);
+    if (blank !== undefined) throw new Refusal('invalid', `Type the secret for “${blank}”`, blank);
   }
 
   async function test() {
@@ -129,7 +132,7 @@
       <Failure error={task.error}>
         <p>You can keep the secret in the configuration file instead, unencrypted.</p>
         <Button {task} run={save}>Try the keyring again</Button>
-        <Button {task} run={() => save(withPlainSecrets(settings))}>Keep it in the file</Button>
+        <Button {task} run={() => save(withPlainSecrets(fields, settings))}>Keep it in the file</Button>
       </Failure>
     {:else}
       <Conflict {task} {reload} {overwrite} />

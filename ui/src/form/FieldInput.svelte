@@ -2,11 +2,13 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import Fields from './Fields.svelte';
+  import JsonInput from './JsonInput.svelte';
   import Labelled from './Labelled.svelte';
   import MapInput from './MapInput.svelte';
   import { isTable, type Field } from './schema';
   import SecretInput from './SecretInput.svelte';
   import Switch from './Switch.svelte';
+  import TextOrSecretInput from './TextOrSecretInput.svelte';
 
   let { field, value = $bindable(), wrong }: { field: Field; value: unknown; wrong?: string } = $props();
 
@@ -64,8 +66,12 @@
     {#snippet children(ties)}
       {#if control.type === 'secret'}
         <SecretInput {label} {ties} bind:value />
+      {:else if control.type === 'text-or-secret'}
+        <TextOrSecretInput {label} {ties} bind:value />
+      {:else if control.type === 'json'}
+        <JsonInput {label} {ties} bind:value />
       {:else if control.type === 'map'}
-        <MapInput {label} id={ties.id} secret={control.secret} bind:value />
+        <MapInput {label} id={ties.id} values={control.values} bind:value />
       {:else if control.type === 'choice'}
         <select
           {...ties}

@@ -3,15 +3,16 @@
   import RemoveButton from '../parts/RemoveButton.svelte';
   import { isTable } from './schema';
   import SecretInput from './SecretInput.svelte';
+  import TextOrSecretInput from './TextOrSecretInput.svelte';
 
   interface Props {
     id: string;
     label: string;
-    secret: boolean;
+    values: 'text' | 'secret' | 'text-or-secret';
     value: unknown;
   }
 
-  let { id, label, secret, value = $bindable() }: Props = $props();
+  let { id, label, values, value = $bindable() }: Props = $props();
 
   const rows = $state(
     untrack(() => Object.entries(isTable(value) ? value : {}).map(([name, content]) => ({ name, content }))),
@@ -33,7 +34,11 @@
   {#each rows as row, index (row)}
     <div class="row">
       <input class="grow" aria-label="{label}: name" placeholder="Name" spellcheck="false" bind:value={row.name} />
-      {#if secret}<SecretInput label="{label}: value" bind:value={row.content} />
+      {#if values === 'secret'}<SecretInput label="{label}: value" bind:value={row.content} />
+      {:else if values === 'text-or-secret'}<TextOrSecretInput
+          label="{label}: value"
+          bind:value={() => row.content, (content) => ((row.content = content), commit())}
+        />
       {:else}<input
           class="grow"
           aria-label="{label}: value"

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fieldsOf, firstMissing, withPlainSecrets, withValue, type Schema } from './schema';
+import { fieldsOf, firstMissing, withValue, type Schema } from './schema';
 
 const controlOf = (property: Schema) => fieldsOf({ properties: { key: property } })[0]?.control;
 
@@ -12,6 +12,8 @@ test.each<[Schema, string]>([
   [{ type: ['array', 'null'] }, 'list'],
   [{ anyOf: [{ type: 'string' }, { type: 'array' }] }, 'list'],
   [{ anyOf: [{ type: 'string' }, { type: 'integer' }] }, 'text'],
+  [{ type: 'string', format: 'text-or-secret' }, 'text-or-secret'],
+  [{ format: 'json' }, 'json'],
   [{}, 'text'],
 ])('%j is edited as %s', (property, type) => {
   expect(controlOf(property)).toEqual({ type });
@@ -29,11 +31,11 @@ test('both spellings of an enum become choices, without null', () => {
 test('a map knows whether its values are secrets', () => {
   expect(controlOf({ type: 'object', additionalProperties: { type: 'string' } })).toEqual({
     type: 'map',
-    secret: false,
+    values: 'text',
   });
   expect(controlOf({ type: 'object', additionalProperties: { format: 'secret' } })).toEqual({
     type: 'map',
-    secret: true,
+    values: 'secret',
   });
 });
 
@@ -62,9 +64,4 @@ test('an optional group requires its keys only once it is used', () => {
 
 test('clearing a field removes its key and keeps false, zero and an empty list', () => {
   expect(withValue({ a: 1, b: false, c: 0, d: [] }, 'a', undefined)).toStrictEqual({ b: false, c: 0, d: [] });
-});
-
-test('only newly typed secrets become plain', () => {
-  const values = { token: { new: 'a' }, old: { hidden: true }, headers: { Key: { new: 'b' } }, to: ['x'] };
-  expect(withPlainSecrets(values)).toEqual({ token: 'a', old: { hidden: true }, headers: { Key: 'b' }, to: ['x'] });
 });

@@ -27,9 +27,9 @@ export interface Choice {
 }
 
 export type Control =
-  | { type: 'text' | 'multiline' | 'secret' | 'duration' | 'number' | 'switch' | 'list' }
+  | { type: 'text' | 'multiline' | 'secret' | 'text-or-secret' | 'json' | 'duration' | 'number' | 'switch' | 'list' }
   | { type: 'choice'; choices: Choice[] }
-  | { type: 'map'; secret: boolean }
+  | { type: 'map'; values: 'text' | 'secret' | 'text-or-secret' }
   | { type: 'group'; fields: Field[] };
 
 export interface Field {
@@ -76,10 +76,11 @@ function control(schema: Schema): Control {
   const shape = all[0] ?? {};
   const format = shape.format ?? schema.format;
   if (format === 'secret' || format === 'duration' || format === 'multiline') return { type: format };
+  if (format === 'text-or-secret' || format === 'json') return { type: format };
   if (shape.properties) return { type: 'group', fields: fieldsOf(shape) };
   if (hasType(shape, 'object')) {
-    const values = shape.additionalProperties;
-    return { type: 'map', secret: typeof values === 'object' && values.format === 'secret' };
+    const inner = typeof shape.additionalProperties === 'object' ? shape.additionalProperties.format : undefined;
+    return { type: 'map', values: inner === 'secret' || inner === 'text-or-secret' ? inner : 'text' };
   }
   if (hasType(shape, 'boolean')) return { type: 'switch' };
   return { type: hasType(shape, 'integer') || hasType(shape, 'number') ? 'number' : 'text' };
@@ -112,10 +113,4 @@ export function firstMissing(fields: Field[], values: Values): { key: string; la
 /** A copy with that key set, or without it when the value is `undefined`. */
 export function withValue(values: Values, key: string, value: unknown): Values {
   return Object.fromEntries(Object.entries({ ...values, [key]: value }).filter(([, each]) => each !== undefined));
-}
-
-/** Turns each newly typed secret into a plain string, for a person who has no keyring and chose the file. */
-export function withPlainSecrets(values: Values): Values {
-  const plain = (value: unknown) => (isTable(value) ? (value.new ?? withPlainSecrets(value)) : value);
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, plain(value)]));
 }

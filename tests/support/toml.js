@@ -1,7 +1,9 @@
 // Short forms for the configurations of tests.
 
-const value = (each) =>
-  typeof each === 'object' && !Array.isArray(each) ? `{ ${pairs(each).join(', ')} }` : JSON.stringify(each);
+function value(each) {
+  if (Array.isArray(each)) return `[${each.map(value).join(',')}]`;
+  return typeof each === 'object' ? `{ ${pairs(each).join(', ')} }` : JSON.stringify(each);
+}
 const pairs = (keys) => Object.entries(keys).map(([key, each]) => `${key} = ${value(each)}`);
 const table = (head, keys) => `${head}\n${typeof keys === 'string' ? keys : pairs(keys).join('\n')}\n\n`;
 

@@ -104,12 +104,16 @@ impl JobMaker<'_> {
             recipient,
             branch: branch.number,
             needs_approval: branch.approve,
-            handling: if self.rule.digest.is_some() {
-                Handling::None
-            } else {
-                self.plan.handling(destination)
-            },
+            handling: self.handling_of_message(destination),
             ..self.job(destination, message)
+        }
+    }
+
+    fn handling_of_message(&self, destination: &str) -> Handling {
+        match self.plan.destinations.get(destination) {
+            _ if self.rule.digest.is_some() => Handling::None,
+            Some(known) if known.connector.only_copies() => Handling::Reads,
+            _ => self.plan.handling(destination),
         }
     }
 
@@ -153,7 +157,8 @@ pub(crate) fn next_digest(rule: &Rule, now: Time) -> Time {
 
 /// Folders with different patterns sort an item between them, which is no failure of the others.
 pub(crate) fn sort_between_folders(plan: &Plan, item: &Item, jobs: &mut Vec<NewJob>) {
-    let saves = |job: &NewJob| job.handling == Handling::Saves;
+    let saves =
+        |job: &NewJob| job.handling != Handling::None && plan.handling(&job.destination) == Handling::Saves;
     let takes = |job: &NewJob| {
         plan.destinations.get(&job.destination).is_some_and(|known| known.connector.takes(item))
     };

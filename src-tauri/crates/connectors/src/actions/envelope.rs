@@ -6,19 +6,19 @@ use waybill_engine::{Delivery, Message, MessageFile};
 /// Writing more text than this as JSON would hold up other deliveries.
 const LARGE_TEXT: usize = 256 << 10;
 
-/// Calls [`for_webhook`] or [`for_command`], on another thread for a large text or a digest's items.
-pub async fn write(
-    form: fn(&Delivery, &Message) -> Vec<u8>,
+/// Calls `form`, such as [`for_webhook`], on another thread for a large text or a digest's items.
+pub async fn write<T: Send + 'static>(
+    form: impl Fn(&Delivery, &Message) -> T + Clone + Send + 'static,
     delivery: &Delivery,
     message: &Message,
-) -> Vec<u8> {
+) -> T {
     let content = &delivery.item.content;
     let text_bytes = delivery.text.len() + content.text.as_ref().map_or(0, String::len);
     if text_bytes < LARGE_TEXT && !content.fields.contains_key("items") {
         return form(delivery, message);
     }
-    let copies = (delivery.clone(), message.clone());
-    let written = tokio::task::spawn_blocking(move || form(&copies.0, &copies.1)).await;
+    let copies = (form.clone(), delivery.clone(), message.clone());
+    let written = tokio::task::spawn_blocking(move || copies.0(&copies.1, &copies.2)).await;
     // If that thread panicked, so does this one, where the engine records it.
     written.unwrap_or_else(|_| form(delivery, message))
 }

@@ -1,10 +1,12 @@
-//! Destinations that do work: webhooks, commands, models, files and folders.
+//! Destinations that do work: webhooks, APIs, commands, models, files and folders.
 
+mod api;
 pub(crate) mod command;
 mod disk;
 mod envelope;
 mod file;
 mod folder;
+mod headers;
 mod llm;
 mod webhook;
 
@@ -14,6 +16,7 @@ use crate::Kind;
 
 pub(crate) const DESTINATIONS: &[Kind<dyn Destination>] = &[
     Kind::of::<webhook::WebhookSettings>(),
+    Kind::of::<api::HttpSettings>(),
     Kind::of::<command::CommandSettings>(),
     Kind::of::<llm::LlmSettings>(),
     Kind::of::<file::FileSettings>(),

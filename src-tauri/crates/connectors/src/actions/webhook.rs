@@ -16,7 +16,7 @@ use waybill_engine::{
     Scope,
 };
 
-use super::envelope;
+use super::{envelope, headers};
 use crate::http::{self, Caller, Failure, Reply};
 use crate::{Context, Secret, SettingError, Settings};
 
@@ -25,15 +25,8 @@ const SERVICE: &str = "The webhook";
 /// Starts a signing secret whose key is written in base64.
 const ENCODED: &str = "whsec_";
 
-/// Headers that frame the request or carry its identity.
-const RESERVED: [&str; 6] = [
-    "content-length",
-    "transfer-encoding",
-    "idempotency-key",
-    "webhook-id",
-    "webhook-timestamp",
-    "webhook-signature",
-];
+/// Headers that carry the request's identity.
+const RESERVED: [&str; 4] = ["idempotency-key", "webhook-id", "webhook-timestamp", "webhook-signature"];
 
 /// Posts each message and its item as JSON.
 #[derive(Deserialize, JsonSchema)]
@@ -67,23 +60,11 @@ impl Settings for WebhookSettings {
 }
 
 fn header((name, value): (String, Secret)) -> Result<(HeaderName, Secret), SettingError> {
-    let error = |message: String| SettingError::new(&format!("headers.{name}"), message);
-    let parsed =
-        HeaderName::try_from(&name).map_err(|_| error(format!("\"{name}\" is not a header name")))?;
-    if RESERVED.contains(&parsed.as_str()) {
-        return Err(error(format!("Waybill sets the {name} header itself")));
-    }
+    let parsed = headers::name(&name, &RESERVED)?;
     if let Secret::Plain(text) = &value {
-        header_value(&parsed, text.trim()).map_err(|fault| error(fault.cause))?;
+        headers::check_written(&name, &parsed, text)?;
     }
     Ok((parsed, value))
-}
-
-fn header_value(name: &HeaderName, text: &str) -> Result<HeaderValue, Fault> {
-    HeaderValue::try_from(text).map_err(|_| {
-        let cause = format!("The {name} header holds a line break or another control character");
-        Fault::setup(cause, "Store its value again, then retry.")
-    })
 }
 
 struct Webhook {
@@ -117,7 +98,7 @@ impl Webhook {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, secret) in &self.headers {
             let value = self.caller.reveal_header(name.as_str(), secret).await?;
-            headers.insert(name, header_value(name, &value).map_err(unusable)?);
+            headers.insert(name, headers::value(name, &value).map_err(unusable)?);
         }
         Ok(headers)
     }

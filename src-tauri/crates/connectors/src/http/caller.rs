@@ -130,11 +130,30 @@ impl Caller {
         Ok(value.trim().to_owned())
     }
 
+    /// Also has it blanked as JSON and a form spell it, since an error page may repeat the body.
+    pub async fn reveal_for_body(&self, secret: &Secret) -> Result<String, Fault> {
+        let value = self.reveal(secret).await?;
+        let quoted = serde_json::Value::from(value.as_str()).to_string();
+        self.secrets.conceal(&quoted[1..quoted.len() - 1]);
+        self.secrets.conceal(&url::form_urlencoded::byte_serialize(value.as_bytes()).collect::<String>());
+        Ok(value)
+    }
+
+    /// For a header that is no secret as a whole. `name` is in lower case.
+    pub fn conceal_in_header(&self, name: &str, text: &str) {
+        self.conceal(secrecy::of_header(name, text));
+    }
+
+    /// For an address that is no secret as a whole.
+    pub fn conceal_in_url(&self, url: &Url) {
+        self.conceal(secrecy::of_url(url));
+    }
+
     /// A value that is written out in the configuration is a secret only if it or its header looks like one.
     pub async fn reveal_header(&self, name: &str, value: &Secret) -> Result<String, Fault> {
         match value {
             Secret::Plain(text) if !secrecy::names_a_credential(name) => {
-                self.conceal(secrecy::of_header(name, text));
+                self.conceal_in_header(name, text);
                 Ok(text.trim().to_owned())
             }
             _ => self.reveal(value).await,
@@ -153,7 +172,7 @@ impl Caller {
             let fault = Fault::setup("The stored address cannot be used", "Store the whole address again.");
             Failure::Refused(Scope::Destination, fault.with_detail(error))
         })?;
-        self.conceal(secrecy::of_url(&url));
+        self.conceal_in_url(&url);
         if matches!(secret, Secret::Plain(_)) {
             self.written_url.get_or_init(|| (secret.clone(), url.clone()));
         }

@@ -23,7 +23,7 @@ pub use failure::{Failure, outcome};
 pub use open_files::socket_share;
 pub use reply::{Reply, seconds};
 pub use secrecy::{holds_secret, is_written_secret};
-pub use upload::{Placement, upload};
+pub use upload::{Placement, upload, upload_form};
 
 /// Applies when a destination has no `timeout`.
 pub const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);

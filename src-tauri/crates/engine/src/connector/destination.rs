@@ -79,6 +79,11 @@ pub trait Destination: Access {
         self.send_copy(delivery).await
     }
 
+    /// True if a [`Handling::Saves`] destination never moves the item's file. One that does then waits for it.
+    fn only_copies(&self) -> bool {
+        false
+    }
+
     /// False if a [`Handling::Saves`] destination would save none of the item's files. It then gets no
     /// job, provided that another such destination takes the item.
     fn takes(&self, _item: &Item) -> bool {

@@ -23,12 +23,15 @@ pub(crate) struct Vocabulary {
     pub items: bool,
     /// It is in a destination's settings, so it has `message`, and any steps may have run before.
     pub message: bool,
+    /// It names one file, so it has `file`.
+    pub file: bool,
 }
 
 impl Vocabulary {
     pub(super) fn variables(&self) -> Vec<&'static str> {
         let answers = ANSWER_VARIABLES.into_iter().filter(|_| self.has_answers());
-        let others = [self.items.then_some("items"), self.message.then_some("message")];
+        let others =
+            [self.items.then_some("items"), self.message.then_some("message"), self.file.then_some("file")];
         ITEM_VARIABLES.into_iter().chain(answers).chain(others.into_iter().flatten()).collect()
     }
 
@@ -78,7 +81,7 @@ pub(super) fn lint(
     Ok(())
 }
 
-fn expect(name: &str, known: &[&str], what: &str) -> Result<(), String> {
+pub(super) fn expect(name: &str, known: &[&str], what: &str) -> Result<(), String> {
     match known {
         _ if known.contains(&name) => Ok(()),
         [] => Err(format!("`{name}` is not {what}, which has none")),
@@ -152,6 +155,7 @@ fn check_attribute(before: &[Token], owner: &str, name: &str, vocabulary: &Vocab
         ("message", None, _) if vocabulary.message => {
             expect(name, &["text", "title", "html"], "a part of the message")
         }
+        ("file", None, _) if vocabulary.file => expect(name, &["name", "stem"], "a part of the file's name"),
         (_, Some("items"), _) => expect(name, &ITEM_VARIABLES, "a field of the item"),
         (_, Some("attachments"), _) => expect(name, &ATTACHMENT, "a field of an attachment"),
         (_, None, _) if owner != "fields" && ITEM_VARIABLES.contains(&owner) => {

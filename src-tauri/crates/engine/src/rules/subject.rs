@@ -21,6 +21,8 @@ pub(crate) struct Subject<'a> {
     answers: &'a [Answer],
     /// Only for the templates in a destination's settings.
     message: Option<&'a Message>,
+    /// A file's name and its stem, only for the template that renames it.
+    file: Option<(&'a str, &'a str)>,
     /// In the order of [`ITEM_VARIABLES`].
     variables: [OnceLock<Value>; ITEM_VARIABLES.len()],
     digest_items: OnceLock<Value>,
@@ -46,6 +48,7 @@ impl<'a> Subject<'a> {
             item,
             answers,
             message: None,
+            file: None,
             variables: Default::default(),
             digest_items: OnceLock::new(),
             text_cache: Value::from_object(TextCache::default()),
@@ -54,6 +57,10 @@ impl<'a> Subject<'a> {
 
     pub(super) fn with_message(item: &'a Item, message: &'a Message) -> Self {
         Self { message: Some(message), ..Self::after(item, &message.answers) }
+    }
+
+    pub(super) fn with_file(self, name: &'a str, stem: &'a str) -> Self {
+        Self { file: Some((name, stem)), ..self }
     }
 
     pub fn item(&self) -> &'a Item {
@@ -79,6 +86,9 @@ impl<'a> Subject<'a> {
             "result" => answer(self.last_answer().unwrap_or_default()),
             "results" => Value::from_pairs(self.answers.iter().map(|one| (&one.step, answer(&one.text)))),
             "message" => self.message.map_or(Value::UNDEFINED, message_variable),
+            "file" => self.file.map_or(Value::UNDEFINED, |(name, stem)| {
+                Value::from_pairs([("name", Value::from(name)), ("stem", Value::from(stem))])
+            }),
             "items" => self.digest_items.get_or_init(|| digest_items(self.item)).clone(),
             _ => match ITEM_VARIABLES.iter().position(|known| *known == name) {
                 Some(slot) => self.variables[slot].get_or_init(|| item_variable(self.item, name)).clone(),

@@ -109,6 +109,12 @@ impl Template {
         escaping
     }
 
+    /// The same template, in which the filter `name` changes nothing.
+    pub fn ignoring_filter(mut self, name: &'static str) -> Self {
+        self.env.add_filter(name, |value: minijinja::Value| value);
+        self
+    }
+
     pub(super) fn uses_answers(&self) -> bool {
         self.variables.iter().any(|variable| ANSWER_VARIABLES.contains(variable))
     }
@@ -143,7 +149,7 @@ fn named_in(env: &Environment, source: &str, mut variables: Vec<&'static str>) -
     variables
 }
 
-fn environment(zone: &Option<TimeZone>) -> Environment<'static> {
+pub(super) fn environment(zone: &Option<TimeZone>) -> Environment<'static> {
     let mut env = Environment::new();
     env.set_fuel(Some(FUEL));
     env.set_recursion_limit(100);
@@ -184,7 +190,7 @@ fn too_long() -> String {
     format!("its text is longer than {} MB", MAX_OUTPUT >> 20)
 }
 
-fn explain(error: minijinja::Error) -> String {
+pub(super) fn explain(error: minijinja::Error) -> String {
     let place = error.template_source().zip(error.range()).and_then(|(source, range)| source.get(range));
     let what = match (error.kind(), error.detail()) {
         (ErrorKind::OutOfFuel, _) => return too_many_steps(),

@@ -1,4 +1,4 @@
-//! The secrets in a table that the window sends back.
+//! The secrets and numbers in a table that the window sends back.
 
 use serde_json::{Map, Value, json};
 use waybill_connectors::{destinations, sources};
@@ -28,6 +28,9 @@ pub fn resolve(
     };
     // An unknown type is reported when the table is loaded.
     let Some(schema) = schema else { return Ok(()) };
+    for (key, drafted) in &mut draft.settings {
+        restore_numbers(drafted, saved.and_then(|saved| saved.get(key)).unwrap_or(&Value::Null));
+    }
     let mut lost = None;
     schema::each_secret(schema().as_value(), &mut draft.settings, &mut |path, value| {
         if let Some(typed) = value["new"].as_str() {
@@ -49,5 +52,21 @@ pub fn resolve(
 
 fn lookup<'a>(table: &'a Map<String, Value>, path: &[&str]) -> Option<&'a Value> {
     let (first, rest) = path.split_first()?;
-    rest.iter().try_fold(table.get(*first)?, |value, key| value.get(key))
+    rest.iter().try_fold(table.get(*first)?, |value, step| child(value, step))
+}
+
+fn child<'a>(value: &'a Value, step: &str) -> Option<&'a Value> {
+    value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?))
+}
+
+/// The window has one kind of number, so it sends 2.0 back as 2, and a long id with other last digits.
+fn restore_numbers(drafted: &mut Value, saved: &Value) {
+    match drafted {
+        Value::Number(number) if number.as_f64() == saved.as_f64() => *drafted = saved.clone(),
+        Value::Object(table) => table.iter_mut().for_each(|(key, inner)| restore_numbers(inner, &saved[key])),
+        Value::Array(list) => {
+            list.iter_mut().enumerate().for_each(|(at, inner)| restore_numbers(inner, &saved[at]))
+        }
+        _ => {}
+    }
 }

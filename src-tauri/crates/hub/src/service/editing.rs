@@ -216,6 +216,7 @@ fn free_entry(usual: String, owner: &ComponentRef, config: &Config) -> String {
 
 fn names_entry(value: &Value, entry: &str) -> bool {
     value["keyring"] == entry
+        || value.as_array().is_some_and(|list| list.iter().any(|inner| names_entry(inner, entry)))
         || value.as_object().is_some_and(|table| table.values().any(|inner| names_entry(inner, entry)))
 }
 

@@ -1,60 +1,24 @@
+mod naming;
+mod settings;
 mod writer;
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf, is_separator};
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use waybill_engine::{
     Access, Attached, Attachment, Checked, Delivery, Destination, DestinationProfile, Fault, Handling, Item,
-    Message, MessageFile, NoPayload, OnDoubt, Outcome, Payload, Receipt, Scope, Template,
+    Message, NoPayload, OnDoubt, Outcome, Payload, Receipt, Scope, Template,
 };
 
+use self::naming::Naming;
+pub use self::settings::FolderSettings;
 use self::writer::{FolderWriter, Original};
 use super::disk;
 use crate::pattern::Pattern;
-use crate::{Context, PathWorker, SettingError, Settings, file_name, outgoing, template_text};
-
-/// Saves a message's files or a mail's attachments, or moves the file that set off the rule. It never overwrites.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(title = "Folder")]
-pub struct FolderSettings {
-    /// It may depend on the item, as in ~/Invoices/{{ time | date('%Y') }}.
-    #[schemars(title = "Folder", extend("x-template" = true))]
-    path: String,
-    /// Only names that match, in any letter case, such as *.pdf. By default, all.
-    #[schemars(title = "File names")]
-    glob: Option<String>,
-}
-
-impl Settings for FolderSettings {
-    type Connector = dyn Destination;
-    const TYPE: &'static str = "folder";
-
-    fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
-        if self.path.trim().is_empty() {
-            return Err(SettingError::new("path", "name a folder"));
-        }
-        let first_tag = template_text::first_tag(&self.path).into_iter().chain(self.path.find("{#")).min();
-        let fixed = first_tag
-            .map_or(self.path.len(), |tag| self.path[..tag].rfind(is_separator).map_or(0, |at| at + 1));
-        let (base, rest) = self.path.split_at(fixed);
-        Ok(Arc::new(Folder {
-            base: context.path(base),
-            worker: PathWorker::new(&context.path(base)),
-            rest: (Template::compile_for_message(rest).map(|rest| rest.escaping(file_name::defuse)))
-                .map_err(|error| SettingError::new("path", error))?,
-            written: context.path(&self.path),
-            glob: Pattern::new(self.glob.as_deref().unwrap_or("*"))?,
-            timeout: context.timeout.unwrap_or(disk::TIMEOUT),
-        }))
-    }
-}
+use crate::{PathWorker, file_name, outgoing};
 
 struct Folder {
     /// The folders before the template's first tag. Nothing is written outside.
@@ -62,8 +26,18 @@ struct Folder {
     rest: Template,
     written: PathBuf,
     glob: Pattern,
+    naming: Option<Naming>,
+    original: Original,
     worker: PathWorker,
     timeout: Duration,
+}
+
+/// One attempt's item and message, and where its files go.
+struct Filing<'a> {
+    writer: FolderWriter,
+    delivery: &'a Delivery,
+    message: &'a Message,
+    original: Original,
 }
 
 impl Folder {
@@ -73,95 +47,103 @@ impl Folder {
         Ok(names.fold(self.base.clone(), |path, name| path.join(name)))
     }
 
+    fn name_for(&self, filing: &Filing, old: String) -> Result<String, Outcome> {
+        let Some(naming) = &self.naming else { return Ok(old) };
+        naming
+            .apply(&old, &filing.delivery.item, filing.message)
+            .map_err(|error| fails_on_item("name", error))
+    }
+
+    fn renamed<T>(&self, filing: &Filing, files: Vec<(String, T)>) -> Result<Vec<(String, T)>, Outcome> {
+        files.into_iter().map(|(old, content)| Ok((self.name_for(filing, old)?, content))).collect()
+    }
+
     async fn file(&self, delivery: &Delivery, message: &Message, original: Original) -> Outcome {
         let writer = match self.folder_for(&delivery.item, message) {
             Ok(folder) => FolderWriter { folder, job: delivery.id.clone() },
-            Err(error) => {
-                let fault =
-                    Fault::setup("The folder's path fails on this item", "Correct the path, then retry.");
-                return Outcome::Refused(Scope::Message, fault.with_detail(error));
-            }
+            Err(error) => return fails_on_item("path", error),
         };
-        if !message.files.is_empty() {
-            return self.file_message(writer, delivery, &message.files, original).await;
-        }
-        let Some(origin) = &delivery.origin else {
+        let filing = Filing { writer, delivery, message, original };
+        let filed = match message.files.is_empty() {
+            true => self.file_item(filing).await,
+            false => self.file_message(filing).await,
+        };
+        filed.map_or_else(|failure| failure, Outcome::Delivered)
+    }
+
+    async fn file_item(&self, filing: Filing<'_>) -> Result<Receipt, Outcome> {
+        let Some(origin) = &filing.delivery.origin else {
             let remedy = "If its source was removed, add it again and retry. Otherwise dismiss this.";
-            return refused("The message has no source to get files from", remedy);
+            return Err(refused("The message has no source to get files from", remedy));
         };
-        match origin.payload(&delivery.item).await {
-            Ok(Payload::Attachments(files)) => self.save(writer, files).await,
-            Ok(Payload::File(path)) => self.take(writer, path, original).await,
-            Ok(Payload::Gone) if delivery.repeat => self.already_saved(writer, &delivery.item).await,
-            Ok(Payload::Gone) => gone(),
-            Ok(Payload::Nothing) => refused(
+        match origin.payload(&filing.delivery.item).await {
+            Ok(Payload::Attachments(files)) => self.save(filing, files).await,
+            Ok(Payload::File(path)) => self.take(filing, path).await,
+            Ok(Payload::Gone) if filing.delivery.repeat => self.already_saved(filing).await,
+            Ok(Payload::Gone) => Err(gone()),
+            Ok(Payload::Nothing) => Err(refused(
                 "The item's source gives no files",
                 "Dismiss this, and send only mail, chat messages or files to a folder.",
-            ),
-            Err(NoPayload::TooLarge(fault)) => Outcome::Refused(Scope::Message, fault),
-            Err(NoPayload::SourceFailed(fault)) => Outcome::Later(fault),
+            )),
+            Err(NoPayload::TooLarge(fault)) => Err(Outcome::Refused(Scope::Message, fault)),
+            Err(NoPayload::SourceFailed(fault)) => Err(Outcome::Later(fault)),
         }
     }
 
     /// A watched file is moved, as it is without `attach`. Its copy stands in for it once it has left.
-    async fn file_message(
-        &self,
-        writer: FolderWriter,
-        delivery: &Delivery,
-        files: &[MessageFile],
-        original: Original,
-    ) -> Outcome {
+    async fn file_message(&self, filing: Filing<'_>) -> Result<Receipt, Outcome> {
+        let delivery = filing.delivery;
         let watched = delivery.origin.as_ref().filter(|origin| origin.source.profile().reads.is_some());
-        if let Some(origin) = watched {
-            match origin.source.payload(&origin.item).await {
-                Ok(Payload::File(path)) => return self.take(writer, path, original).await,
-                Ok(_) => {}
-                Err(fault) => return Outcome::Later(fault),
-            }
+        if let Some(origin) = watched
+            && let Payload::File(path) = origin.source.payload(&origin.item).await.map_err(Outcome::Later)?
+        {
+            return self.take(filing, path).await;
         }
-        let named = files.iter().map(|file| (outgoing::name(file), file.path.clone()));
+        let named = filing.message.files.iter().map(|file| (outgoing::name(file), file.path.clone()));
         let (wanted, others): (Vec<_>, Vec<_>) = named.partition(|(name, _)| self.glob.matches(name));
         if wanted.is_empty() {
-            return self.nothing_to_save();
+            return Err(self.nothing_to_save());
         }
         // A rule may sort an item's files between folders, but a person who names files means them all.
         if let Some((name, _)) = others.first().filter(|_| delivery.rule.is_none()) {
             let remedy = "Change the folder's `glob` and retry, or dismiss this.";
             let fault = Fault::setup("One of the files does not match the folder's `glob`", remedy);
-            return Outcome::Refused(Scope::Message, fault.with_detail(name));
+            return Err(Outcome::Refused(Scope::Message, fault.with_detail(name)));
         }
+        let wanted = self.renamed(&filing, wanted)?;
         let save_all = move |writer: &FolderWriter| {
             wanted.iter().map(|(name, path)| writer.save(name, File::open(path)?)).collect()
         };
-        match self.put(writer, "Saved", save_all).await {
-            Outcome::Delivered(receipt) if !others.is_empty() => Outcome::Delivered(Receipt::new(format!(
-                "{}; `glob` left out {} of the message's files",
-                receipt.proof,
-                others.len()
-            ))),
-            outcome => outcome,
+        let mut receipt = self.put(filing.writer, "Saved", save_all).await?;
+        if !others.is_empty() {
+            receipt.proof += &format!("; `glob` left out {} of the message's files", others.len());
         }
+        Ok(receipt)
     }
 
-    async fn save(&self, writer: FolderWriter, files: Vec<Attached>) -> Outcome {
+    async fn save(&self, filing: Filing<'_>, files: Vec<Attached>) -> Result<Receipt, Outcome> {
         let named = files.into_iter().map(|file| (file_name::of_attachment(&file.name), file.bytes));
-        let wanted: Vec<_> = named.filter(|(name, _)| self.glob.matches(name)).collect();
+        let wanted = self.renamed(&filing, named.filter(|(name, _)| self.glob.matches(name)).collect())?;
         if wanted.is_empty() {
-            return self.nothing_to_save();
+            return Err(self.nothing_to_save());
         }
-        self.put(writer, "Saved", move |writer| {
+        self.put(filing.writer, "Saved", move |writer| {
             wanted.iter().map(|(name, bytes)| writer.save(name, &bytes[..])).collect()
         })
         .await
     }
 
-    async fn take(&self, writer: FolderWriter, path: PathBuf, original: Original) -> Outcome {
-        let name = path.file_name().unwrap_or_default().to_owned();
+    async fn take(&self, filing: Filing<'_>, path: PathBuf) -> Result<Receipt, Outcome> {
+        let (mut name, original) = (path.file_name().unwrap_or_default().to_owned(), filing.original);
         if !self.glob.matches(&name) {
-            return self.nothing_to_save();
+            return Err(self.nothing_to_save());
+        }
+        // Otherwise even a name that is not Unicode stays as it is.
+        if self.naming.is_some() {
+            name = self.name_for(&filing, name.to_string_lossy().into_owned())?.into();
         }
         let verb = if original == Original::Stays { "Copied to" } else { "Moved to" };
-        self.put(writer, verb, move |writer| Ok(vec![writer.take(&path, &name, original)?])).await
+        self.put(filing.writer, verb, move |writer| Ok(vec![writer.take(&path, &name, original)?])).await
     }
 
     fn nothing_to_save(&self) -> Outcome {
@@ -175,20 +157,18 @@ impl Folder {
     }
 
     /// The original is gone, perhaps because an attempt that was cut short has moved it.
-    async fn already_saved(&self, writer: FolderWriter, item: &Item) -> Outcome {
+    async fn already_saved(&self, filing: Filing<'_>) -> Result<Receipt, Outcome> {
+        let content = &filing.delivery.item.content;
         let ([Attachment { name, size: Some(size), .. }], Some(date)) =
-            (&item.content.attachments[..], item.content.time)
+            (&content.attachments[..], content.time)
         else {
-            return gone();
+            return Err(gone());
         };
-        let (name, size, folder) = (name.clone(), *size, writer.folder.clone());
-        match self.on_disk(&folder, move || writer.find(name.as_ref(), size, date)).await {
-            Ok(Some(path)) => {
-                Outcome::Delivered(Receipt::new(format!("Already moved to {}", path.display())))
-            }
-            Ok(None) => gone(),
-            Err(fault) => Outcome::not_done(fault),
-        }
+        let (name, size) = (self.name_for(&filing, name.clone())?, *size);
+        let (folder, writer) = (filing.writer.folder.clone(), filing.writer);
+        let found = self.on_disk(&folder, move || writer.find(name.as_ref(), size, date)).await;
+        let path = found.map_err(Outcome::not_done)?.ok_or_else(gone)?;
+        Ok(Receipt::new(format!("Already moved to {}", path.display())))
     }
 
     async fn put(
@@ -196,15 +176,11 @@ impl Folder {
         writer: FolderWriter,
         verb: &str,
         work: impl FnOnce(&FolderWriter) -> io::Result<Vec<PathBuf>> + Send + 'static,
-    ) -> Outcome {
+    ) -> Result<Receipt, Outcome> {
         let folder = writer.folder.clone();
-        match self.on_disk(&folder, move || work(&writer)).await {
-            Ok(paths) => {
-                let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
-                Outcome::Delivered(Receipt::new(format!("{verb} {}", paths.join(", "))))
-            }
-            Err(fault) => Outcome::not_done(fault),
-        }
+        let paths = self.on_disk(&folder, move || work(&writer)).await.map_err(Outcome::not_done)?;
+        let paths: Vec<_> = paths.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect();
+        Ok(Receipt::new(format!("{verb} {}", paths.join(", "))))
     }
 
     async fn on_disk<T: Send + 'static>(
@@ -218,6 +194,14 @@ impl Folder {
 
 fn refused(cause: &str, remedy: &str) -> Outcome {
     Outcome::Refused(Scope::Message, Fault::setup(cause, remedy))
+}
+
+fn fails_on_item(key: &str, error: String) -> Outcome {
+    let fault = Fault::setup(
+        format!("The folder's {key} fails on this item"),
+        format!("Correct the {key}, then retry."),
+    );
+    Outcome::Refused(Scope::Message, fault.with_detail(error))
 }
 
 fn gone() -> Outcome {
@@ -251,7 +235,7 @@ impl Destination for Folder {
     }
 
     async fn send_message(&self, delivery: &Delivery, message: &Message) -> Outcome {
-        self.file(delivery, message, Original::Goes).await
+        self.file(delivery, message, self.original).await
     }
 
     async fn send_copy(&self, delivery: &Delivery) -> Outcome {
@@ -260,6 +244,10 @@ impl Destination for Folder {
 
     async fn send_message_copy(&self, delivery: &Delivery, message: &Message) -> Outcome {
         self.file(delivery, message, Original::Stays).await
+    }
+
+    fn only_copies(&self) -> bool {
+        self.original == Original::Stays
     }
 
     fn takes(&self, item: &Item) -> bool {

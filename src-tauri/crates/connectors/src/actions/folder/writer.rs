@@ -21,7 +21,7 @@ pub struct FolderWriter {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Original {
     Goes,
-    /// Another job still needs it.
+    /// The folder only copies, or another job still needs it.
     Stays,
 }
 

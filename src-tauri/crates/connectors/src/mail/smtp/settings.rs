@@ -52,7 +52,7 @@ pub struct SmtpSettings {
     #[schemars(title = "Reply to the sender")]
     reply: bool,
     /// A template, such as "New: {{ title }}". Without it, the message's or the item's title, or the text's first line.
-    #[schemars(title = "Subject")]
+    #[schemars(title = "Subject", extend("x-template" = true))]
     subject: Option<String>,
     /// A PEM file with the authority that signed the server's certificate, if the system does not trust it.
     #[schemars(title = "Certificate file", extend("x-advanced" = true))]

@@ -42,6 +42,10 @@ impl<C: ?Sized> Component<C> {
         self.kind.name
     }
 
+    pub fn schema(&self) -> Value {
+        (self.kind.schema)().to_value()
+    }
+
     /// The entries of a key that takes a string or a list of them.
     pub fn list(&self, key: &str) -> impl Iterator<Item = &str> {
         let entries = match self.settings.get(key) {
@@ -60,7 +64,7 @@ impl<C: ?Sized> Component<C> {
                 *only = json!([only]);
             }
         }
-        schema::each_secret((self.kind.schema)().as_value(), &mut settings, &mut |_, value| {
+        schema::each_secret(&self.schema(), &mut settings, &mut |_, value| {
             if value.is_string() {
                 *value = json!({ "hidden": true });
             }

@@ -1,8 +1,10 @@
 //! Mistakes in a configuration that is valid, and so runs in spite of them.
 
 mod files;
+mod http;
 mod rules;
 mod senders;
+mod templates;
 
 use std::sync::Arc;
 
@@ -19,7 +21,13 @@ pub async fn warnings(home: &Home) -> Result<Vec<String>, RequestError> {
     let factory = ConnectorFactory { folder: folder.to_owned(), secrets: Arc::new(SecretStore::new(folder)) };
     let text = Text::read(&home.config_path())?;
     let (config, _) = Config::load(&text.body, &factory, &Config::default())?;
-    let found = [senders::warnings(&config), files::warnings(&config, home).await, rules::warnings(&config)];
+    let found = [
+        senders::warnings(&config),
+        files::warnings(&config, home).await,
+        rules::warnings(&config),
+        templates::warnings(&config),
+        http::warnings(&config),
+    ];
     let document = Document::parse(text.body.as_str()).ok();
     let located = found.into_iter().flatten().map(|warning| match &document {
         Some(document) => warning.locate(document),

@@ -13,6 +13,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 
+use crate::away::{self, Away};
 use crate::clock::backoff;
 use crate::error::Reported;
 use crate::files::{Files, removal};
@@ -62,6 +63,7 @@ impl Engine {
         let (items, queue) = (store(StoreName::Items), store(StoreName::Queue));
         let mut core = Core::new(items, queue, clock, redactor, alerter.is_some());
         core.activity.set_paused(paused);
+        core.away = Away::load(&folder);
         core.reopen_stores();
         let shared = Arc::new(Shared::new(core, Files::new(&folder)));
         Self { shared, pause_marker: pause_marker.into(), alerter, on_store_failure, tasks: Arc::default() }
@@ -79,6 +81,13 @@ impl Engine {
                     task.abort();
                 }
             }
+            let edited = [
+                ("alerts", core.plan.alerts != plan.alerts),
+                ("heartbeat", core.plan.heartbeat != plan.heartbeat),
+            ];
+            for (name, _) in edited.into_iter().filter(|(_, is_edited)| *is_edited) {
+                tasks.running.remove(&ComponentRef::system(name)).inspect(|task| task.abort());
+            }
             core.apply(plan);
         });
         self.spawn_missing(&mut tasks);
@@ -92,13 +101,14 @@ impl Engine {
         self.spawn_missing(&mut tasks);
     }
 
-    /// One pass of every source, and delivery of what is due.
+    /// One pass of every source, delivery of what is due, and then the alerts and the heartbeat.
     pub async fn run_once(&self) {
         self.start(Run::Once);
         self.settled().await;
         self.run_audit().await;
         retention::run(self).await;
         removal::remove_unneeded(&self.shared).await;
+        tokio::join!(away::alerts::run_once(&self.shared), away::heartbeat::run_once(&self.shared));
     }
 
     /// Resolves when no task has anything to do right now.
@@ -110,8 +120,8 @@ impl Engine {
 
     pub async fn shutdown(&self) {
         self.shared.change(|core| core.activity.begin_stopping());
-        self.abort(|task| task.kind != ComponentKind::Destination);
-        let all_ended = self.shared.until(|core| !core.destinations.are_sending());
+        self.abort(|task| task.kind != ComponentKind::Destination && *task != ComponentRef::system("alerts"));
+        let all_ended = self.shared.until(|core| !core.destinations.are_sending() && !core.away.is_sending());
         if tokio::time::timeout(GRACE, all_ended).await.is_err() {
             tracing::warn!("a message was still on its way, and is now in doubt");
         }
@@ -167,7 +177,7 @@ impl Engine {
             running.entry(task).or_insert_with_key(supervised);
         };
         for (name, _) in core.plan.sources.iter().filter(|(_, source)| source.enabled) {
-            spawn(ComponentRef::source(name), |engine, name| intake::run(&engine.shared, name).boxed());
+            spawn(ComponentRef::source(name), |engine, name| intake::run(engine, name).boxed());
         }
         for name in core.destinations.names() {
             spawn(ComponentRef::destination(name), |engine, name| {
@@ -183,6 +193,14 @@ impl Engine {
             spawn(ComponentRef::system("notifications"), |engine, _| {
                 health::alerts::run(&engine.shared, engine.alerter.as_deref()).boxed()
             });
+            if !core.plan.alerts.is_empty() {
+                spawn(ComponentRef::system("alerts"), |engine, _| away::alerts::run(&engine.shared).boxed());
+            }
+            if core.plan.heartbeat.is_some() {
+                spawn(ComponentRef::system("heartbeat"), |engine, _| {
+                    away::heartbeat::run(&engine.shared).boxed()
+                });
+            }
         }
     }
 

@@ -6,6 +6,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::clock::{MINUTE, Time};
 use crate::plan::DestinationPlan;
 use crate::store::queue::destinations::DestinationRow;
@@ -41,7 +43,7 @@ pub(crate) struct Hold {
 }
 
 /// A span of time in which a destination is sent nothing.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Wait {
     pub from: Time,
     pub until: Time,
@@ -50,6 +52,11 @@ pub(crate) struct Wait {
 impl Wait {
     pub fn new(from: Time, length: Duration) -> Self {
         Self { from, until: from + length }
+    }
+
+    /// `None` once it is over.
+    pub fn left(&self, now: Time) -> Option<Duration> {
+        self.lasts_at(now).then(|| self.until.since(now))
     }
 
     /// One that began in the future says nothing, as the clock was set back since.

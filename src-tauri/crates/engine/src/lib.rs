@@ -5,9 +5,11 @@
 
 mod alert;
 mod api;
+mod away;
 mod changes;
 mod clock;
 mod connector;
+mod control;
 mod cron;
 mod digest_edits;
 mod dispatch;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use waybill_hub::engine::view::v2::{JobQuery, JobState, JobView};
+use waybill_hub::engine::view::v2::{Component, ComponentKind, JobQuery, JobState, JobView};
 use waybill_hub::{Client, Home, Hub, RequestError};
 
 use super::{Outcome, status, stop_requested};
@@ -13,10 +13,17 @@ use crate::{pages, suggest};
 /// How often problems are looked at, so that one that passes sooner is not printed.
 const REPORT_EVERY: Duration = Duration::from_secs(1);
 
+const NOBODY_IS_TOLD: &str = "With neither a desktop nor `alerts`, nobody will be told when something needs a person. \
+                              Put `alerts = [\"NAME\"]` at the top of waybill.toml, with a destination that reaches you.";
+
 pub async fn until_stopped(home: Home) -> Outcome {
     let config = waybill_hub::check(&home)?.path;
     let stop = stop_requested()?;
     let hub = Hub::start(home, None)?;
+    let is_alerts = |each: &Component| each.kind == ComponentKind::System && each.name == "alerts";
+    if !hub.status().components.iter().any(is_alerts) {
+        remark(NOBODY_IS_TOLD);
+    }
     remark(&format!("Waybill is running with {}. Ctrl-C stops it.", config.display()));
     tokio::select! {
         () = stop => {}

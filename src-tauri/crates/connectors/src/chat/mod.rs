@@ -1,5 +1,6 @@
 //! Chat and push services.
 
+mod control;
 mod discord;
 mod matrix;
 mod ntfy;

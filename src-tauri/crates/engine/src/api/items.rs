@@ -216,6 +216,9 @@ fn allowlist(core: &Core, stored: &Stored) -> String {
     }
     let was_dropped = stored.fate.reason == Some(DropReason::NotAllowed);
     match source {
+        _ if crate::control::is_command(stored) => {
+            format!("{sender} was in the source's `control`, which needs no `allow`.")
+        }
         Some(source) if source.allowlist.denies(stored.sender()) => {
             format!("{sender} is on the source's `deny` list{}.", if was_dropped { "" } else { " now" })
         }

@@ -19,11 +19,13 @@ use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 pub use history::History;
+pub(crate) use retry::RETRIED;
+pub(crate) use viewer::Viewer;
 
 use crate::state::Core;
 use crate::store::create_private;
 use crate::view::{Status, StoreName, v2};
-use crate::{Engine, Error, health, upkeep};
+use crate::{Engine, Error, control, health, upkeep};
 
 impl Engine {
     pub fn status(&self) -> Status {
@@ -38,6 +40,11 @@ impl Engine {
     }
 
     pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
+        self.shared.change_quietly(control::overrule_pauses);
+        self.store_pause(paused)
+    }
+
+    pub(crate) fn store_pause(&self, paused: bool) -> Result<(), Error> {
         self.shared.change(|core| {
             if paused && core.activity.is_paused() {
                 return Ok(());

@@ -66,6 +66,9 @@ impl Engine {
     ) -> Result<Option<Content>, Error> {
         let id = &stored.item.id;
         let refused = |why: String| Error::Refused(format!("{id} cannot be replayed: {why}"));
+        if crate::control::is_command(stored) {
+            return Err(refused("it is a command from the chat, and rules never see those".to_owned()));
+        }
         let is_unreadable = stored.fate.reason == Some(DropReason::Unreadable);
         let is_partial = is_unreadable || stored.fate.is_without_text(&source.profile);
         let mut loaded = None;

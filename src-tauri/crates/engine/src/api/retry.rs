@@ -12,7 +12,7 @@ use crate::view::v2::{JobRole, RetryTarget};
 use crate::{Engine, Error, FaultKind};
 
 /// What a retry of a whole destination sends again. A job that may have arrived goes only when it is named.
-const RETRIED: [Stage; 4] = [Stage::Blocking, Stage::Refused, Stage::Retrying, Stage::Aside];
+pub(crate) const RETRIED: [Stage; 4] = [Stage::Blocking, Stage::Refused, Stage::Retrying, Stage::Aside];
 
 impl Engine {
     /// Returns the ids of the jobs that go again. Named jobs may also be dismissed, closed by
@@ -20,6 +20,7 @@ impl Engine {
     pub fn retry(&self, target: &RetryTarget) -> Result<Vec<String>, Error> {
         self.shared.change(|core| {
             core.reopen_stores();
+            core.away.retry_now();
             let mut names: BTreeSet<String> = core.queue.read(destinations::in_use)?.into_iter().collect();
             match target {
                 RetryTarget::Jobs { ids } => {

@@ -1,5 +1,6 @@
 //! The two traits that connectors implement, and the words they report in.
 
+mod control;
 mod destination;
 mod fault;
 mod host;
@@ -13,6 +14,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use control::Control;
 pub use destination::*;
 pub use fault::*;
 pub use host::is_loopback;

@@ -10,7 +10,7 @@ pub use batch::*;
 use jiff::Timestamp;
 pub use listening::*;
 
-use crate::{Access, Content, Fault, ItemRef};
+use crate::{Access, Content, Control, Fault, ItemRef};
 
 /// Somewhere items come from. Any of these futures may be dropped half-way.
 #[async_trait]
@@ -65,6 +65,11 @@ pub trait Source: Access + Any {
     /// The files that belong to an item.
     async fn payload(&self, _item: &ItemRef) -> Result<Payload, Fault> {
         Ok(Payload::Nothing)
+    }
+
+    /// Who may steer Waybill from this chat, if anybody.
+    fn control(&self) -> Option<&Control> {
+        None
     }
 
     /// The most bytes that [`Self::payload`] can give for one item. A message that needs more is refused.

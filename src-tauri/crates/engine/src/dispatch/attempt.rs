@@ -39,6 +39,7 @@ async fn complete(shared: &Shared, claim: &mut Claim) -> Result<(), Fault> {
 }
 
 async fn send(Claim { attempt, destination, delivery, message, .. }: &Claim) -> Outcome {
+    let _beside_no_alert = destination.attempts.read().await;
     let sending = match attempt.is_copy {
         true => destination.connector.send_message_copy(delivery, message),
         false => destination.connector.send_message(delivery, message),

@@ -1,10 +1,12 @@
 //! The status is worked out afresh at each request, so it cannot go stale.
 
 pub(crate) mod alerts;
+mod away;
 mod destinations;
 mod fold;
 mod holds;
 mod loops;
+pub(crate) mod notified;
 mod source_notes;
 mod sources;
 mod system;
@@ -106,8 +108,9 @@ pub(crate) fn status(core: &mut Core) -> Status {
     source_notes::survey(&mut survey);
     loops::survey(&mut survey);
     destinations::survey(&mut survey);
-    // Last, because reading for the others may be what shows that a store is down.
+    // After the others, because reading for them may be what shows that a store is down.
     system::survey(&mut survey);
+    away::survey(&mut survey);
     let Survey { core, components, findings, notices, .. } = survey;
     let (running, paused) = (core.activity.runs_everything(), core.activity.is_paused());
     Status { notices, ..fold::fold(components, findings, running, paused) }

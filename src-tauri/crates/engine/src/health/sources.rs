@@ -83,7 +83,7 @@ fn source(survey: &mut Survey, source: &SourceState, backlogs: &[Backlog]) {
         let fault = Fault::setup(cause, "Check whatever feeds it, or raise its `expect_every`.");
         failures.push(failed(&fault, format!("{name} is silent"), row.quiet_since + limit).of_fetching());
     }
-    if plan.allowlist.is_empty() {
+    if plan.allowlist.is_empty() && plan.connector.control().is_none() {
         let fault = Fault::setup(
             format!("{name} allows nobody"),
             "Allow the senders whose messages may run automations.",

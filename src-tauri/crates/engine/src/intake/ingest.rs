@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 use serde_json::Value;
 
+use crate::away::Away;
 use crate::clock::{HOUR, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Fetched};
@@ -10,10 +11,11 @@ use crate::store::items::saving::{self, NewItem, SourceRow};
 use crate::store::items::{Fate, debts, notices, review, source_notes};
 use crate::store::{Commit, SqlResult};
 use crate::view::{DropReason, ItemState};
-use crate::{Error, ItemRef, Offer, Remark, Standing, ids};
+use crate::{Error, ItemRef, Offer, Remark, Standing, control, ids};
 
 /// Deeper fields could be stored, but not read back.
 const MAX_DEPTH: usize = 64;
+const OWN_ALERT: &str = "it begins like an alert that Waybill sent, and alerts fire no rule";
 const MOVED_DETAIL: &str = "it was already there when its source was edited";
 const MOVED_NOTICE: &str = "An edit of the source brought items into view that may be old. \
                             They are saved as baseline, and you can replay them.";
@@ -36,7 +38,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
     }
 
     let (is_first_batch, has_moved) = (row.cursor.is_none(), source.has_moved());
-    let saver = Saver { plan: &source.plan, uid: &row.uid, is_first_batch, has_moved, now };
+    let saver = Saver { plan: &source.plan, away: &core.away, uid: &row.uid, is_first_batch, has_moved, now };
     let mut next = SourceRow {
         place: if batch.more { row.place.clone() } else { source.plan.stored_place() },
         cursor: Some(batch.cursor.clone()),
@@ -79,6 +81,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
 
 struct Saver<'a> {
     plan: &'a SourcePlan,
+    away: &'a Away,
     uid: &'a str,
     is_first_batch: bool,
     has_moved: bool,
@@ -124,6 +127,9 @@ impl Saver<'_> {
     /// And whether its content is stored.
     fn fate(&self, offer: &Offer) -> (Fate, bool) {
         let is_past = self.is_first_batch || offer.standing == Standing::Past;
+        if let Some(fate) = control::fate_of(self.plan, offer, is_past) {
+            return (fate, true);
+        }
         let is_baseline = is_past && !self.plan.backfill && !self.plan.profile.always_fires;
         let is_hidden =
             self.plan.hides_strangers() && !self.plan.allowlist.allows(offer.content.sender.as_deref());
@@ -132,6 +138,9 @@ impl Saver<'_> {
             Standing::Quiet(why) => Fate::plain(ItemState::Baseline).because(why),
             _ if is_baseline && self.has_moved => Fate::for_review(ItemState::Baseline, MOVED_DETAIL),
             _ if is_baseline => Fate::plain(ItemState::Baseline),
+            _ if offer.to.is_none() && self.away.is_own_alert(&offer.content) => {
+                Fate::plain(ItemState::Baseline).because(OWN_ALERT)
+            }
             // One that cannot be read may have lost its sender too.
             Standing::Unreadable(cause) if !is_hidden || offer.content.sender.is_none() => unreadable(cause),
             _ if is_hidden => Fate::dropped(DropReason::NotAllowed),

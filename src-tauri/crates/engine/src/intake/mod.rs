@@ -13,37 +13,44 @@ use tokio::sync::Notify;
 use tokio::task::yield_now;
 use tokio::time::Instant;
 
+use crate::control::{self, Arrival};
 use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
 use crate::state::{Core, Duty, Fetched, Fetching, Run, Shared, sleep_or_wake};
 use crate::store::items::saving::SourceRow;
 use crate::view::ComponentRef;
-use crate::{BatchFate, Fault, guard, ids};
+use crate::{BatchFate, Engine, Fault, guard, ids};
 use drain::Debts;
 use fetching::{fetch, note_failure, unread};
 pub(crate) use ingest::ingest;
 
-pub(crate) async fn run(shared: &Shared, name: &str) {
+pub(crate) async fn run(engine: &Engine, name: &str) {
+    let shared = &*engine.shared;
     // The task is replaced when the connector is, so this plan's connector stays the right one.
     let found = shared.look().sources.get(name).map(|source| (source.plan.clone(), source.notify()));
     let Some((plan, notify)) = found else { return };
     if plan.listens && shared.look().activity.runs_everything() {
-        tokio::join!(plan.connector.listen(), do_duties(shared, &plan, &notify));
+        tokio::join!(plan.connector.listen(), do_duties(engine, &plan, &notify));
     } else {
-        do_duties(shared, &plan, &notify).await;
+        do_duties(engine, &plan, &notify).await;
     }
 }
 
-async fn do_duties(shared: &Shared, plan: &SourcePlan, notify: &Notify) {
+async fn do_duties(engine: &Engine, plan: &SourcePlan, notify: &Notify) {
+    let shared = &*engine.shared;
     let (name, mut hasty_hints) = (plan.name.as_str(), 0);
     let fetch_soon = |core: &mut Core| core.sources.get_mut(name).map(|source| source.fetch_soon());
     while let Some(duty) = shared.change(|core| next_duty(core, name)) {
+        let may_owe_answers = matches!(duty, Duty::Drain | Duty::Save(_) | Duty::Fetch);
         match duty {
-            Duty::Drain => drain::run(shared, name, Debts::Waited).await,
-            Duty::Save(fetched) => drop(save(shared, plan, *fetched).await),
+            Duty::Drain => {
+                control::obey_all(engine, name, Arrival::LeftOver);
+                drain::run(shared, name, Debts::Waited).await;
+            }
+            Duty::Save(fetched) => drop(save(engine, plan, *fetched).await),
             Duty::Fetch => {
                 if let Some(fetched) = fetch(shared, name).await
-                    && save(shared, plan, fetched).await
+                    && save(engine, plan, fetched).await
                 {
                     hasty_hints = 0;
                 }
@@ -64,6 +71,9 @@ async fn do_duties(shared: &Shared, plan: &SourcePlan, notify: &Notify) {
                     shared.change_quietly(fetch_soon);
                 }
             },
+        }
+        if may_owe_answers && plan.connector.control().is_some() {
+            Box::pin(control::answer_all(shared, name)).await;
         }
         shared.change_quietly(Core::log_items_to_review);
         yield_now().await;
@@ -101,8 +111,8 @@ async fn hint(plan: &SourcePlan, cursor: Option<&str>, hasty_hints: &mut u32) {
 }
 
 /// Saves a batch and drains it. True if it brought new debts.
-async fn save(shared: &Shared, plan: &SourcePlan, fetched: Fetched) -> bool {
-    let name = &plan.name;
+async fn save(engine: &Engine, plan: &SourcePlan, fetched: Fetched) -> bool {
+    let (shared, name) = (&*engine.shared, &plan.name);
     // Asked after the fetch, since a file that is renamed between the two would otherwise be read as new.
     let predecessor = find_predecessor(shared, plan).await;
     let first_debt = shared.change(|core| {
@@ -118,6 +128,8 @@ async fn save(shared: &Shared, plan: &SourcePlan, fetched: Fetched) -> bool {
         }
         None
     });
+    // Before the drain, so that a pause holds what was written after it.
+    control::obey_all(engine, name, Arrival::JustSaved);
     if let Some(first) = first_debt {
         drain::run(shared, name, Debts::FreshFrom(first)).await;
     }

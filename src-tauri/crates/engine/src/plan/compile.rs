@@ -41,6 +41,8 @@ impl Plan {
             plan.destinations.insert(name.clone(), destination.map_err(at(PlanPart::Destination(name)))?);
         }
         plan.check_option_names(&options).map_err(at(PlanPart::Top))?;
+        plan.set_alerts(&options.alerts).map_err(at(PlanPart::Top))?;
+        plan.heartbeat = options.heartbeat;
         plan.check_sources(&source_names)?;
         let rules = spec.rules.into_iter().map(RuleDefinition::from).chain(options.rules);
         for (index, definition) in rules.enumerate() {
@@ -128,6 +130,7 @@ fn destination(spec: DestinationSpec, options: DestinationOptions) -> Result<Arc
     Ok(Arc::new(DestinationPlan {
         profile: spec.connector.profile(),
         parallel,
+        attempts: Default::default(),
         quiet: options.quiet.as_deref().map(str::parse).transpose().map_err(|why| ("quiet", why))?,
         fingerprint: options.settings.map(|settings| fingerprint(&spec.type_name, &settings)),
         spec,

@@ -1,6 +1,7 @@
 //! What the engine is told to run.
 
 mod allowlist;
+mod away;
 mod compile;
 mod folding;
 mod quiet;
@@ -30,6 +31,9 @@ pub struct Plan {
     pub(crate) destinations: BTreeMap<String, Arc<DestinationPlan>>,
     /// In their order, disabled ones too.
     pub(crate) rules: Vec<Rule>,
+    /// The names of destinations, each once.
+    pub(crate) alerts: Vec<String>,
+    pub(crate) heartbeat: Option<Heartbeat>,
 }
 
 pub(crate) struct SourcePlan {
@@ -47,6 +51,8 @@ pub(crate) struct DestinationPlan {
     /// How many jobs may be in flight.
     pub parallel: usize,
     pub quiet: Option<QuietHours>,
+    /// The attempts of jobs share it and an alert takes it alone, since few connectors can do both at once.
+    pub attempts: tokio::sync::RwLock<()>,
     /// A short hash of its type and settings, by which it is recognised under a new name.
     pub fingerprint: Option<String>,
 }
@@ -59,6 +65,8 @@ impl Plan {
             sources: BTreeMap::new(),
             destinations: BTreeMap::new(),
             rules: Vec::new(),
+            alerts: Vec::new(),
+            heartbeat: None,
         }
     }
 

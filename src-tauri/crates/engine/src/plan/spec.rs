@@ -78,6 +78,9 @@ pub struct PlanOptions {
     pub sources: BTreeMap<String, SourceOptions>,
     /// By name.
     pub destinations: BTreeMap<String, DestinationOptions>,
+    /// The destinations that are told of each problem that needs a person.
+    pub alerts: Vec<String>,
+    pub heartbeat: Option<Heartbeat>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -96,6 +99,25 @@ pub struct DestinationOptions {
     /// The connector's own settings in any stable spelling. The engine recognises a renamed destination
     /// by them, and stores only a short hash.
     pub settings: Option<String>,
+}
+
+/// Gets a message at this interval, while nothing needs a person and automations are not paused.
+#[derive(Clone)]
+pub struct Heartbeat {
+    pub connector: Arc<dyn Destination>,
+    pub every: Duration,
+}
+
+impl PartialEq for Heartbeat {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.connector, &other.connector) && self.every == other.every
+    }
+}
+
+impl std::fmt::Debug for Heartbeat {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Heartbeat").field("every", &self.every).finish_non_exhaustive()
+    }
 }
 
 /// Why a [`PlanSpec`] cannot run.

@@ -8,7 +8,7 @@ use crate::view::ComponentRef;
 pub(crate) type Lasting = (Fault, Time);
 
 /// A fault that replaces an `earlier` one keeps its start.
-pub(super) fn lasting(fault: Option<Fault>, earlier: &Option<Lasting>, now: Time) -> Option<Lasting> {
+pub(crate) fn lasting(fault: Option<Fault>, earlier: &Option<Lasting>, now: Time) -> Option<Lasting> {
     fault.map(|fault| (fault, earlier.as_ref().map_or(now, |(_, since)| *since)))
 }
 

@@ -21,7 +21,8 @@ use std::sync::Arc;
 use activity::Activity;
 pub use activity::Run;
 pub(crate) use destinations::{Attempt, Destinations, Ended};
-use faults::{Faults, Lasting, lasting};
+use faults::Faults;
+pub(crate) use faults::{Lasting, lasting};
 use jiff::Timestamp;
 use log::LoggedItems;
 pub(crate) use loops::Loop;
@@ -33,6 +34,7 @@ pub(crate) use sources::{Duty, Fetched, Fetching, SourceState, Sources};
 use upkeep::Upkeep;
 use uptime::Uptime;
 
+use crate::away::Away;
 use crate::clock::Time;
 use crate::error::Reported;
 use crate::store::Store;
@@ -51,6 +53,7 @@ pub(crate) struct Core {
     pub destinations: Destinations,
     pub loops: Loops,
     pub faults: Faults,
+    pub away: Away,
     pub uptime: Uptime,
     pub upkeep: Upkeep,
     clock: Arc<dyn Clock>,
@@ -80,6 +83,7 @@ impl Core {
             destinations: Destinations::default(),
             loops: Loops::default(),
             faults: Faults::default(),
+            away: Away::default(),
             uptime: Uptime::default(),
             upkeep: Upkeep::default(),
             clock,
@@ -95,6 +99,7 @@ impl Core {
         self.sources.follow(&plan, self.now());
         self.bind_sources();
         plan.destinations.keys().for_each(|name| self.destinations.add(name));
+        self.away.follow(&self.plan, &plan);
         (self.plan, self.is_configured) = (Arc::new(plan), true);
         // The edit may have mended a loop. If not, the loop is found again.
         self.loops = Loops::default();

@@ -35,5 +35,6 @@ impl Core {
         };
         self.queue.write(Commit::Unsynced, make_due).reported();
         self.destinations.end_waits_after_doubts();
+        self.away.retry_now();
     }
 }

@@ -165,7 +165,7 @@ pub fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Str
 pub fn unknown_key<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     match key {
         // A line that is added at the end of the file lands in its last table.
-        "region" | "retention" => {
+        "region" | "retention" | "alerts" | "heartbeat" => {
             "unknown key; it belongs at the top of the file, before any table".to_owned()
         }
         _ => format!("unknown key; {}", suggest(key, known)),

@@ -5,6 +5,7 @@ mod component;
 pub mod edit;
 mod error;
 mod file;
+mod heartbeat;
 mod json;
 pub mod rename;
 pub mod rule_form;
@@ -36,6 +37,7 @@ pub struct Config {
     pub sources: Vec<Component<dyn Source>>,
     pub destinations: Vec<Component<dyn Destination>>,
     pub rules: Vec<RuleDefinition>,
+    heartbeat: Option<Component<dyn Destination>>,
     /// The configured one, or else the system's.
     region: Option<String>,
 }
@@ -80,6 +82,10 @@ impl Config {
             spec.destinations.push(destination);
             options.destinations.insert(name, destination_options);
         }
+        options.alerts = top.alerts.into();
+        let heartbeat = top.heartbeat.map(|table| heartbeat::build(table, factory, old.heartbeat.as_ref()));
+        (config.heartbeat, options.heartbeat) =
+            heartbeat.transpose().map_err(|error| ConfigError::in_table(&["heartbeat"], error))?.unzip();
         for (index, table) in top.rules.into_iter().enumerate() {
             options.rules.push(tables::rule(index, table)?);
         }

@@ -26,6 +26,9 @@ pub struct Top {
     pub region: Option<String>,
     pub retention: Option<Interval>,
     #[serde(default)]
+    pub alerts: Names,
+    pub heartbeat: Option<Map<String, Value>>,
+    #[serde(default)]
     pub sources: Map<String, Value>,
     #[serde(default)]
     pub destinations: Map<String, Value>,

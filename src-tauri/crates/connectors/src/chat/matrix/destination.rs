@@ -50,6 +50,13 @@ fn yes() -> bool {
     true
 }
 
+impl MatrixSettings {
+    /// For a source that answers in its own rooms.
+    pub(super) fn replying(homeserver: Address, token: Secret) -> Self {
+        Self { homeserver, token, room: None, reply: true, notice: true }
+    }
+}
+
 impl Settings for MatrixSettings {
     type Connector = dyn Destination;
     const TYPE: &'static str = "matrix";

@@ -7,6 +7,9 @@ use waybill_engine::{Attachment, Content, Offer, Standing};
 
 pub const FIELDS: &[&str] = &["room", "event_id", "msgtype", "thread"];
 
+/// Among an offer's fields on its way to the batch, if its sender typed its text. It is never saved.
+pub const TYPED: &str = "typed";
+
 /// In bytes, by the specification.
 const LONGEST_ID: usize = 255;
 
@@ -64,11 +67,23 @@ impl Event {
         } else {
             Standing::New
         };
-        Some(Offer {
-            locator: Some(room.to_owned()),
-            standing,
-            ..Offer::new(&self.event_id, self.read(room))
-        })
+        let mut content = self.read(room);
+        if self.is_typed() {
+            content.fields.insert(TYPED.to_owned(), true.into());
+        }
+        Some(Offer { locator: Some(room.to_owned()), standing, ..Offer::new(&self.event_id, content) })
+    }
+
+    /// Matrix has no standard mark for a forwarded message, and only some clients set one of their own.
+    fn is_typed(&self) -> bool {
+        let is_forwarded =
+            self.content.as_object().is_some_and(|all| all.keys().any(|key| key.contains("forward")));
+        let html = self.content["formatted_body"].as_str().unwrap_or_default().to_ascii_lowercase();
+        let own = html.rsplit("</mx-reply>").next().unwrap_or_default();
+        let is_quoted = own.contains("<blockquote")
+            || own.contains("<pre")
+            || (own.trim().is_empty() && !html.is_empty());
+        self.content["msgtype"] == "m.text" && !is_forwarded && !is_quoted
     }
 
     pub fn read(&self, room: &str) -> Content {

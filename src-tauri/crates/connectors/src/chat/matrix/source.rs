@@ -5,17 +5,18 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{
-    Access, Attached, Batch, Checked, Content, Fault, Fetch, ItemRef, Payload, Presence, Remark, Source,
-    SourceProfile, Warning,
+    Access, Attached, Batch, Checked, Content, Control, Fault, Fetch, ItemRef, Payload, Presence, Remark,
+    Source, SourceProfile, Warning,
 };
 
 use super::api::{self, Api};
 use super::catch_up::CatchUp;
 use super::cursor::Cursor;
 use super::event::{self, Event};
-use super::media;
 use super::overlap::Overlap;
 use super::sync::{Pass, Update};
+use super::{MatrixSettings, media};
+use crate::chat::control::{Senders, exact_senders};
 use crate::chat::poll;
 use crate::http::Address;
 use crate::saved::write_cursor;
@@ -36,6 +37,9 @@ pub struct MatrixSourceSettings {
     #[serde(default)]
     #[schemars(title = "Rooms", extend("x-advanced" = true))]
     rooms: Vec<String>,
+    /// The ids (@…:…) of the people who may write status, retry, approve, dismiss, pause and resume after a !.
+    #[schemars(title = "May steer Waybill", with = "Option<Vec<String>>", extend("x-advanced" = true))]
+    control: Option<Senders>,
 }
 
 impl Settings for MatrixSourceSettings {
@@ -49,12 +53,27 @@ impl Settings for MatrixSourceSettings {
                 format!("\"{room}\" is not a room's id, which starts with !"),
             ));
         }
-        Ok(Arc::new(Account { api: Api::new(context, self.homeserver, self.token), listed: self.rooms }))
+        let senders = exact_senders(self.control, is_user_id, "a whole id, such as \"@pat:example.org\"")?;
+        let replying =
+            || MatrixSettings::replying(self.homeserver.clone(), self.token.clone()).build(context);
+        let answers = (!senders.is_empty()).then(replying).transpose()?;
+        let control = answers.map(|answers| Control { senders, prefix: '!', answers });
+        Ok(Arc::new(Account {
+            api: Api::new(context, self.homeserver, self.token),
+            listed: self.rooms,
+            control,
+        }))
     }
+}
+
+fn is_user_id(entry: &str) -> bool {
+    let parts = entry.strip_prefix('@').and_then(|rest| rest.split_once(':'));
+    parts.is_some_and(|(name, server)| !name.is_empty() && !server.is_empty()) && !entry.contains([' ', ','])
 }
 
 struct Account {
     api: Api,
+    control: Option<Control>,
     /// Empty when all rooms are read.
     listed: Vec<String>,
 }
@@ -125,7 +144,13 @@ impl Account {
         self.batch(pass, whole)
     }
 
-    fn batch(&self, pass: Pass, whole: bool) -> Result<Batch, Fault> {
+    fn batch(&self, mut pass: Pass, whole: bool) -> Result<Batch, Fault> {
+        for offer in &mut pass.offers {
+            let is_typed = offer.content.fields.shift_remove(event::TYPED).is_some();
+            if let Some(control) = self.control.as_ref().filter(|_| is_typed) {
+                control.recognise(offer);
+            }
+        }
         Ok(Batch {
             cursor: write_cursor(&pass.cursor)?,
             warnings: self.warnings(&pass.cursor),
@@ -196,6 +221,10 @@ impl Source for Account {
             fields: Some(event::FIELDS),
             ..SourceProfile::new(self.api.homeserver.origin().ascii_serialization(), poll::EVERY)
         }
+    }
+
+    fn control(&self) -> Option<&Control> {
+        self.control.as_ref()
     }
 
     fn follows_moves(&self) -> bool {

@@ -53,6 +53,13 @@ pub struct TelegramSettings {
     api_url: Option<Address>,
 }
 
+impl TelegramSettings {
+    /// For a source that answers in its own chats.
+    pub(super) fn replying(token: Secret, api_url: Option<Address>) -> Self {
+        Self { token, chat: None, topic: None, reply: true, api_url }
+    }
+}
+
 impl Settings for TelegramSettings {
     type Connector = dyn Destination;
     const TYPE: &'static str = "telegram";

@@ -1,4 +1,5 @@
 mod api;
+mod control;
 mod destination;
 mod files;
 mod message;

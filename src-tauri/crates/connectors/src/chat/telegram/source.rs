@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::Instant;
 use waybill_engine::{
-    Access, Batch, Checked, Fault, Fetch, ItemRef, Payload, Remark, Source, SourceProfile, Standing, Warning,
+    Access, Batch, Checked, Control, Fault, Fetch, ItemRef, Offer, Payload, Remark, Source, SourceProfile,
+    Standing, Warning,
 };
 
 use super::api::{self, Api};
-use super::{files, message};
+use super::{TelegramSettings, control, files, message};
+use crate::chat::control::{Senders, exact_senders};
 use crate::chat::poll;
 use crate::http::Address;
 use crate::saved::{digest, write_cursor};
@@ -36,6 +38,9 @@ pub struct TelegramSourceSettings {
     /// From @BotFather. No other program may read this bot's messages.
     #[schemars(title = "Bot token")]
     token: Secret,
+    /// The numeric ids of the people who may write status, retry, approve, dismiss, pause and resume after a /.
+    #[schemars(title = "May steer Waybill", with = "Option<Vec<String>>", extend("x-advanced" = true))]
+    control: Option<Senders>,
     /// Replaces https://api.telegram.org.
     #[schemars(title = "API address", extend("x-advanced" = true))]
     api_url: Option<Address>,
@@ -46,7 +51,16 @@ impl Settings for TelegramSourceSettings {
     const TYPE: &'static str = "telegram";
 
     fn build(self, context: &Context) -> Result<Arc<dyn Source>, SettingError> {
-        Ok(Arc::new(Inbox { api: Api::new(context, self.api_url, self.token)?, rival: Mutex::default() }))
+        let senders =
+            exact_senders(self.control, control::is_user_id, "a person's numeric id, such as \"123456789\"")?;
+        let replying = || TelegramSettings::replying(self.token.clone(), self.api_url.clone()).build(context);
+        let answers = (!senders.is_empty()).then(replying).transpose()?;
+        let control = answers.map(|answers| Control { senders, prefix: '/', answers });
+        Ok(Arc::new(Inbox {
+            api: Api::new(context, self.api_url, self.token)?,
+            control,
+            rival: Mutex::default(),
+        }))
     }
 }
 
@@ -63,6 +77,7 @@ struct Cursor {
 
 struct Inbox {
     api: Api,
+    control: Option<Control>,
     /// Only a long poll is open for long enough to be cut off by another reader.
     rival: Mutex<Option<(Instant, Fault)>>,
 }
@@ -92,8 +107,12 @@ impl Inbox {
             own.unwrap_or(Cursor { bot, offset: None, server: Some(self.server()), backlog_until });
         let updates = self.updates(cursor.offset, PAGE, Duration::ZERO).await?;
 
-        let mut offers: Vec<_> =
-            updates.iter().filter_map(|update| message::offer(update, &cursor.bot)).collect();
+        let mut offers = Vec::new();
+        for update in &updates {
+            if let Some(offer) = message::offer(update, &cursor.bot) {
+                offers.push(self.as_command(update, &offer).await?.unwrap_or(offer));
+            }
+        }
         for offer in offers.iter_mut().filter(|offer| offer.standing == Standing::New) {
             if cursor.backlog_until.is_some_and(|until| offer.content.time <= Some(until)) {
                 offer.standing = Standing::Past;
@@ -118,6 +137,20 @@ impl Inbox {
             remarks,
             warnings: Vec::from_iter(self.rival_warning()),
             ..Batch::default()
+        })
+    }
+
+    /// The offer marked as a command, if it is one for this bot.
+    async fn as_command(&self, update: &Value, offer: &Offer) -> Result<Option<Offer>, Fault> {
+        let (Some(owners), Some(text)) = (&self.control, control::typed_text(update)) else {
+            return Ok(None);
+        };
+        let mut marked = offer.clone();
+        owners.recognise(&mut marked);
+        Ok(match control::addressee(text) {
+            _ if !owners.is_command(&marked) => None,
+            Some(bot) if !bot.eq_ignore_ascii_case(&self.api.username().await?) => None,
+            _ => Some(marked),
         })
     }
 
@@ -190,6 +223,10 @@ impl Source for Inbox {
             fields: Some(message::FIELDS),
             ..SourceProfile::new(self.api.url.origin().ascii_serialization(), poll::EVERY)
         }
+    }
+
+    fn control(&self) -> Option<&Control> {
+        self.control.as_ref()
     }
 
     fn follows_moves(&self) -> bool {

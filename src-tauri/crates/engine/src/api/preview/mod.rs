@@ -85,6 +85,7 @@ impl History {
             let query = ItemQuery { source: Some(name.clone()), limit, ..ItemQuery::default() };
             let mut found = self.find_items(&query, &[])?;
             found.retain(|stored| stored.has_content && stored.fate.reason != Some(DropReason::Unreadable));
+            found.retain(|stored| !crate::control::is_command(stored));
             items.extend(found.into_iter().map(|stored| Item { source: name.clone(), ..stored.item }));
         }
         // Sorted while the newest are first, so that the items of one batch keep their order.

@@ -1,5 +1,6 @@
 //! The statements of `items.db`: items, their debts, and the cursors of their sources.
 
+pub(crate) mod commands;
 pub(crate) mod debts;
 pub(crate) mod history;
 pub(crate) mod notices;

@@ -91,6 +91,16 @@ pub(crate) fn held(db: &Connection) -> Result<Vec<HeldJobs>> {
     )
 }
 
+/// The oldest ones, oldest first. The rule is that of a [`HeldJobs`].
+pub(crate) fn awaiting_approval(db: &Connection, rule: &str, limit: u64) -> Result<Vec<Job>> {
+    let rest = "WHERE seq IN (
+                    SELECT seq FROM jobs INDEXED BY jobs_held
+                    WHERE (stage = 'awaiting_approval' OR stage = 'over_limit') AND stage = 'awaiting_approval'
+                    AND rule IS nullif(?, '') ORDER BY seq LIMIT ?
+                ) ORDER BY seq";
+    select(db, rest, params![rule, limit])
+}
+
 /// Oldest first.
 pub(crate) fn held_by_rule(db: &Connection, rule: &str) -> Result<Vec<Job>> {
     let rest = "INDEXED BY jobs_held WHERE (stage = 'awaiting_approval' OR stage = 'over_limit') AND rule = ? ORDER BY seq";

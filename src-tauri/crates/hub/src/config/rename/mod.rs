@@ -107,6 +107,8 @@ fn strings(top: &Item, kind: NameKind) -> Vec<(&Value, Use)> {
         let listed = sources.filter_map(|(_, source)| source.get("to")).flat_map(values);
         found.extend(listed.map(|value| (value, Use::Name)));
     }
+    let alerts = top.get("alerts").filter(|_| kind == NameKind::Destination).into_iter().flat_map(values);
+    found.extend(alerts.map(|value| (value, Use::Name)));
     let settings = top.get("destinations").into_iter().flat_map(values);
     found.extend(settings.map(|value| (value, Use::Code(Syntax::Template))));
     found

@@ -80,10 +80,12 @@ test('Run a script by text message', async (t) => {
 });
 
 test('Notice a dead Waybill', async (t) => {
-  const monitor = await mockHttp(t);
-  const changes = { 'sources.nightly': { cron: '* * * * * *' }, 'destinations.heartbeat': { url: `${monitor.url}/ping` } };
+  const [monitor, phone] = [await mockHttp(t), await mockHttp(t, { json: { id: '1' } })];
+  const changes = { heartbeat: { url: `${monitor.url}/ping` }, 'destinations.phone': { url: `${phone.url}/topic` } };
   const home = createHome(t, recipe(t.name, changes));
-  await home.start();
-  await until(() => monitor.requests.length >= 2);
-  assert.notEqual(monitor.requests[0].json.id, monitor.requests[1].json.id);
+  await home.ok('run', '--once');
+  assert.deepEqual([monitor.requests.length, phone.requests.length], [1, 0]);
+  home.write('queue.db', 'rubbish '.repeat(1000));
+  await home.run('run', '--once');
+  assert.deepEqual([monitor.requests.length, phone.requests.length], [1, 1]);
 });

@@ -11,7 +11,7 @@ use crate::store::items::saving::{self, NewItem, SourceRow};
 use crate::store::items::{Fate, debts, notices, review, source_notes};
 use crate::store::{Commit, SqlResult};
 use crate::view::{DropReason, ItemState};
-use crate::{Error, ItemRef, Offer, Remark, Standing, control, ids};
+use crate::{Error, ItemRef, Offer, Refusals, Remark, Standing, control, ids};
 
 /// Deeper fields could be stored, but not read back.
 const MAX_DEPTH: usize = 64;
@@ -30,7 +30,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
         return Ok(None);
     };
     let is_recorded = row.last_success.is_some_and(|last| last <= now && now < last + HOUR);
-    let refusals = source.plan.listens.then(|| source.plan.connector.refusals()).unwrap_or_default();
+    let refusals = if source.plan.listens { source.plan.connector.refusals() } else { Refusals::new() };
     let is_empty =
         batch.offers.is_empty() && batch.marks.is_empty() && batch.remarks.is_empty() && refusals.is_empty();
     if is_empty && is_recorded && source.is_stored() && row.cursor.as_ref() == Some(&batch.cursor) {

@@ -1,10 +1,7 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::Method;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use waybill_engine::{
     Access, Checked, Delivery, Destination, DestinationProfile, Fault, FaultKind, Item, Message, NoReply,
@@ -19,70 +16,14 @@ use super::{MatrixSourceSettings, media};
 use crate::chat::parts;
 use crate::chat::reply::only_this_chat;
 use crate::chat::split::split;
-use crate::http::{self, Address, Failure, Reply};
-use crate::{Context, Secret, SettingError, Settings, markup};
+use crate::http::{self, Failure, Reply};
+use crate::{Settings, markup};
 
-/// Posts to a Matrix room, unencrypted.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(title = "Matrix")]
-pub struct MatrixSettings {
-    /// Such as https://matrix.example.org.
-    #[schemars(title = "Homeserver")]
-    homeserver: Address,
-    /// Of an account that has joined the room.
-    #[schemars(title = "Access token")]
-    token: Secret,
-    /// The room's id (!…) or address (#name:example.org).
-    #[schemars(title = "Room")]
-    room: Option<String>,
-    /// Answers each Matrix message in its room and thread, in place of posting to one room.
-    #[serde(default)]
-    #[schemars(title = "Reply to the sender")]
-    reply: bool,
-    /// Other bots never answer a notice, but most clients do not alert for one either.
-    #[serde(default = "yes")]
-    #[schemars(title = "Send as notices", extend("x-advanced" = true))]
-    notice: bool,
-}
-
-fn yes() -> bool {
-    true
-}
-
-impl MatrixSettings {
-    /// For a source that answers in its own rooms.
-    pub(super) fn replying(homeserver: Address, token: Secret) -> Self {
-        Self { homeserver, token, room: None, reply: true, notice: true }
-    }
-}
-
-impl Settings for MatrixSettings {
-    type Connector = dyn Destination;
-    const TYPE: &'static str = "matrix";
-
-    fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
-        let room = match self.room.as_deref().map(str::trim) {
-            _ if self.reply => None,
-            Some(room) if room.starts_with(['!', '#']) => Some(room.to_owned()),
-            Some(_) => {
-                return Err(SettingError::new("room", "a room's id starts with !, and its address with #"));
-            }
-            None => return Err(SettingError::new("room", "give a room, or set reply = true")),
-        };
-        Ok(Arc::new(Matrix {
-            api: Api::new(context, self.homeserver, self.token),
-            room,
-            notice: self.notice,
-        }))
-    }
-}
-
-struct Matrix {
-    api: Api,
+pub(super) struct Matrix {
+    pub api: Api,
     /// `None` if it replies.
-    room: Option<String>,
-    notice: bool,
+    pub room: Option<String>,
+    pub notice: bool,
 }
 
 impl Matrix {

@@ -9,10 +9,11 @@ mod open_room;
 mod original;
 mod overlap;
 mod rooms;
+mod settings;
 mod sign_in;
 mod source;
 mod sync;
 
-pub use destination::MatrixSettings;
+pub use settings::MatrixSettings;
 pub use sign_in::MatrixSession;
 pub use source::MatrixSourceSettings;

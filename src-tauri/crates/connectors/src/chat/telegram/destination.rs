@@ -1,11 +1,8 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::Method;
 use reqwest::multipart::Form;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 use waybill_engine::{
     Access, Checked, Delivery, Destination, DestinationProfile, Fault, Item, Message, MessageFile, NoReply,
@@ -19,10 +16,9 @@ use super::target::Target;
 use crate::chat::pace::Pace;
 use crate::chat::parts;
 use crate::chat::reply::{field, only_this_chat};
-use crate::chat::route::Id;
 use crate::chat::split::{characters, split};
-use crate::http::{self, Address, Failure, Placement, Reply};
-use crate::{Context, Secret, SettingError, Settings, outgoing};
+use crate::http::{self, Failure, Placement, Reply};
+use crate::{Settings, outgoing};
 
 const LONGEST_MESSAGE: usize = 4096;
 const LONGEST_CAPTION: usize = 1024;
@@ -30,55 +26,11 @@ const LONGEST_CAPTION: usize = 1024;
 const MOST_ENTITIES: usize = 100;
 const LARGEST_FILE: u64 = 50 << 20;
 
-/// Sends each message to a Telegram chat, as a bot.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(title = "Telegram")]
-pub struct TelegramSettings {
-    /// From @BotFather.
-    #[schemars(title = "Bot token")]
-    token: Secret,
-    /// A chat's numeric id, or a public channel's @name. A person must first press Start in the bot.
-    #[schemars(title = "Chat")]
-    chat: Option<Id>,
-    /// A forum topic's id: the number after the chat in the topic's link.
-    #[schemars(title = "Topic", extend("x-advanced" = true))]
-    topic: Option<Id>,
-    /// Answers each Telegram message where it was written, in place of posting to one chat.
-    #[serde(default)]
-    #[schemars(title = "Reply to the sender")]
-    reply: bool,
-    /// Replaces https://api.telegram.org.
-    #[schemars(title = "API address", extend("x-advanced" = true))]
-    api_url: Option<Address>,
-}
-
-impl TelegramSettings {
-    /// For a source that answers in its own chats.
-    pub(super) fn replying(token: Secret, api_url: Option<Address>) -> Self {
-        Self { token, chat: None, topic: None, reply: true, api_url }
-    }
-}
-
-impl Settings for TelegramSettings {
-    type Connector = dyn Destination;
-    const TYPE: &'static str = "telegram";
-
-    fn build(self, context: &Context) -> Result<Arc<dyn Destination>, SettingError> {
-        let target = (!self.reply).then(|| Target::configured(self.chat, self.topic)).transpose()?;
-        let is_group = target.as_ref().is_some_and(|target| target.chat.starts_with(['-', '@']));
-        // One a second to a person, and 20 a minute to a group.
-        let interval = Duration::from_secs(if is_group { 3 } else { 1 });
-        let api = Api::new(context, self.api_url, self.token)?;
-        Ok(Arc::new(Telegram { api, target, pace: Pace::new(20, interval) }))
-    }
-}
-
-struct Telegram {
-    api: Api,
+pub(super) struct Telegram {
+    pub api: Api,
     /// `None` if it replies.
-    target: Option<Target>,
-    pace: Pace,
+    pub target: Option<Target>,
+    pub pace: Pace,
 }
 
 impl Telegram {

@@ -3,9 +3,10 @@ mod control;
 mod destination;
 mod files;
 mod message;
+mod settings;
 mod source;
 mod styled;
 mod target;
 
-pub use destination::TelegramSettings;
+pub use settings::TelegramSettings;
 pub use source::TelegramSourceSettings;

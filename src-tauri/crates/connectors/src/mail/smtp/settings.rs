@@ -44,7 +44,7 @@ pub struct SmtpSettings {
     /// An address that the account may send from, with a name if you like: Waybill <me@example.org>.
     #[schemars(title = "From")]
     from: String,
-    /// Who gets the mail.
+    /// Who gets the mail. Needed unless it replies.
     #[schemars(title = "To", with = "Option<Vec<String>>")]
     to: Option<Recipients>,
     /// Answers each mail in its thread, in place of mailing fixed addresses. Robots, lists and bounces get no answer.

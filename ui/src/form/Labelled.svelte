@@ -16,10 +16,12 @@
     help?: string;
     optional?: boolean;
     invalid?: boolean;
+    /** What is wrong with its value, as a sentence. */
+    error?: string;
     children: Snippet<[Ties]>;
   }
 
-  let { label, help, optional = false, invalid = false, children }: Props = $props();
+  let { label, help, optional = false, invalid = false, error, children }: Props = $props();
   const id = $props.id();
 </script>
 
@@ -30,10 +32,11 @@
   </p>
   {@render children({
     id,
-    'aria-describedby': help ? `${id}-help` : undefined,
-    'aria-invalid': invalid,
+    'aria-describedby': [error && `${id}-error`, help && `${id}-help`].filter(Boolean).join(' ') || undefined,
+    'aria-invalid': invalid || error !== undefined,
     'aria-required': !optional,
   })}
+  {#if error}<p id="{id}-error" class="flaw small" role="alert">{error}</p>{/if}
   {#if help}<p id="{id}-help" class="soft small">{help}</p>{/if}
 </div>
 

@@ -28,8 +28,9 @@ test("a job's heading says what it is and why it waits", () => {
     'To phone: on hold for approval',
     'In the digest to phone: refused',
   ]);
-  expect(jobOrigin({ rule: 'Triage', branch: 2 })).toBe('Rule “Triage”, branch 2');
-  expect(jobOrigin({ rule: null, branch: null })).toBe('');
+  expect(jobOrigin({ rule: 'Triage', agent: null, branch: 2 })).toBe('Rule “Triage”, branch 2');
+  expect(jobOrigin({ rule: null, agent: 'coder', branch: null })).toBe('Agent “coder”');
+  expect(jobOrigin({ rule: null, agent: null, branch: null })).toBe('');
 });
 
 test('counts name the states that occur, worst first', () => {

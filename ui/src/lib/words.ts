@@ -106,9 +106,9 @@ export const jobTarget = ({ role, destination }: Pick<T.JobView, 'role' | 'desti
 export const jobHeading = (job: JobStanding & Pick<T.JobView, 'destination'>): string =>
   `${jobTarget(job)}: ${jobBadge(job).label.toLowerCase()}`;
 
-/** Empty for a message that named its own destination. */
-export const jobOrigin = ({ rule, branch }: Pick<T.JobView, 'rule' | 'branch'>): string =>
-  [rule && `Rule “${rule}”`, branch && `branch ${branch}`].filter(Boolean).join(', ');
+/** Empty for a message that named its own destination, unless an agent sent it. */
+export const jobOrigin = ({ rule, agent, branch }: Pick<T.JobView, 'rule' | 'agent' | 'branch'>): string =>
+  [agent && `Agent “${agent}”`, rule && `Rule “${rule}”`, branch && `branch ${branch}`].filter(Boolean).join(', ');
 
 /** Such as "2 on hold, 40 delivered". */
 export function jobCounts(counts: Partial<Record<T.JobState, number>>): string {

@@ -12,7 +12,7 @@
   </p>
 {:else if job.hold}
   <p class="soft">
-    {job.hold === 'limit' ? 'Its rule went over its limit. To release it' : 'To send it'}, run
+    {job.hold === 'limit' ? `Its ${job.agent ? 'agent' : 'rule'} went over its limit. To release it` : 'To send it'}, run
     <code>waybill approve {job.digest ?? job.id}</code>
   </p>
 {/if}

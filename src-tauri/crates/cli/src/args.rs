@@ -1,4 +1,4 @@
-//! The command line. Doc comments are the help text and the man page.
+//! The command line. Doc comments are the help text and the man page, and `examples.rs` adds to them.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -52,10 +52,15 @@ pub enum Command {
         /// Only those that contain all of these words
         #[arg(long, value_name = "WORDS")]
         search: Option<String>,
+        /// Only those saved after this item. --limit then keeps the oldest, so go on from the first one listed
+        #[arg(long, value_name = "ID")]
+        after: Option<String>,
         /// How many; 0 gives all
         #[arg(long, value_name = "N", default_value_t = 50)]
         limit: u32,
     },
+    /// Print each change of an item, job or problem as it happens; with --json, one object a line
+    Tail,
     /// Show an item's whole way: allowlist, rules, steps, holds, attempts and replies
     Why {
         /// The id of an item, or of one of its jobs
@@ -69,6 +74,9 @@ pub enum Command {
         /// Only this rule's
         #[arg(long)]
         rule: Option<String>,
+        /// Only this agent's
+        #[arg(long, conflicts_with = "rule")]
+        agent: Option<String>,
         /// Only those in this state, such as delivered or on_hold
         #[arg(long, value_parser = named::<JobState>)]
         state: Option<JobState>,
@@ -98,6 +106,9 @@ pub enum Command {
         /// Every job that this rule's `approve` or `limit` holds
         #[arg(long, conflicts_with = "jobs")]
         rule: Option<String>,
+        /// Every held message of this agent
+        #[arg(long, conflicts_with_all = ["jobs", "rule", "text"])]
+        agent: Option<String>,
     },
     /// Send dead letters again, and unblock their destination
     #[command(group(ArgGroup::new("which").required(true)))]
@@ -127,18 +138,25 @@ pub enum Command {
         /// Every unsent job of this rule; with --to, only those for that destination
         #[arg(long, group = "which")]
         rule: Option<String>,
+        /// Every unsent message of this agent; with --to, only those for that destination
+        #[arg(long, group = "which", conflicts_with_all = ["ids", "source", "rule", "only"])]
+        agent: Option<String>,
         /// With --source, only the items in this state or dropped for this reason
         #[arg(long, value_name = "KIND", conflicts_with_all = ["ids", "to", "rule"])]
         only: Option<ReviewKind>,
-        /// With --to or --rule, only the refused jobs
+        /// With --to, --rule or --agent, only the refused jobs
         #[arg(long, conflicts_with_all = ["ids", "source"])]
         refused: bool,
     },
     /// Close a job in doubt as delivered, because you saw it arrive
-    Arrived { job: String },
+    Arrived {
+        /// The job, as `dead` lists it
+        job: String,
+    },
     /// Take items through the allowlist and the rules again
     #[command(group(ArgGroup::new("which").required(true)))]
     Replay {
+        /// These items
         #[arg(group = "which", value_name = "ITEM")]
         items: Vec<String>,
         /// Every item of this source that waits for a decision, oldest first
@@ -163,6 +181,7 @@ pub enum Command {
     },
     /// Add a sender to a source's allowlist
     Allow {
+        /// The source's name
         source: String,
         /// An address, @domain, phone number, Matrix or Telegram id, or *
         #[arg(allow_negative_numbers = true)]
@@ -173,12 +192,15 @@ pub enum Command {
     },
     /// Remove a sender from a source's allowlist
     Disallow {
+        /// The source's name
         source: String,
+        /// An entry of its allowlist
         #[arg(allow_negative_numbers = true)]
         sender: String,
     },
     /// Queue a message, and exit 0 only when it is delivered
     Send {
+        /// Where it goes
         #[arg(long, value_name = "DESTINATION")]
         to: String,
         /// Standard input is read when this is left out or is -
@@ -197,6 +219,11 @@ pub enum Command {
         #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
         wait: Duration,
     },
+    /// Serve MCP on standard input and output, with what [agents.NAME] grants and no more
+    Mcp {
+        /// The agent's name in the configuration
+        name: String,
+    },
     /// Hold all automations; items are still saved
     Pause,
     /// Release what `pause` held
@@ -212,7 +239,10 @@ pub enum Command {
         limit: u32,
     },
     /// Check a source's or destination's access, without sending anything
-    Test { name: String },
+    Test {
+        /// The source or destination
+        name: String,
+    },
     /// Try every failing source, store and secret again now
     Recheck,
     /// Manage the secrets in the system's keyring
@@ -220,6 +250,7 @@ pub enum Command {
     Secret(SecretCommand),
     /// Sign in to a source or destination that uses OAuth, or to Matrix with a password
     SignIn {
+        /// The source or destination
         name: String,
         /// Only print the address to open
         #[arg(long)]
@@ -227,11 +258,13 @@ pub enum Command {
     },
     /// Add the feeds of an OPML file as sources
     Import {
+        /// As a feed reader exports it
         #[arg(value_name = "FILE.opml")]
         file: PathBuf,
     },
-    /// Copy the stores and the configuration into a new folder
+    /// Copy the stores and the configuration into a new folder, without the keyring's secrets
     Backup {
+        /// A new or empty folder
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
@@ -243,7 +276,10 @@ pub enum Command {
     },
     /// Print completions for a shell
     #[command(hide = true)]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that reads them
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     #[command(hide = true)]
     Man,
@@ -252,7 +288,15 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum SecretCommand {
     /// Store a secret, typed or from standard input, for use as { keyring = "NAME" }
-    Set { name: String },
+    Set {
+        /// The name by which the configuration refers to it
+        name: String,
+    },
+    /// Take a secret out of the keyring
+    Remove {
+        /// The name that it was stored under
+        name: String,
+    },
 }
 
 /// Reads one of an enum's names in the JSON output.

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod examples;
 mod message;
 mod output;
 mod pages;
@@ -12,14 +13,15 @@ mod text;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use waybill_hub::{ErrorCode, RequestError};
 
 use args::Args;
 use output::{Output, remark};
 
 fn main() -> ExitCode {
-    let Args { command, json } = Args::parse();
+    let parsed = Args::from_arg_matches(&examples::command_line().get_matches());
+    let Args { command, json } = parsed.unwrap_or_else(|error| error.exit());
     let mut out = Output::new(json);
     let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => {

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 use waybill_hub::engine::view::v2::{
-    ComponentKind, ComponentState, ItemState, ItemView, JobHold, JobRole, JobState, JobView, Status, Verdict,
+    ComponentKind, ComponentState, ItemState, ItemView, JobHold, JobRole, JobState, JobView, Sent, Verdict,
     VerdictResult, Why,
 };
+use waybill_hub::v2::{self, AgentCall};
 use waybill_hub::{Client, Request, RequestError};
 
 use crate::output::Output;
@@ -22,15 +23,39 @@ pub struct Subject {
     id: String,
     /// Only the item's jobs of this rule.
     rule: Option<String>,
+    /// Who asks, if it is an agent. The hub then shows only what is that agent's.
+    agent: Option<String>,
+}
+
+/// The part that the person's status and an agent's have in common.
+#[derive(Deserialize)]
+struct Switches {
+    paused: bool,
+    components: Vec<Switch>,
+}
+
+#[derive(Deserialize)]
+struct Switch {
+    name: String,
+    kind: ComponentKind,
+    state: ComponentState,
 }
 
 impl Subject {
     pub fn new(id: &str) -> Self {
-        Self { id: id.to_owned(), rule: None }
+        Self { id: id.to_owned(), rule: None, agent: None }
     }
 
     pub fn of_rule(item: &str, rule: &str) -> Self {
-        Self { id: item.to_owned(), rule: Some(rule.to_owned()) }
+        Self { rule: Some(rule.to_owned()), ..Self::new(item) }
+    }
+
+    pub fn of_agent(id: &str, agent: &str) -> Self {
+        Self { agent: Some(agent.to_owned()), ..Self::new(id) }
+    }
+
+    fn request(&self, of_person: Request, call: AgentCall) -> v2::Request {
+        self.agent.clone().map_or(of_person.into(), |name| v2::Request::Agent { name, call })
     }
 
     fn reports(&self, why: Why) -> Vec<Report> {
@@ -89,9 +114,11 @@ pub async fn follow(
 ) -> Result<Vec<Report>, RequestError> {
     let mut pause = FIRST_POLL;
     loop {
-        let mut reports = subject.reports(client.request(Request::Why { id: subject.id.clone() }).await?);
+        let id = &subject.id;
+        let why = subject.request(Request::Why { id: id.clone() }, AgentCall::Delivery(id.clone()));
+        let mut reports = subject.reports(client.ask(why).await?);
         if reports.iter().any(|report| report.progress == Progress::Moving) {
-            let status = client.request(Request::Status).await?;
+            let status = client.ask(subject.request(Request::Status, AgentCall::Status)).await?;
             reports.iter_mut().for_each(|report| report.notice_standstill(&status));
         }
         if Instant::now() >= deadline || !reports.iter().any(&worth_waiting) {
@@ -173,6 +200,28 @@ impl Report {
         }
     }
 
+    /// For a message that was saved, and could not be looked at afterwards.
+    pub fn of_unread(sent: &Sent, error: String) -> Self {
+        Self {
+            item: sent.item.clone(),
+            job: Some(sent.job.clone()),
+            state: "unknown".into(),
+            error: Some(error),
+            progress: Progress::Stopped,
+            destination: None,
+            hold: None,
+            delivered: false,
+            receipt: None,
+            remedy: None,
+            next_attempt: None,
+            view: None,
+        }
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_deref()
+    }
+
     pub fn view(&self) -> Option<&JobView> {
         self.view.as_deref()
     }
@@ -183,7 +232,7 @@ impl Report {
     }
 
     /// A waiting job does not move while automations are paused or its destination is disabled.
-    fn notice_standstill(&mut self, status: &Status) {
+    fn notice_standstill(&mut self, status: &Switches) {
         let switched_off = status.components.iter().any(|component| {
             (component.kind, component.state) == (ComponentKind::Destination, ComponentState::Disabled)
                 && self.destination.as_ref() == Some(&component.name)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use waybill_hub::Client;
+use waybill_hub::engine::agent_of_rule;
 use waybill_hub::engine::view::v2::{
     Action, ComponentKind, ComponentRef, ComponentState, JobQuery, JobState, JobView, Problem, Status,
 };
@@ -88,11 +89,13 @@ fn for_dead_feeds(problem: &Problem, status: &Status) -> Vec<String> {
 /// A message that waits for approval is read first, so no command here approves it unseen.
 fn for_hold(problem: &Problem) -> Vec<String> {
     let list = "waybill approve".to_owned();
+    let for_all = |command, rule| match agent_of_rule(rule) {
+        Some(agent) => with_option(command, "agent", agent),
+        None => with_option(command, "rule", rule),
+    };
     match problem.id.split_once(':') {
-        Some(("approval", rule)) => vec![list, with_option("dismiss", "rule", rule)],
-        Some(("limit", rule)) => {
-            vec![list, with_option("approve", "rule", rule), with_option("dismiss", "rule", rule)]
-        }
+        Some(("approval", rule)) => vec![list, for_all("dismiss", rule)],
+        Some(("limit", rule)) => vec![list, for_all("approve", rule), for_all("dismiss", rule)],
         _ => vec![],
     }
 }

@@ -55,7 +55,7 @@ pub fn label(value: impl Serialize) -> String {
 pub fn hold_reason(hold: JobHold) -> &'static str {
     match hold {
         JobHold::Approval => "on hold for approval",
-        JobHold::Limit => "on hold over its rule's limit",
+        JobHold::Limit => "on hold over its limit",
         JobHold::Quiet => "on hold for quiet hours",
     }
 }

@@ -3,14 +3,17 @@
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use waybill_engine::view::Status;
 
+use crate::control::Asked;
 use crate::lock::{Lock, POLL};
 use crate::{Home, Hub, Reply, Request, RequestError, StartError, control, v2};
 
 /// How long an owner may hold the lock without answering, as it does while it starts or stops.
 const LOCK_WAIT: Duration = Duration::from_secs(60);
+/// As long as an attempt usually may take.
+const DELIVERY_WAIT: Duration = Duration::from_secs(30);
 
 /// Finds the owner anew for each request, since hubs and other commands come and go. While it owns the
 /// home itself it answers other commands, so that a slow one holds up nobody.
@@ -18,11 +21,12 @@ pub struct Client {
     home: Home,
     own: Option<Hub>,
     delivers: bool,
+    was_cut_off: bool,
 }
 
 impl Client {
     pub fn new(home: Home) -> Self {
-        Self { home, own: None, delivers: false }
+        Self { home, own: None, delivers: false, was_cut_off: false }
     }
 
     pub fn home(&self) -> &Home {
@@ -48,8 +52,16 @@ impl Client {
             if let Some(hub) = &self.own {
                 return hub.ask(request).await;
             }
-            if let Some(reply) = control::ask(&self.home, &request).await {
-                return reply;
+            match control::ask(&self.home, &request).await {
+                Asked::Answered(reply) => return reply,
+                Asked::NotTaken => {}
+                Asked::CutOff(_) if request.may_be_repeated() => self.was_cut_off = true,
+                Asked::CutOff(error) => {
+                    let stopped =
+                        RequestError::failed(format!("Waybill stopped before it answered: {error}"));
+                    return Err(stopped
+                        .with_remedy("It may have carried out the request. Look before you repeat it."));
+                }
             }
             match Lock::for_command(&self.home) {
                 Ok(lock) => self.take_over(lock, &request)?,
@@ -85,6 +97,21 @@ impl Client {
             }
         }
         Ok(())
+    }
+
+    /// Call it before the client is dropped. While it owned the home, it may have begun to deliver, for others
+    /// too, and leaving would put those messages in doubt. It starts nothing itself.
+    pub async fn finish_deliveries(&self) {
+        if let Some(hub) = &self.own {
+            // Whatever is left stays queued, or becomes a doubt.
+            drop(timeout(DELIVERY_WAIT, hub.settled()).await);
+        }
+    }
+
+    /// Whether an owner went away during a request, so that an error from the repeat does not prove that
+    /// nothing was done.
+    pub fn may_have_acted(&self) -> bool {
+        self.was_cut_off
     }
 
     pub fn owns_home(&self) -> bool {

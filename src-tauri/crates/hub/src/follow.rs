@@ -36,7 +36,7 @@ pub async fn changes(engine: Engine, mut tracker: ChangeTracker, watcher: mpsc::
 }
 
 /// Returns when something may have changed, but no sooner than [`PACE`] from now.
-async fn wait_for_next_look(
+pub async fn wait_for_next_look(
     engine: &Engine,
     wakeups: &mut watch::Receiver<()>,
 ) -> Result<(), watch::error::RecvError> {

@@ -18,6 +18,7 @@ mod request;
 mod secrets;
 mod service;
 mod signal;
+mod tail;
 pub mod v2;
 
 pub use client::Client;
@@ -27,5 +28,6 @@ pub use home::Home;
 pub use hub::Hub;
 pub use request::*;
 pub use signal::stop_requested;
+pub use tail::{Change, ProblemState, Tail};
 pub use waybill_connectors as connectors;
 pub use waybill_engine as engine;

@@ -6,6 +6,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use waybill_engine::RuleDefinition;
+use waybill_engine::view::agent::{AgentItemQuery, AgentMessage};
+use waybill_engine::view::tail::SnapshotQuery;
 use waybill_engine::view::v2::{ApproveTarget, DismissTarget, ItemQuery, JobQuery, NameKind, Outgoing};
 
 /// Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
@@ -33,8 +35,42 @@ pub enum Request {
     SendMessage { message: Outgoing },
     /// `kind` is needed where several things have the old name: `Renamed`
     Rename { kind: Option<NameKind>, old: String, new: String },
+    /// Takes a secret out of the keyring. Whether the configuration still names it: `boolean`
+    #[ts(skip)]
+    RemoveSecret { name: String },
+    /// Is carried out only as far as `[agents.NAME]` grants it.
+    #[ts(skip)]
+    Agent { name: String, call: AgentCall },
+    #[ts(skip)]
+    Tail { call: TailCall },
     #[serde(untagged)]
     Released(crate::Request),
+}
+
+/// Each comment ends with the reply's type.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentCall {
+    /// `Sent`
+    Send(AgentMessage),
+    /// Takes the id of a job or of its item: `Why`
+    Delivery(String),
+    /// `AgentItems`
+    Items(AgentItemQuery),
+    /// `AgentStatus`
+    Status,
+}
+
+/// Each comment ends with the reply's type. [`crate::Tail`] puts them together.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TailCall {
+    /// If the version is `unless`, a running hub waits for a change, and then answers `null`: `[version, Snapshot]`
+    Snapshot { query: SnapshotQuery, unless: Option<String> },
+    /// By their rows: `(ItemView | null)[]`
+    Items(Vec<i64>),
+    /// By their rows: `(JobView | null)[]`
+    Jobs(Vec<i64>),
 }
 
 impl From<crate::Request> for Request {
@@ -48,14 +84,20 @@ impl Request {
     pub(crate) fn only_reads(&self) -> bool {
         match self {
             Self::Released(request) => request.only_reads(),
-            _ => matches!(self, Self::Items { .. } | Self::Jobs { .. }),
+            _ => matches!(self, Self::Items { .. } | Self::Jobs { .. } | Self::Tail { .. }),
         }
+    }
+
+    /// An agent's message always has an id, so sending it again does no harm.
+    pub(crate) fn may_be_repeated(&self) -> bool {
+        self.only_reads() || matches!(self, Self::Agent { .. })
     }
 
     /// Leaves something to deliver, which a command does by itself when no hub is running.
     pub(crate) fn makes_work(&self) -> bool {
         match self {
             Self::Released(request) => request.makes_work(),
+            Self::Agent { call, .. } => matches!(call, AgentCall::Send(_)),
             _ => matches!(self, Self::Approve { .. } | Self::ReplayToRule { .. } | Self::SendMessage { .. }),
         }
     }

@@ -53,6 +53,7 @@ fn print_content(job: &JobView, out: &mut Output) {
     };
     out.line(format!("  {:7}{}{role}", "To", target(&job.destination, job.recipient.as_deref())));
     job.rule.iter().for_each(|rule| out.line(format!("  {:7}{rule}", "Rule")));
+    job.agent.iter().for_each(|agent| out.line(format!("  {:7}{agent}", "Agent")));
     out.line(format!("  {:7}{}", "Item", job.item));
     message::print_extras("  ", job.title.as_deref(), job.html.as_deref(), &job.files, out);
     out.block("  | ", job.text.as_deref().unwrap_or_default());
@@ -70,6 +71,10 @@ pub async fn release(client: &mut Client, target: ApproveTarget, out: &mut Outpu
     let released = jobs.iter().zip(&reports).map(|(job, reports)| Released { job, outcomes: reports });
     let released: Vec<_> = released.collect();
     out.show(&released, |out| {
+        if released.len() > deliver::MOST_LISTED {
+            out.line(format!("Released {}.", counted(released.len(), "message")));
+            return deliver::print_all(reports.iter().flatten(), "", out);
+        }
         for Released { job, outcomes } in &released {
             out.line(format!("Released {}", job.id));
             print_content(job, out);

@@ -1,4 +1,4 @@
-//! `replay` and `dismiss` for all that waits at one source, destination or rule.
+//! `replay` and `dismiss` for all that waits at one source, destination, rule or agent.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
@@ -7,7 +7,7 @@ use serde_json::json;
 use waybill_hub::engine::view::v2::{DismissTarget, ItemQuery, ItemState, JobQuery, JobState};
 use waybill_hub::{Client, Configuration, Request, RequestError, v2};
 
-use super::{Outcome, deliver};
+use super::{Outcome, carry_out, deliver};
 use crate::output::{Output, remark};
 use crate::review::ReviewKind;
 use crate::text::{counted, label};
@@ -103,6 +103,14 @@ impl Tally {
         *self.states.entry(state.replace(' ', "_")).or_default() += 1;
         self.in_trouble += usize::from(!is_well);
     }
+}
+
+pub async fn dismiss_named(client: &mut Client, ids: Vec<String>, out: &mut Output) -> Outcome {
+    let done = match ids.len() <= deliver::MOST_LISTED {
+        true => format!("Dismissed {}.", ids.join(", ")),
+        false => format!("Dismissed all {} that you named.", ids.iter().collect::<HashSet<_>>().len()),
+    };
+    carry_out(client, Request::Dismiss { ids }, &done, out).await
 }
 
 pub async fn dismiss_source(

@@ -20,27 +20,22 @@ use crate::text::counted;
 
 /// How long `retry` and `replay` watch a running hub, which carries on after they have gone.
 const WATCH: Duration = Duration::from_secs(10);
-/// Past this many, delivered jobs are counted and not listed.
-const MOST_LISTED: usize = 10;
+/// Past this many, jobs are counted and not listed.
+pub const MOST_LISTED: usize = 10;
 
 #[derive(Serialize)]
-struct SendReport<'a> {
+pub struct SendReport<'a> {
     #[serde(flatten)]
-    report: &'a Report,
-    repeated: bool,
+    pub report: &'a Report,
+    pub repeated: bool,
 }
 
 pub async fn send(client: &mut Client, message: Outgoing, wait: Duration, out: &mut Output) -> Outcome {
     let Sent { item, repeated, .. } = client.ask(v2::Request::SendMessage { message }).await?;
     let deadline = Instant::now() + wait;
-    let end_of_wait = Timestamp::now().checked_add(wait).unwrap_or(Timestamp::MAX);
-    let may_arrive = |report: &Report| {
-        matches!(report.progress, Progress::Moving | Progress::Retrying) || report.is_released_by(end_of_wait)
-    };
-    let reports = until_stopped(report::follow(client, &Subject::new(&item), deadline, may_arrive)).await?;
-    let report =
-        reports.into_iter().next().ok_or_else(|| RequestError::failed("the message cannot be found"))?;
-    let needs_hub = (may_arrive(&report) || report.progress == Progress::OnHold) && client.owns_home();
+    let report = until_stopped(watch(client, &Subject::new(&item), wait)).await?;
+    let is_open = matches!(report.progress, Progress::Moving | Progress::Retrying | Progress::OnHold);
+    let needs_hub = is_open && client.owns_home();
     out.show(&SendReport { report: &report, repeated }, |out| {
         if repeated {
             out.line("This id was used before, so nothing new was queued. The first message:");
@@ -58,6 +53,16 @@ pub async fn send(client: &mut Client, message: Outgoing, wait: Duration, out: &
         until_stopped(async { timeout_at(deadline, client.settle()).await.unwrap_or(Ok(())) }).await?;
     }
     Ok(report.delivered)
+}
+
+/// Follows one message for as long as it may still arrive within the wait.
+pub async fn watch(client: &mut Client, subject: &Subject, wait: Duration) -> Result<Report, RequestError> {
+    let end_of_wait = Timestamp::now().checked_add(wait).unwrap_or(Timestamp::MAX);
+    let may_arrive = |report: &Report| {
+        matches!(report.progress, Progress::Moving | Progress::Retrying) || report.is_released_by(end_of_wait)
+    };
+    let reports = report::follow(client, subject, Instant::now() + wait, may_arrive).await?;
+    reports.into_iter().next().ok_or_else(|| RequestError::failed("the message cannot be found"))
 }
 
 pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -> Outcome {
@@ -182,11 +187,11 @@ pub fn all_well(reports: &[Report]) -> bool {
         .all(|report| matches!(report.progress, Progress::Done | Progress::Moving | Progress::OnHold))
 }
 
-pub fn print_all(reports: &[Report], if_none: &str, out: &mut Output) {
-    if reports.is_empty() {
+pub fn print_all<'a>(reports: impl IntoIterator<Item = &'a Report>, if_none: &str, out: &mut Output) {
+    let (delivered, rest): (Vec<_>, Vec<_>) = reports.into_iter().partition(|report| report.delivered);
+    if delivered.is_empty() && rest.is_empty() {
         return out.line(if_none);
     }
-    let (delivered, rest): (Vec<_>, Vec<_>) = reports.iter().partition(|report| report.delivered);
     if delivered.len() > MOST_LISTED {
         out.line(format!("Delivered {}.", counted(delivered.len(), "message")));
     } else {

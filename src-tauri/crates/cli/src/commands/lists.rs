@@ -12,16 +12,36 @@ use crate::suggest;
 use crate::text::{brief_state, excerpt, headline, job_state, label, local, sentence, target};
 
 const PAGE: u32 = 250;
+const ITEM_HEADING: [&str; 6] = ["ID", "SAVED", "SOURCE", "STATE", "SENDER", "TEXT"];
 
 pub async fn items(client: &mut Client, query: ItemQuery, limit: u32, out: &mut Output) -> Outcome {
+    if query.after.is_some() && limit != 0 {
+        return next_items(client, query, limit, out).await;
+    }
     let list = List {
         request: &|before, limit| Request::Items { query: ItemQuery { before, limit, ..query.clone() } },
         id: |view: &ItemView| &view.item.id,
         keep: |_| true,
         empty: "No items.",
     };
-    list.print(client, limit, out, table(&["ID", "SAVED", "SOURCE", "STATE", "SENDER", "TEXT"], item_row))
-        .await
+    list.print(client, limit, out, table(&ITEM_HEADING, item_row)).await
+}
+
+/// The items that directly follow `after`, so that a script which goes on from the newest of them skips none.
+async fn next_items(client: &mut Client, query: ItemQuery, limit: u32, out: &mut Output) -> Outcome {
+    let query = ItemQuery { oldest_first: Some(true), limit: Some(limit.saturating_add(1)), ..query };
+    let mut items: Vec<ItemView> = client.ask(Request::Items { query }).await?;
+    let has_more = items.len() > limit as usize;
+    items.truncate(limit as usize);
+    items.reverse();
+    out.show(&items, |out| match items.is_empty() {
+        true => out.line("No items."),
+        false => table(&ITEM_HEADING, item_row)(&items, out),
+    });
+    if let Some(newest) = items.first().filter(|_| has_more && !out.json) {
+        remark(&format!("There are newer ones. `--after {}` gives the next.", newest.item.id));
+    }
+    Ok(true)
 }
 
 fn item_row(view: &ItemView) -> Vec<String> {
@@ -47,7 +67,8 @@ pub async fn jobs(client: &mut Client, query: JobQuery, limit: u32, out: &mut Ou
 }
 
 fn job_row(job: &JobView) -> Vec<String> {
-    let text = excerpt(job.text.as_deref().unwrap_or_default(), 60);
+    let agent = job.agent.as_ref().map(|name| format!("(agent {name}) ")).unwrap_or_default();
+    let text = agent + &excerpt(job.text.as_deref().unwrap_or_default(), 60);
     vec![
         job.id.clone(),
         local(job.created),
@@ -76,6 +97,7 @@ fn print_dead_letter(job: &JobView, out: &mut Output) {
         label(job.state)
     ));
     let lines = [
+        job.agent.as_ref().map(|name| format!("From the agent {name}.")),
         job.text.as_deref().map(|text| format!("| {}", excerpt(text, 76))),
         job.error.as_deref().map(sentence),
         job.remedy.clone(),

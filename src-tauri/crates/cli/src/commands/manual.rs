@@ -1,17 +1,16 @@
 //! What packages install beside the program.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use waybill_hub::RequestError;
 
 use super::Outcome;
-use crate::args::Args;
+use crate::examples::command_line;
 use crate::output::Output;
 
 pub fn completions(shell: Shell, out: &mut Output) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Args::command(), "waybill", &mut script);
+    clap_complete::generate(shell, &mut command_line(), "waybill", &mut script);
     out.verbatim(&script);
     Ok(true)
 }
@@ -23,7 +22,7 @@ pub fn man(out: &mut Output) -> Outcome {
 
 /// One page with each command's help in it, where the usual layout would refer to a page for each.
 fn page() -> std::io::Result<Vec<u8>> {
-    let mut program = Args::command().disable_help_subcommand(true);
+    let mut program = command_line().disable_help_subcommand(true);
     program.build();
     let (man, mut page) = (Man::new(program.clone()), Vec::new());
     man.render_title(&mut page)?;

@@ -1,19 +1,23 @@
 //! One function for each command.
 
 mod approve;
+mod backup;
 mod bulk;
 mod check;
 mod deliver;
 mod lists;
 mod manual;
+mod mcp;
 mod preview;
 mod rules;
 mod run;
 mod setup;
 mod status;
+mod tail;
 mod why;
 
 use serde_json::json;
+use waybill_hub::engine::rule_of_agent;
 use waybill_hub::engine::view::v2::{ApproveTarget, DismissTarget, ItemQuery, JobQuery, RetryTarget};
 use waybill_hub::{Client, Home, Request, RequestError};
 
@@ -35,6 +39,8 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         command,
         Command::Run { .. }
             | Command::Send { .. }
+            | Command::Mcp { .. }
+            | Command::Tail
             | Command::Approve { .. }
             | Command::Retry { .. }
             | Command::Replay { .. }
@@ -46,19 +52,21 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
     match command {
         Command::Run { once: false } => run::until_stopped(home).await,
         Command::Run { once: true } => run::once(home, out).await,
+        Command::Mcp { name } => mcp::serve(home, name).await,
+        Command::Tail => tail::tail(home, out).await,
         Command::Check => check::check(&home, out).await,
         Command::Status => status::status(client, out).await,
         Command::Audit => status::audit(client, out).await,
 
-        Command::Items { source, state, review, search, limit } => {
+        Command::Items { source, state, review, search, after, limit } => {
             let needs_review = review.then_some(true);
-            let query = ItemQuery { source, state, needs_review, search, ..ItemQuery::default() };
+            let query = ItemQuery { source, state, needs_review, search, after, ..ItemQuery::default() };
             lists::items(client, query, limit, out).await
         }
-        Command::Jobs { to, rule, state, limit } => {
+        Command::Jobs { to, rule, agent, state, limit } => {
             let query = JobQuery {
                 destination: to,
-                rule,
+                rule: rule_or_agent(rule, agent),
                 states: state.map(|state| vec![state]),
                 ..JobQuery::default()
             };
@@ -74,6 +82,9 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         }
         Command::Approve { rule: Some(name), .. } => {
             approve::release(client, ApproveTarget::Rule { name }, out).await
+        }
+        Command::Approve { agent: Some(agent), .. } => {
+            approve::release(client, ApproveTarget::Rule { name: rule_of_agent(&agent) }, out).await
         }
         Command::Approve { jobs, .. } if jobs.is_empty() => approve::list(client, out).await,
         Command::Approve { jobs, text, .. } => {
@@ -91,17 +102,14 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         Command::Dismiss { source: Some(source), only, .. } => {
             bulk::dismiss_source(client, &source, only, out).await
         }
-        Command::Dismiss { to, rule, refused, .. } if to.is_some() || rule.is_some() => {
-            let target = DismissTarget { rule, destination: to };
+        Command::Dismiss { ids, to, rule, agent, refused, .. } if ids.is_empty() => {
+            let target = DismissTarget { rule: rule_or_agent(rule, agent), destination: to };
             match refused {
                 true => bulk::dismiss_refused(client, target, out).await,
                 false => bulk::dismiss_jobs(client, target, out).await,
             }
         }
-        Command::Dismiss { ids, .. } => {
-            let done = format!("Dismissed {}.", ids.join(", "));
-            carry_out(client, Request::Dismiss { ids }, &done, out).await
-        }
+        Command::Dismiss { ids, .. } => bulk::dismiss_named(client, ids, out).await,
         Command::Arrived { job } => {
             carry_out(client, Request::Arrived { job }, "Recorded that it arrived.", out).await
         }
@@ -117,14 +125,20 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
         Command::Rename { old, new, kind } => setup::rename(client, kind, old, new, out).await,
         Command::Test { name } => setup::test(client, &name, out).await,
         Command::Secret(SecretCommand::Set { name }) => setup::set_secret(client, name, out).await,
+        Command::Secret(SecretCommand::Remove { name }) => setup::remove_secret(client, name, out).await,
         Command::SignIn { name, no_browser } => setup::sign_in(client, &name, !no_browser, out).await,
         Command::Import { file } => setup::import(client, &file, out).await,
-        Command::Backup { folder } => setup::backup(client, &folder, out).await,
+        Command::Backup { folder } => backup::backup(client, &folder, out).await,
         Command::SetAside { store } => setup::set_aside(client, store, out).await,
 
         Command::Completions { shell } => manual::completions(shell, out),
         Command::Man => manual::man(out),
     }
+}
+
+/// Requests select an agent's jobs as they do a rule's.
+fn rule_or_agent(rule: Option<String>, agent: Option<String>) -> Option<String> {
+    rule.or(agent.as_deref().map(rule_of_agent))
 }
 
 /// A request with no reply but that it was carried out.

@@ -144,6 +144,19 @@ pub async fn set_secret(client: &mut Client, name: String, out: &mut Output) -> 
     carry_out(client, Request::SetSecret { name, value }, &done, out).await
 }
 
+pub async fn remove_secret(client: &mut Client, name: String, out: &mut Output) -> Outcome {
+    let in_use: bool = client.ask(v2::Request::RemoveSecret { name }).await?;
+    out.show(&json!({ "done": true, "in_use": in_use }), |out| {
+        out.line("Removed.");
+        if in_use {
+            out.line(
+                "Warning: waybill.toml still names it, so what needs it fails until you store it again.",
+            );
+        }
+    });
+    Ok(true)
+}
+
 fn read_secret(name: &str) -> io::Result<String> {
     if io::stdin().is_terminal() {
         return rpassword::prompt_password(format!("Secret for {name}: "));
@@ -206,12 +219,6 @@ fn names_for_rule(added: &[String], config: Configuration) -> Vec<String> {
         }
     }
     names
-}
-
-pub async fn backup(client: &mut Client, folder: &Path, out: &mut Output) -> Outcome {
-    let folder = absolute(folder)?;
-    let done = format!("Copied the stores and the configuration to {folder}.");
-    carry_out(client, Request::Backup { folder }, &done, out).await
 }
 
 pub async fn set_aside(client: &mut Client, store: StoreName, out: &mut Output) -> Outcome {

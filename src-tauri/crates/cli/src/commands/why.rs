@@ -77,6 +77,7 @@ fn print_job(JobTrail { job, history }: &JobTrail, out: &mut Output) {
     let facts = [
         ("Rule", job.rule.as_ref().map(|rule| format!("{rule}{branch}"))),
         ("Recipient", job.recipient.clone()),
+        ("Agent", job.agent.clone()),
         ("Digest", job.digest.clone()),
         ("Title", short(&job.title)),
         ("Text", short(&job.text)),

@@ -1,4 +1,4 @@
-//! Releases the jobs that a rule holds for a person.
+//! Releases the jobs that a rule or an agent's grant holds for a person.
 
 use super::decisions::{after_decision, jobs_for, schedule_entries};
 use super::unknown_rule;
@@ -12,7 +12,7 @@ use crate::{Engine, Error};
 
 impl Engine {
     /// Returns what it released, as it is afterwards. A message that a `limit` held and that also needs approval
-    /// is held for that next, unless its text is given here.
+    /// is held for that next, unless its text is given here, or all of an agent's messages are released.
     pub fn approve(&self, target: &ApproveTarget) -> Result<Vec<JobView>, Error> {
         self.shared.change(|core| {
             core.reopen_stores();
@@ -23,13 +23,16 @@ impl Engine {
             if let Some(text) = text {
                 jobs.iter().try_for_each(|job| check_new_text(core, job, text))?;
             }
+            let is_whole_agent =
+                matches!(target, ApproveTarget::Rule { name } if crate::agent_of_rule(name).is_some());
             let (now, plan) = (core.now(), core.plan.clone());
             let released = core.queue.write(Commit::Synced, |db| {
                 for job in &jobs {
                     if let Some(text) = text {
                         messages::replace_text(db, job, text)?;
                     }
-                    let is_approved = job.stage == Stage::AwaitingApproval || text.is_some();
+                    let is_approved =
+                        job.stage == Stage::AwaitingApproval || text.is_some() || is_whole_agent;
                     let approved = is_approved.then_some(now);
                     let approved_for = approved.and(plan.fingerprint(&job.destination));
                     moves::requeue(db, &Job { approved, approved_for, ..job.clone() }, now)?;
@@ -63,7 +66,7 @@ fn check_is_held(job: &Job) -> Result<(), String> {
 
 fn held_by_rule(core: &Core, name: &str) -> Result<Vec<Job>, Error> {
     match core.queue.read(|db| history::held_by_rule(db, name))? {
-        held if held.is_empty() && core.plan.rule(name).is_none() => Err(unknown_rule(name)),
+        held if held.is_empty() && !core.plan.has_rule_or_agent(name) => Err(unknown_rule(name)),
         held => Ok(held),
     }
 }

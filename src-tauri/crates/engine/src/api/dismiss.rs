@@ -61,7 +61,7 @@ impl Engine {
                 core.queue.read(|db| history::unfinished(db, rule.as_deref(), destination.as_deref()))?;
             if jobs.is_empty() {
                 destination.iter().try_for_each(|name| known_destination(core, name))?;
-                if let Some(name) = rule.as_ref().filter(|name| core.plan.rule(name).is_none()) {
+                if let Some(name) = rule.as_ref().filter(|name| !core.plan.has_rule_or_agent(name)) {
                     return Err(unknown_rule(name));
                 }
             }

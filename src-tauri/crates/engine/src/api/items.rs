@@ -20,7 +20,7 @@ use crate::view::v2::{
 use crate::{Engine, Error, Item, ids};
 
 impl History {
-    /// Newest first.
+    /// Newest first, unless the query asks otherwise.
     pub fn items(&self, query: &ItemQuery) -> Result<Vec<ItemView>, Error> {
         self.items_with_job_in(query, query.job_state.as_slice())
     }
@@ -81,7 +81,10 @@ impl History {
         query: &ItemQuery,
         job_states: &[JobState],
     ) -> Result<Vec<ItemView>, Error> {
-        let found = self.find_items(query, job_states)?;
+        Ok(self.item_views(self.find_items(query, job_states)?))
+    }
+
+    pub(super) fn item_views(&self, found: Vec<Stored>) -> Vec<ItemView> {
         // After the items, since an item reads as queued only once its jobs are there.
         let jobs = self.read_queue(|db| {
             let mut viewer = Viewer::new(db, &self.plan, self.now);
@@ -97,7 +100,7 @@ impl History {
                 .clone();
             view(stored, source, jobs.next())
         };
-        Ok(found.into_iter().map(with_jobs).collect())
+        found.into_iter().map(with_jobs).collect()
     }
 
     /// The stored items that fit, newest first. Their `source` is the uid.
@@ -107,6 +110,10 @@ impl History {
         job_states: &[JobState],
     ) -> Result<Vec<Stored>, Error> {
         let source = query.source.as_deref().map(|name| self.source_uid(name)).transpose()?;
+        if let Some(id) = &query.after {
+            let unknown = || Error::Unknown(format!("no item has the id \"{id}\""));
+            self.read_items(|db| items::row_of(db, id))?.ok_or_else(unknown)?;
+        }
         let scan = Scan { query, source: source.as_deref(), among: None };
         match job_states {
             [] => self.take(&scan, |_| true),
@@ -137,7 +144,11 @@ impl History {
     }
 
     /// The first items that fit and are wanted, up to the query's limit.
-    fn take(&self, scan: &Scan, mut is_wanted: impl FnMut(&Stored) -> bool) -> Result<Vec<Stored>, Error> {
+    pub(super) fn take(
+        &self,
+        scan: &Scan,
+        mut is_wanted: impl FnMut(&Stored) -> bool,
+    ) -> Result<Vec<Stored>, Error> {
         let (mut found, limit) = (Vec::new(), scan.query.limit.map_or(usize::MAX, |limit| limit as usize));
         self.read_items(|db| {
             history::scan(db, scan, |stored| {

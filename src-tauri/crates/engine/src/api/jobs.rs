@@ -57,7 +57,7 @@ impl History {
     fn check_names(&self, JobQuery { destination, rule, .. }: &JobQuery) -> Result<(), Error> {
         match (destination, rule) {
             (Some(name), _) if !self.plan.destinations.contains_key(name) => Err(unknown_destination(name)),
-            (_, Some(name)) if self.plan.rule(name).is_none() => Err(unknown_rule(name)),
+            (_, Some(name)) if !self.plan.has_rule_or_agent(name) => Err(unknown_rule(name)),
             _ => Ok(()),
         }
     }

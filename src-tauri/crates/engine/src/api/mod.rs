@@ -1,5 +1,6 @@
 //! What the hub may ask of the engine.
 
+mod agent;
 mod approve;
 mod decisions;
 mod dismiss;
@@ -13,6 +14,7 @@ mod replay;
 mod replay_to_rule;
 mod retry;
 mod send;
+mod tail;
 mod viewer;
 
 use std::io::{ErrorKind, Write};
@@ -85,7 +87,12 @@ fn unknown_destination(name: &str) -> Error {
 }
 
 fn unknown_rule(name: &str) -> Error {
-    Error::Unknown(format!("there is no rule \"{name}\""))
+    crate::agent_of_rule(name)
+        .map_or_else(|| Error::Unknown(format!("there is no rule \"{name}\"")), unknown_agent)
+}
+
+fn unknown_agent(name: &str) -> Error {
+    Error::Unknown(format!("there is no agent \"{name}\" in the configuration"))
 }
 
 fn unknown_source(name: &str) -> Error {

@@ -26,6 +26,7 @@ impl Engine {
             until,
             before,
             limit,
+            ..v2::ItemQuery::default()
         };
         self.history().items_with_job_in(&query, job_state.map_or(&[], current_states)).map(convert)
     }

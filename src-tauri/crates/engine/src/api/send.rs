@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::known_destination;
 use crate::error::Reported;
 use crate::files::LockedFolder;
-use crate::plan::SENT;
+use crate::plan::{SENT, sender_of_agent};
 use crate::state::{Core, Fetched};
 use crate::store::items::saving::SourceRow;
 use crate::store::{items, queue};
@@ -33,6 +33,15 @@ impl Engine {
 
     /// Copies the message's files, and then saves it. A repeated `id` saves nothing.
     pub async fn send_message(&self, outgoing: v2::Outgoing) -> Result<v2::Sent, Error> {
+        self.send_from(None, outgoing).await
+    }
+
+    /// Without an agent, the caller is the person's shell or window. Each caller has ids of its own.
+    pub(super) async fn send_from(
+        &self,
+        agent: Option<&str>,
+        outgoing: v2::Outgoing,
+    ) -> Result<v2::Sent, Error> {
         check(&outgoing)?;
         let source = self.shared.change(|core| {
             check_destination(core, &outgoing)?;
@@ -43,7 +52,10 @@ impl Engine {
         let mut number = 0;
         loop {
             let key = match &outgoing.id {
-                Some(id) => format!("{}-{number}", ids::hash(&[id], ID_HASH_LENGTH)),
+                Some(id) => {
+                    let parts: Vec<&str> = agent.into_iter().chain([id.as_str()]).collect();
+                    format!("{}-{number}", ids::hash(&parts, ID_HASH_LENGTH))
+                }
                 None => random_key(),
             };
             let item = ids::item(&source, &key);
@@ -54,7 +66,7 @@ impl Engine {
                 None => Earlier::Nothing,
             };
             match earlier {
-                Earlier::Nothing => return self.copy_and_save(&folder, key, outgoing).await,
+                Earlier::Nothing => return self.copy_and_save(&folder, key, agent, outgoing).await,
                 Earlier::Same(sent) => return Ok(sent),
                 Earlier::ToOtherDestination => number += 1,
             }
@@ -65,9 +77,11 @@ impl Engine {
         &self,
         folder: &LockedFolder,
         key: String,
+        agent: Option<&str>,
         v2::Outgoing { to, text, title, files, .. }: v2::Outgoing,
     ) -> Result<v2::Sent, Error> {
-        let mut content = Content { title, text: Some(text), ..Content::default() };
+        let sender = agent.map(sender_of_agent);
+        let mut content = Content { sender, title, text: Some(text), ..Content::default() };
         if !files.is_empty() {
             let copied = self.shared.files.copy_in(folder, files.iter().map(PathBuf::from).collect()).await;
             content.attachments =
@@ -114,7 +128,7 @@ fn source_row(core: &mut Core) -> Result<SourceRow, Error> {
 fn earlier(core: &Core, item: &str, to: &str) -> Result<Earlier, Error> {
     // Messages are still saved while the queue is down.
     let jobs = core.queue.read(|db| queue::jobs_of_item(db, item)).reported().unwrap_or_default();
-    let (destination, job) = match jobs.into_iter().find(|job| job.rule.is_none()) {
+    let (destination, job) = match jobs.into_iter().find(queue::Job::is_direct) {
         Some(job) => (job.destination, job.id),
         None => match core.items.read(|db| items::find(db, item))? {
             Some(stored) => {

@@ -11,7 +11,9 @@ use crate::store::SqlResult;
 use crate::store::queue::destinations::{self, DestinationRow};
 use crate::store::queue::history::{self, Page};
 use crate::store::queue::{self, Job, Stage, events, messages};
-use crate::view::v2::{Attempt, AttemptOutcome, JobBrief, JobQuery, JobRole, JobState, JobTrail, JobView};
+use crate::view::v2::{
+    Attempt, AttemptOutcome, JobBrief, JobHold, JobQuery, JobRole, JobState, JobTrail, JobView,
+};
 use crate::{Attachment, Fault, Plan, Scope, health, ids};
 
 pub(crate) struct Viewer<'a> {
@@ -131,6 +133,16 @@ impl<'a> Viewer<'a> {
         Ok(JobBrief { id, destination, role: job.role, state, hold: hold.and_then(|hold| hold.name()) })
     }
 
+    /// The state of a job in this stage, for a caller that has not read the job and so knows of no digest.
+    pub fn state_of(&mut self, stage: Stage, destination: &str) -> SqlResult<(JobState, Option<JobHold>)> {
+        Ok(match (stage, self.destination(destination)?.1) {
+            (Stage::Waiting, Some(hold)) => (hold.state(), hold.name()),
+            (Stage::AwaitingApproval, _) => (JobState::OnHold, Some(JobHold::Approval)),
+            (Stage::OverLimit, _) => (JobState::OnHold, Some(JobHold::Limit)),
+            _ => (stage.state(), None),
+        })
+    }
+
     pub fn view(&mut self, job: Job) -> SqlResult<JobView> {
         let Standing { state, hold, mut fault } = self.standing(&job)?;
         let hold = hold.filter(|hold| hold.name().is_some());
@@ -144,6 +156,7 @@ impl<'a> Viewer<'a> {
         let files = self.files(&job, positions)?;
         let (text, title, html) =
             stored.message.map_or_else(Default::default, |it| (Some(it.text), it.title, it.html));
+        let agent = job.agent().map(str::to_owned);
         Ok(JobView {
             item: ids::item_of_job(&job.id).unwrap_or_default(),
             role: job.role,
@@ -178,7 +191,8 @@ impl<'a> Viewer<'a> {
             receipt: job.receipt.filter(|_| job.stage == Stage::Delivered),
             note: job.note,
             id: job.id,
-            rule: job.rule,
+            rule: job.rule.filter(|_| agent.is_none()),
+            agent,
             destination: job.destination,
             recipient: job.recipient,
         })

@@ -28,7 +28,8 @@ pub(super) fn add_messages(core: &Core, problems: &mut Vec<Problem>) {
     let like = |id, consequence| Problem { id, consequence, affects: Vec::new(), ..approval.clone() };
     for (rule, (jobs, total)) in by_rule(core) {
         if total > MOST_MESSAGES {
-            let consequence = format!("{} of {rule} wait for your approval", count(total, "message"));
+            let owner = crate::agent_of_rule(&rule).map_or(rule.clone(), |name| format!("the agent {name}"));
+            let consequence = format!("{} of {owner} wait for your approval", count(total, "message"));
             let cause =
                 format!("The oldest {MOST_MESSAGES} are shown here, and the others as you decide those");
             problems.push(Problem { cause, ..like(format!("{MORE}{rule}"), consequence) });
@@ -79,6 +80,7 @@ pub(super) fn describe(core: &Core, problem: &Problem, through: &str) -> Option<
     let job = core.queue.read(view).reported()??;
     let mut lines = vec![format!("Waybill needs you: {}.", problem.consequence), format!("Id: {id}")];
     lines.extend(job.rule.iter().map(|rule| format!("Rule: {rule}")));
+    lines.extend(job.agent.iter().map(|agent| format!("Agent: {agent}")));
     match job.destination == through {
         true => lines.push("Its text is left out, since it would arrive here unapproved.".to_owned()),
         false => lines.extend(contents(&job)),

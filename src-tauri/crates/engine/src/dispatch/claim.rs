@@ -26,6 +26,8 @@ const QUIET_RECHECK: Duration = MINUTE.saturating_mul(15);
 
 const SETTINGS_CHANGED: &str = "The destination's settings changed after you approved this, so it may go to somebody else. Approve it again.";
 
+const GRANT_CHANGED: &str = "The agent's grant changed after it sent this, so it waits for your approval.";
+
 /// All that an attempt needs.
 pub(super) struct Claim {
     pub attempt: Attempt,
@@ -41,6 +43,7 @@ pub(super) struct Claim {
 
 /// Claims the jobs of one destination.
 pub(super) struct Claimer {
+    plan: Arc<crate::Plan>,
     destination: Arc<DestinationPlan>,
     unstored: Unstored,
     may_probe: bool,
@@ -68,6 +71,7 @@ impl Claimer {
         match state.room(destination.parallel) {
             0 => Err(Next::AwaitAttempts),
             room => Ok(Self {
+                plan: core.plan.clone(),
                 destination: destination.clone(),
                 unstored: Unstored {
                     paused: core.activity.paused_since(),
@@ -177,6 +181,13 @@ impl Claimer {
             moves::requeue(db, &job, self.now)?;
             return Ok(Looked::Then(Next::LookAgain));
         }
+        if job.approved.is_none()
+            && job.agent().is_some_and(|agent| !self.plan.lets_send_unasked(agent, &job.destination))
+        {
+            moves::requeue(db, &Job { needs_approval: true, ..job.clone() }, self.now)?;
+            moves::set_note(db, &job, GRANT_CHANGED)?;
+            return Ok(Looked::Then(Next::LookAgain));
+        }
         if job.approved.is_some()
             && job.approved_for.is_some()
             && job.approved_for != self.destination.fingerprint
@@ -210,7 +221,7 @@ impl Claimer {
         let (lacks_items, source) = (digests::lacks_items(&event), senders::source_of(sources, &event));
         let delivery = Delivery {
             id: job.id.clone(),
-            rule: job.rule.clone(),
+            rule: job.rule.clone().filter(|_| !job.is_direct()),
             text: parts.swap_remove(part),
             part,
             item: Item {

@@ -75,11 +75,12 @@ impl<'a> Enqueuer<'a> {
             taken.extend(hash.map(|hash| (judgement.rule.name(), hash)));
             jobs.append(&mut judgement.jobs);
         }
-        if let Some(direct) = direct
-            && existing.iter().all(|job| job.rule.is_some())
+        if let Some(mut direct) = direct
+            && !existing.iter().any(Job::is_direct)
             && !jobs.iter().any(|job| is_same_message(job, &direct))
             && !self.is_sent_by_any(&direct, existing.iter().filter(|job| job.rule_copy.is_none()))?
         {
+            direct.is_over_limit = !self.passes_limit_of_agent(&direct)?;
             jobs.push(direct);
         }
         sort_between_folders(self.plan, item, &mut jobs);
@@ -161,6 +162,13 @@ impl<'a> Enqueuer<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// Counts the message, if an agent with a `limit` sent it.
+    fn passes_limit_of_agent(&self, direct: &NewJob) -> SqlResult<bool> {
+        let limited = |rule| Some((rule, self.plan.agents.get(crate::agent_of_rule(rule)?)?.limit?));
+        let found = direct.rule.as_deref().and_then(limited);
+        found.map_or(Ok(true), |(rule, limit)| rules::pass_limit(self.db, rule, limit, self.now))
     }
 
     /// For the first jobs that a rule makes for an item.

@@ -2,7 +2,7 @@
 
 use crate::clock::Time;
 use crate::next_jobs::{JobMaker, NextJobs};
-use crate::plan::SENT;
+use crate::plan::{SENT, agent_of_item, rule_of_agent};
 use crate::rules::{Rendered, Rule, Subject};
 use crate::store::queue::NewJob;
 use crate::time_slice::TimeSlice;
@@ -145,7 +145,10 @@ pub(super) fn direct_job(plan: &Plan, item: &Item, named: &str, destination: &st
         html: None,
         files: if item.source == SENT { (0..content.attachments.len()).collect() } else { Vec::new() },
     };
+    let agent = agent_of_item(&item.source, content.sender.as_deref());
     NewJob {
+        rule: agent.map(rule_of_agent),
+        needs_approval: agent.is_some_and(|agent| !plan.lets_send_unasked(agent, destination)),
         // `send` has already told its caller this id.
         id: ids::job(&item.id, None, named),
         handling: plan.handling(destination),

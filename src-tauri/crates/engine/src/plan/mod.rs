@@ -1,5 +1,6 @@
 //! What the engine is told to run.
 
+mod agents;
 mod allowlist;
 mod away;
 mod compile;
@@ -15,6 +16,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use agents::{AgentPlan, agent_of_item, sender_of_agent};
+pub use agents::{Grant, agent_of_rule, rule_of_agent};
 pub(crate) use allowlist::Allowlist;
 pub(crate) use quiet::QuietHours;
 pub(crate) use sent::SENT;
@@ -31,6 +34,7 @@ pub struct Plan {
     pub(crate) destinations: BTreeMap<String, Arc<DestinationPlan>>,
     /// In their order, disabled ones too.
     pub(crate) rules: Vec<Rule>,
+    pub(crate) agents: BTreeMap<String, AgentPlan>,
     /// The names of destinations, each once.
     pub(crate) alerts: Vec<String>,
     pub(crate) heartbeat: Option<Heartbeat>,
@@ -65,6 +69,7 @@ impl Plan {
             sources: BTreeMap::new(),
             destinations: BTreeMap::new(),
             rules: Vec::new(),
+            agents: BTreeMap::new(),
             alerts: Vec::new(),
             heartbeat: None,
         }

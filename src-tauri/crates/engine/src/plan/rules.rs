@@ -48,6 +48,12 @@ impl Plan {
         if rule.name().trim().is_empty() || self.rule(rule.name()).is_some() {
             return Err(("name", "each rule needs a name of its own".to_owned()));
         }
+        if super::agent_of_rule(rule.name()).is_some() {
+            return Err((
+                "name",
+                "names that begin like this are taken by the messages of agents".to_owned(),
+            ));
+        }
         if recipients(&rule.definition).next().is_none() {
             return Err(("to", "it needs a destination in `to`, or branches in `then`".to_owned()));
         }
@@ -72,7 +78,7 @@ impl Plan {
     }
 
     /// The sources that a `from` stands for, each once.
-    fn sources_named(&self, from: &[String]) -> Result<Vec<&Arc<SourcePlan>>, Flaw> {
+    pub(super) fn sources_named(&self, from: &[String]) -> Result<Vec<&Arc<SourcePlan>>, Flaw> {
         if from.is_empty() {
             return Err(("from", "it needs a source".to_owned()));
         }
@@ -98,7 +104,7 @@ impl Plan {
         Ok(tagged)
     }
 
-    fn destination(&self, key: &'static str, name: &str) -> Result<&Arc<DestinationPlan>, Flaw> {
+    pub(super) fn destination(&self, key: &'static str, name: &str) -> Result<&Arc<DestinationPlan>, Flaw> {
         self.destinations.get(name).ok_or_else(|| missing(key, "destination", name, self.destinations.keys()))
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod lineage;
 pub(crate) mod queue;
 mod reader;
 mod sql;
+pub(crate) mod tail;
 mod trouble;
 
 use std::cell::RefCell;

@@ -81,6 +81,10 @@ pub struct ItemQuery {
     pub until: Option<Timestamp>,
     /// The id of the last item of the previous page.
     pub before: Option<String>,
+    /// Only the items that were saved after the one with this id.
+    pub after: Option<String>,
+    /// `true` turns the order round, so that `limit` keeps the oldest.
+    pub oldest_first: Option<bool>,
     /// `None` gives all.
     pub limit: Option<u32>,
 }
@@ -128,6 +132,8 @@ pub struct JobView {
     pub id: String,
     pub item: String,
     pub rule: Option<String>,
+    /// The agent that sent it. It then has no rule.
+    pub agent: Option<String>,
     pub destination: String,
     /// Who gets it, if it is a reply. Its item chose this, and so it can be forged.
     pub recipient: Option<String>,

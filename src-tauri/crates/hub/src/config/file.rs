@@ -58,6 +58,13 @@ impl Text {
         Self::from_raw(format!("{}{text}", if self.raw.starts_with(BOM) { BOM } else { "" }))
     }
 
+    /// Whether `{ keyring = "NAME" }` stands anywhere in it. False if it is not TOML.
+    pub fn names_secret(&self, name: &str) -> bool {
+        let wanted = serde_json::json!({ "keyring": name }).to_string();
+        toml_edit::Document::parse(self.body.as_str())
+            .is_ok_and(|document| super::json::from_item(document.as_item()).to_string().contains(&wanted))
+    }
+
     pub fn revision(&self) -> String {
         fingerprint(self.body.as_bytes())
     }

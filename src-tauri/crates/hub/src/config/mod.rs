@@ -1,5 +1,6 @@
 //! waybill.toml: from its text to a plan for the engine, and edits back into its text.
 
+mod agents;
 mod comments;
 mod component;
 pub mod edit;
@@ -90,8 +91,9 @@ impl Config {
             options.rules.push(tables::rule(index, table)?);
         }
         (config.rules, config.region) = (options.rules.clone(), spec.region.clone());
-        let plan = Plan::compile_with(spec, options)
+        let mut plan = Plan::compile_with(spec, options)
             .map_err(|error| ConfigError::from(error).at_branch(&config.rules))?;
+        agents::add_all(&mut plan, top.agents)?;
         Ok((config, plan))
     }
 

@@ -34,6 +34,8 @@ pub struct Top {
     pub destinations: Map<String, Value>,
     #[serde(default)]
     pub rules: Vec<Map<String, Value>>,
+    #[serde(default)]
+    pub agents: Map<String, Value>,
 }
 
 #[derive(Deserialize, JsonSchema)]

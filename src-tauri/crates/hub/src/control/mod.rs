@@ -58,6 +58,7 @@ impl Server {
                 },
             }
         }
+        service.end_waits();
         // In this order, since the listener needs the address to remove its socket.
         drop(self.listener);
         drop(self.address);
@@ -79,14 +80,22 @@ async fn answer(stream: Stream, service: Arc<Service>) -> io::Result<()> {
     write_line(&stream, &reply).await
 }
 
-/// Puts a request to whoever owns the home. `None` when nobody took it.
-pub async fn ask(home: &Home, request: &Request) -> Option<Reply> {
+/// What came of a request.
+pub enum Asked {
+    Answered(Reply),
+    NotTaken,
+    /// The owner went away after it had the request, which it may have carried out.
+    CutOff(io::Error),
+}
+
+/// Puts a request to whoever owns the home.
+pub async fn ask(home: &Home, request: &Request) -> Asked {
     let stream = match timeout(GREETING_WAIT, connect(home)).await {
         Ok(Ok(stream)) => stream,
-        Ok(Err(_)) => return None,
+        Ok(Err(_)) => return Asked::NotTaken,
         Err(_) => {
             let silent = RequestError::failed("Waybill is running, but does not answer");
-            return Some(Err(silent.with_remedy("Try again, and restart Waybill if this lasts.")));
+            return Asked::Answered(Err(silent.with_remedy("Try again, and restart Waybill if this lasts.")));
         }
     };
     let exchange = async {
@@ -94,10 +103,8 @@ pub async fn ask(home: &Home, request: &Request) -> Option<Reply> {
         read_line(&stream, u64::MAX).await
     };
     match exchange.await {
-        Ok(line) => Some(serde_json::from_slice(&line).unwrap_or_else(|error| Err(error.into()))),
-        Err(_) if request.only_reads() => None,
-        Err(error) => Some(Err(RequestError::failed(format!("Waybill stopped before it answered: {error}"))
-            .with_remedy("It may have carried out the request. Look before you repeat it."))),
+        Ok(line) => Asked::Answered(serde_json::from_slice(&line).unwrap_or_else(|error| Err(error.into()))),
+        Err(error) => Asked::CutOff(error),
     }
 }
 

@@ -40,19 +40,36 @@ struct Call {
 #[derive(Clone, PartialEq)]
 struct Task {
     name: String,
-    write: Option<String>,
+    operation: Operation,
+}
+
+#[derive(Clone, PartialEq)]
+enum Operation {
+    Read,
+    Write(String),
+    Remove,
 }
 
 impl Keyring {
     pub async fn get(&self, name: &str) -> Result<Option<String>, Fault> {
-        self.call(Task { name: name.to_owned(), write: None }, READ_TIMEOUT).await
+        self.call(Task { name: name.to_owned(), operation: Operation::Read }, READ_TIMEOUT).await
     }
 
     pub async fn set(&self, name: &str, value: &str) -> Result<(), Fault> {
         self.ask_again();
-        self.call(Task { name: name.to_owned(), write: Some(value.to_owned()) }, WRITE_TIMEOUT)
-            .await
-            .map(drop)
+        self.call(
+            Task { name: name.to_owned(), operation: Operation::Write(value.to_owned()) },
+            WRITE_TIMEOUT,
+        )
+        .await
+        .map(drop)
+    }
+
+    /// False if there was no such entry.
+    pub async fn remove(&self, name: &str) -> Result<bool, Fault> {
+        self.ask_again();
+        let task = Task { name: name.to_owned(), operation: Operation::Remove };
+        Ok(self.call(task, WRITE_TIMEOUT).await?.is_some())
     }
 
     /// The next call will not wait behind an unanswered prompt.
@@ -87,15 +104,18 @@ impl Task {
         Call { task, started: Instant::now(), answer: tokio::task::spawn_blocking(move || self.run()) }
     }
 
+    /// `None` if there is no such entry. Only a read gives the secret itself.
     fn run(self) -> Result<Option<String>, Error> {
         // Connects anew each time, since at login the keyring may start after Waybill.
         let entry: Entry = Store::new()?.build("waybill", &self.name, None)?;
-        match self.write {
-            Some(value) => entry.set_password(&value).map(|()| None),
-            None => match entry.get_password() {
-                Err(Error::NoEntry) => Ok(None),
-                read => read.map(Some),
-            },
+        let done = match self.operation {
+            Operation::Read => entry.get_password(),
+            Operation::Write(value) => return entry.set_password(&value).map(|()| Some(String::new())),
+            Operation::Remove => entry.delete_credential().map(|()| String::new()),
+        };
+        match done {
+            Err(Error::NoEntry) => Ok(None),
+            done => done.map(Some),
         }
     }
 }

@@ -37,6 +37,13 @@ impl SecretStore {
         self.keyring.ask_again();
     }
 
+    /// False if the keyring had no such secret.
+    pub async fn remove(&self, name: &str) -> Result<bool, Fault> {
+        let removed = self.keyring.remove(name).await;
+        self.revealed.lock().remove(&Secret::Keyring { keyring: name.to_owned() });
+        removed
+    }
+
     async fn fetch(&self, secret: &Secret) -> Result<String, Fault> {
         let value = match secret {
             Secret::Plain(value) => value.clone(),

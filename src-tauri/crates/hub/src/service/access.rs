@@ -1,4 +1,4 @@
-//! Testing a component's access, signing in, and storing secrets.
+//! Testing a component's access, signing in, and storing and removing secrets.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -97,6 +97,18 @@ impl Service {
         outcome
             .ok_or_else(|| RequestError::failed("no sign-in is under way").with_remedy("Start it again."))?
             .await
+    }
+
+    /// Returns whether the configuration still names it.
+    pub(super) async fn remove_secret(&self, name: &str) -> Result<bool, RequestError> {
+        if name.trim().is_empty() {
+            return Err(RequestError::invalid("a secret's name cannot be empty"));
+        }
+        let removed = self.secrets.remove(name).await;
+        match removed.map_err(|fault| RequestError { code: ErrorCode::Keyring, ..fault.into() })? {
+            true => Ok(self.loaded().text().is_some_and(|text| text.names_secret(name))),
+            false => Err(RequestError::invalid(format!("the keyring has no secret named \"{name}\""))),
+        }
     }
 
     pub(super) async fn store_secret(&self, name: &str, value: &str) -> Result<(), RequestError> {

@@ -1,12 +1,14 @@
 //! Carries out requests, whether they come from the window, the tray or the socket.
 
 mod access;
+mod agents;
 mod drafts;
 mod editing;
 mod history;
 mod import;
 mod reload;
 mod rename;
+mod tail;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,7 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use serde::Serialize;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use waybill_connectors::PathWorker;
 use waybill_engine::view::v2::{ComponentRef, Outgoing};
 use waybill_engine::{Alerter, Engine, Options, RuleSpec, Run, SystemClock};
@@ -39,6 +41,7 @@ pub struct Service {
     editing: tokio::sync::Mutex<()>,
     sign_ins: Mutex<BTreeMap<ComponentRef, PendingSignIn>>,
     started: AtomicBool,
+    is_stopping: watch::Sender<bool>,
 }
 
 impl Service {
@@ -57,6 +60,7 @@ impl Service {
             editing: Default::default(),
             sign_ins: Mutex::default(),
             started: AtomicBool::new(false),
+            is_stopping: watch::Sender::new(false),
         };
         service.apply_reading(Text::read(&service.home.config_path()));
         service
@@ -78,6 +82,9 @@ impl Service {
         // A script that saves the file and runs a command at once must find its change applied.
         if !request.only_reads() {
             self.reload().await;
+        }
+        if matches!(request, v2::Request::Agent { .. }) {
+            self.check_grants_are_known()?;
         }
         let makes_work = request.makes_work();
         if makes_work {
@@ -112,6 +119,9 @@ impl Service {
             v2::Request::ReplayToRule { items, rule } => reply(engine.replay_to_rule(&items, &rule).await?),
             v2::Request::SendMessage { message } => reply(engine.send_message(message).await?),
             v2::Request::Rename { kind, old, new } => reply(self.rename(kind, old, new).await?),
+            v2::Request::RemoveSecret { name } => reply(self.remove_secret(&name).await?),
+            v2::Request::Agent { name, call } => self.answer_agent(name, call).await,
+            v2::Request::Tail { call } => self.answer_tail(call).await,
             v2::Request::Released(request) => self.dispatch_released(request).await,
         }
     }

@@ -20,7 +20,7 @@ pub(crate) struct Scan<'a> {
     pub among: Option<&'a [String]>,
 }
 
-/// Gives `each` the items that fit, newest first. It does not apply the query's `limit` or `job_state`.
+/// Gives `each` the items that fit, in the order that the query asks for. It does not apply the query's `limit` or `job_state`.
 pub(crate) fn scan(
     db: &Connection,
     scan: &Scan,
@@ -30,9 +30,12 @@ pub(crate) fn scan(
     let Some(before) = query.before.as_ref().map_or(Ok(Some(i64::MAX)), |id| row_of(db, id))? else {
         return Ok(());
     };
+    let after = query.after.as_ref().map(|id| row_of(db, id)).transpose()?.flatten();
+    let oldest_first = query.oldest_first == Some(true);
     let search = Search::new(query.search.as_deref().unwrap_or_default());
     let (since, until) = (query.since.map(Time::from), query.until.map(Time::from));
     let filters = [
+        ("i.seq > ?", given(&after)),
         ("i.source = ?", given(&scan.source)),
         ("i.state = ?", given(&query.state)),
         ("(i.review IS NOT NULL) = ?", given(&query.needs_review)),
@@ -55,13 +58,18 @@ pub(crate) fn scan(
         Ok(ControlFlow::Continue(()))
     };
 
-    if let Some(listed) = listed_rows(db, scan)? {
+    if let Some(mut listed) = listed_rows(db, scan)? {
+        if oldest_first {
+            listed.reverse();
+        }
         for row in listed.into_iter().filter(|row| *row < before) {
             if offer("i.seq = ?", row)?.is_break() {
                 break;
             }
         }
         Ok(())
+    } else if oldest_first {
+        offer("i.seq < ? ORDER BY i.seq", before).map(drop)
     } else if let Some(candidates) = Candidates::of(db, &search, scan.source)? {
         candidates.visit(db, before, |row| offer("i.seq = ?", row))
     } else {

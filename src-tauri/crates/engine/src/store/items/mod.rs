@@ -162,7 +162,7 @@ pub(crate) fn find(db: &Connection, id: &str) -> Result<Option<Stored>> {
     row_of(db, id)?.map_or(Ok(None), |seq| get(db, seq))
 }
 
-fn get(db: &Connection, seq: i64) -> Result<Option<Stored>> {
+pub(crate) fn get(db: &Connection, seq: i64) -> Result<Option<Stored>> {
     let sql = format!("SELECT {COLUMNS} FROM items i LEFT JOIN contents c ON c.item = i.seq WHERE i.seq = ?");
     db.maybe(&sql, [seq], Stored::read)
 }

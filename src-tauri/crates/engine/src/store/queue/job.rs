@@ -22,7 +22,7 @@ pub(crate) struct Job {
     pub event: i64,
     /// What people and services know it by. It never changes, not even with a rename.
     pub id: String,
-    /// `None` if the item named the destination itself.
+    /// `None` if the item named the destination itself. For an agent's message, a name that stands for the agent.
     pub rule: Option<String>,
     pub destination: String,
     /// Who gets it, if it is a reply. A person approves this with the message, and retention removes it.
@@ -136,6 +136,15 @@ impl Job {
         self.rule.as_deref() == Some(rule)
     }
 
+    pub fn agent(&self) -> Option<&str> {
+        crate::agent_of_rule(self.rule.as_deref()?)
+    }
+
+    /// Its item named the destination itself, so no rule made it.
+    pub fn is_direct(&self) -> bool {
+        self.rule.is_none() || self.agent().is_some()
+    }
+
     /// A person closed it with "It arrived".
     pub fn was_confirmed(&self) -> bool {
         self.stage == Stage::Delivered && self.receipt.as_deref() == Some(CONFIRMED)
@@ -163,7 +172,7 @@ impl Job {
     /// A message stays as it is once a person has approved it, or once any of it may have arrived.
     pub fn may_be_made_again(&self) -> bool {
         let has_begun = self.part > 0 || self.repeat || self.progress.is_some();
-        self.role == JobRole::Message && self.rule.is_some() && self.approved.is_none() && !has_begun
+        self.role == JobRole::Message && !self.is_direct() && self.approved.is_none() && !has_begun
     }
 
     /// Whether `other`, of the same item, must be done with the original mail or file before this job may

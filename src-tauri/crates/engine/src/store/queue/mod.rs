@@ -40,6 +40,10 @@ pub(crate) fn jobs_of_event(db: &Connection, event: i64) -> Result<Vec<Job>> {
     select(db, "WHERE event = ? ORDER BY seq", [event])
 }
 
+pub(crate) fn job_at(db: &Connection, row: i64) -> Result<Option<Job>> {
+    Ok(select(db, "WHERE seq = ?", [row])?.pop())
+}
+
 pub(crate) fn jobs_of_item(db: &Connection, item: &str) -> Result<Vec<Job>> {
     events::row_of(db, item)?.map_or(Ok(Vec::new()), |event| jobs_of_event(db, event))
 }

@@ -109,6 +109,14 @@ fn strings(top: &Item, kind: NameKind) -> Vec<(&Value, Use)> {
     }
     let alerts = top.get("alerts").filter(|_| kind == NameKind::Destination).into_iter().flat_map(values);
     found.extend(alerts.map(|value| (value, Use::Name)));
+    let grant_key = match kind {
+        NameKind::Source => Some("read"),
+        NameKind::Destination => Some("send"),
+        NameKind::Rule => None,
+    };
+    let agents = top.get("agents").and_then(Item::as_table_like).into_iter().flat_map(|all| all.iter());
+    let granted = agents.filter_map(|(_, agent)| agent.get(grant_key?)).flat_map(values);
+    found.extend(granted.map(|value| (value, Use::Name)));
     let settings = top.get("destinations").into_iter().flat_map(values);
     found.extend(settings.map(|value| (value, Use::Code(Syntax::Template))));
     found

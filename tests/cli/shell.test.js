@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { cpSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { createDesktop } from '../support/desktop.js';
-import { createHome, destination, log, mockHttp, outbox, passWith, rule, until } from '../support/index.js';
+import { createHome, destination, log, mockHttp, outbox, passWith, recorder, rule, until } from '../support/index.js';
 
 const numbers = (from, to) => Array.from({ length: to - from }, (_, index) => `n${from + index}`);
 
@@ -43,6 +44,22 @@ test('backup says what it leaves out', async (t) => {
   assert.match((await home.ok('backup', home.path('one'))).stdout, /leaves out:\n.*keyring.*\n.*copies of files.*\n.*outboxes/);
   const { done, left_out } = await home.json('backup', home.path('two'));
   assert.deepEqual([done, left_out.length], [true, 4]);
+});
+
+test('a home that is moved as the manual says repeats nothing, and sends what was waiting with its file', async (t) => {
+  const config = (enabled) => outbox() + log + rule('relay', 'log') + recorder('out', { enabled, on_doubt: 'ask' });
+  const [old, moved] = [createHome(t, config(false)), createHome(t)];
+  await passWith(old, 'before');
+  old.write('bill.txt', 'the bill');
+  await old.run('send', '--to', 'out', '--file', old.path('bill.txt'), 'waiting');
+  await old.ok('backup', moved.dir);
+  for (const name of ['files', 'outbox.jsonl']) cpSync(old.path(name), moved.path(name), { recursive: true, preserveTimestamps: true });
+  await old.close();
+  moved.configure(config(true));
+  await passWith(moved, 'after');
+  assert.deepEqual([moved.lines('log.txt'), moved.records('out.jsonl')], [['after'], []]);
+  await moved.ok('retry', '--all');
+  assert.deepEqual(moved.records('out.jsonl').map(({ files }) => files), [{ 'bill.txt': 'the bill' }]);
 });
 
 test('secret remove takes a secret out of the keyring, and out of a running hub', async (t) => {

@@ -204,6 +204,14 @@ search?: string, since?: string, until?: string,
  */
 before?: string,
 /**
+ * Only the items that were saved after the one with this id.
+ */
+after?: string,
+/**
+ * `true` turns the order round, so that `limit` keeps the oldest.
+ */
+oldest_first?: boolean,
+/**
  * `None` gives all.
  */
 limit?: number, };
@@ -268,7 +276,11 @@ export type JobTrail = {
 /**
  * Oldest first.
  */
-history: Array<Attempt>, id: string, item: string, rule: string | null, destination: string,
+history: Array<Attempt>, id: string, item: string, rule: string | null,
+/**
+ * The agent that sent it. It then has no rule.
+ */
+agent: string | null, destination: string,
 /**
  * Who gets it, if it is a reply. Its item chose this, and so it can be forged.
  */
@@ -310,7 +322,11 @@ error: string | null, cause: string | null,
  */
 detail: string | null, remedy: string | null, fault: FaultKind | null, scope: Scope | null, };
 
-export type JobView = { id: string, item: string, rule: string | null, destination: string,
+export type JobView = { id: string, item: string, rule: string | null,
+/**
+ * The agent that sent it. It then has no rule.
+ */
+agent: string | null, destination: string,
 /**
  * Who gets it, if it is a reply. Its item chose this, and so it can be forged.
  */

@@ -4,8 +4,10 @@
   import HistoryPage from './history/HistoryPage.svelte';
   import ItemSheet from './history/ItemSheet.svelte';
   import { ask, desktop, toError } from './lib/api';
+  import { keepFocus } from './lib/focus';
   import { provideHub, type Hub } from './lib/hub';
   import { nav } from './lib/nav.svelte';
+  import { ignoreSecondClicks } from './lib/secondClick';
   import Quit from './Quit.svelte';
   import Repair from './repair/Repair.svelte';
   import ReviewPage from './review/ReviewPage.svelte';
@@ -44,12 +46,14 @@
       const problem = problems.find(({ id }) => route === `problem/${id}`);
       nav.go('status');
       if (problem) nav.open({ type: 'repair', problem });
-      else nav.say('That problem is over');
+      else nav.say('That problem is no longer listed');
     } else if (nav.sheets.length === 0 && nav.page !== 'welcome') {
-      nav.go('status');
+      nav.go(route === 'review' ? 'review' : 'status');
     }
   }
 
+  onMount(ignoreSecondClicks);
+  onMount(keepFocus);
   onMount(() => {
     if (configuration.first_run && status.level !== 'needs_you') nav.go('welcome');
     const follow = () => followRoute().catch((thrown: unknown) => nav.say(toError(thrown).message));

@@ -1,5 +1,7 @@
 //! The filters that Waybill adds to MiniJinja. Those that answer yes or no are tests too.
 
+mod number;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -40,6 +42,7 @@ pub(super) fn register(env: &mut Environment<'static>, zone: Option<TimeZone>) {
     env.add_filter("after", after);
     env.add_filter("domain", domain);
     env.add_filter("attachment", move |all: &Value, glob: &str| attachment(all, &*globs.get(glob)?));
+    env.add_filter("number", number::number);
     env.add_filter("fromjson", from_json);
     env.add_filter("date", move |time: &Value, format: Option<&str>| date(time, format, zone()));
 }

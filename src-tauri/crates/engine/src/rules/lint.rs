@@ -10,7 +10,7 @@ use super::subject::ITEM_VARIABLES;
 pub(super) const ANSWER_VARIABLES: [&str; 2] = ["result", "results"];
 const ATTACHMENT: [&str; 3] = ["name", "type", "size"];
 /// Their first argument is a pattern, a date or a format, which can be tried in advance.
-const TRIED: [&str; 4] = ["matches", "before", "after", "date"];
+const TRIED: [&str; 5] = ["matches", "before", "after", "date", "number"];
 
 /// The names that a template or a condition may use.
 #[derive(Debug, Clone, Default)]
@@ -118,7 +118,8 @@ fn check_call(env: &Environment, tokens: &[Token]) -> Result<(), String> {
         [Token::ParenOpen, first, Token::ParenClose, ..] if TRIED.contains(&name) => literal(first),
         _ => None,
     };
-    let arguments = argument.map(|text| vec![Value::from(""), Value::from(text)]).unwrap_or_default();
+    let sample = if name == "number" { Value::from(0) } else { Value::from("") };
+    let arguments = argument.map(|text| vec![sample, Value::from(text)]).unwrap_or_default();
     let mut state = env.empty_state();
     let tried = match is_filter {
         true => state.apply_filter(name, &arguments).err(),

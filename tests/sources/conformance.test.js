@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { test } from 'node:test';
 
+import { calendarOf, event, stamp } from '../support/calendars.js';
 import { chatDatabase, createHome, feedOf, freePort, log, mockHttp, mockTelegram, rule, source, TOKEN, until } from '../support/index.js';
 import { startMail } from '../support/mail.js';
 import { startSynapse } from '../support/synapse.js';
@@ -16,6 +17,25 @@ const sources = {
     const titles = ['old'];
     const site = await mockHttp(t, () => feedOf(...titles));
     return [{ type: 'feed', url: site.url }, (title) => titles.unshift(title)];
+  },
+  async page(t) {
+    const site = await mockHttp(t, { body: '<p>old</p>' });
+    return [{ type: 'page', url: site.url, select: 'p' }, (text) => (site.reply = { body: `<p>${text}</p>` })];
+  },
+  async 'json value'(t) {
+    const site = await mockHttp(t, { json: { state: 'old' } });
+    return [{ type: 'json', url: site.url, select: '/state' }, (state) => (site.reply = { json: { state } })];
+  },
+  async 'json list'(t) {
+    const json = [{ id: 0, title: 'old' }];
+    const site = await mockHttp(t, { json });
+    return [{ type: 'json', url: site.url, id: '/id' }, (title) => json.unshift({ id: json.length, title })];
+  },
+  async calendar(t) {
+    const titles = ['old'];
+    const start = `DTSTART:${stamp(Date.now() + 3_600_000)}`;
+    const site = await mockHttp(t, () => ({ body: calendarOf(...titles.map((title) => event(title, start))) }));
+    return [{ type: 'calendar', url: site.url, before: '2h' }, (title) => titles.push(title)];
   },
   async imap(t) {
     const mail = await startMail(t);

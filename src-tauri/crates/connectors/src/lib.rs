@@ -3,8 +3,10 @@
 //! A connector is one module, and one line in the `SOURCES` or `DESTINATIONS` of its family.
 
 mod actions;
+mod calendar;
 mod chat;
 pub mod desktop;
+mod download;
 pub mod feed;
 mod file_name;
 mod http;
@@ -15,10 +17,12 @@ mod markup;
 mod outgoing;
 mod path_worker;
 mod pattern;
+mod portions;
 mod saved;
 mod secret;
 mod setting;
 mod template_text;
+mod web;
 
 use waybill_engine::{Destination, Source};
 
@@ -30,7 +34,9 @@ pub use secret::{Secret, Secrets, TextOrSecret, wrapped_secret};
 pub use setting::Interval;
 
 pub fn sources() -> impl Iterator<Item = &'static Kind<dyn Source>> {
-    [feed::SOURCES, mail::SOURCES, local::SOURCES, chat::SOURCES].into_iter().flatten()
+    [feed::SOURCES, mail::SOURCES, local::SOURCES, chat::SOURCES, web::SOURCES, calendar::SOURCES]
+        .into_iter()
+        .flatten()
 }
 
 pub fn destinations() -> impl Iterator<Item = &'static Kind<dyn Destination>> {

@@ -1,9 +1,11 @@
 //! The headers that the configuration adds to a request.
 
+use std::collections::BTreeMap;
+
 use reqwest::header::{HeaderName, HeaderValue};
 use waybill_engine::Fault;
 
-use crate::SettingError;
+use crate::{Secret, SettingError};
 
 /// Headers that frame the request.
 const FRAMING: [&str; 2] = ["content-length", "transfer-encoding"];
@@ -32,4 +34,19 @@ pub fn value(name: &HeaderName, text: &str) -> Result<HeaderValue, Fault> {
 
 fn error(name: &str, message: String) -> SettingError {
     SettingError::new(&format!("headers.{name}"), message)
+}
+
+/// Validates headers whose values may be secrets.
+pub fn with_secrets(
+    written: BTreeMap<String, Secret>,
+    reserved: &[&str],
+) -> Result<Vec<(HeaderName, Secret)>, SettingError> {
+    let header = |(written, value): (String, Secret)| {
+        let parsed = name(&written, reserved)?;
+        if let Secret::Plain(text) = &value {
+            check_written(&written, &parsed, text)?;
+        }
+        Ok((parsed, value))
+    };
+    written.into_iter().map(header).collect()
 }

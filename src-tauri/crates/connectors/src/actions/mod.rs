@@ -6,7 +6,7 @@ mod disk;
 mod envelope;
 mod file;
 mod folder;
-mod headers;
+pub(crate) mod headers;
 mod llm;
 mod webhook;
 

@@ -54,17 +54,9 @@ impl Settings for WebhookSettings {
         if let Some(Secret::Plain(secret)) = &self.secret {
             signer(secret.trim()).map_err(|fault| SettingError::new("secret", fault.cause))?;
         }
-        let headers = self.headers.into_iter().map(header).collect::<Result<_, _>>()?;
+        let headers = headers::with_secrets(self.headers, &RESERVED)?;
         Ok(Arc::new(Webhook { caller: Caller::new(context), url: self.url, headers, secret: self.secret }))
     }
-}
-
-fn header((name, value): (String, Secret)) -> Result<(HeaderName, Secret), SettingError> {
-    let parsed = headers::name(&name, &RESERVED)?;
-    if let Secret::Plain(text) = &value {
-        headers::check_written(&name, &parsed, text)?;
-    }
-    Ok((parsed, value))
 }
 
 struct Webhook {

@@ -5,7 +5,6 @@ mod document;
 mod download;
 mod entry;
 mod format_1;
-mod host;
 mod identity;
 mod json;
 pub mod opml;

@@ -12,12 +12,12 @@ use waybill_engine::{
     Access, Batch, Checked, Fault, Fetch, Offer, Remark, Source, SourceProfile, Standing, Warning,
 };
 
-use super::download::{Download, Version, anonymous};
+use super::download::{Download, Version};
 use super::entry::{FIELDS, Feed};
-use super::host::Clock;
 use super::identity::{self, History, Saving};
+use crate::download::{self, Clock};
 use crate::http::Address;
-use crate::saved::{digest, read_cursor, write_cursor};
+use crate::saved::{read_cursor, write_cursor};
 use crate::{Context, Secrets, SettingError, Settings};
 
 const BATCH_ENTRIES: usize = 500;
@@ -133,11 +133,8 @@ impl Source for FeedSource {
 }
 
 impl FeedSource {
-    /// The query can hold a private feed's token, so only its digest is shown.
     fn place(&self) -> String {
-        let url = anonymous(&self.url);
-        let query = url.query().map(|query| format!("?{}", digest(&[query]))).unwrap_or_default();
-        format!("{}{query}", &url[..url::Position::AfterPath])
+        download::place(&self.url)
     }
 
     async fn download(

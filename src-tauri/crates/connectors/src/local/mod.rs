@@ -1,13 +1,13 @@
 //! Sources on this machine, and what is sent to it.
 
 mod command;
-mod disk;
+pub(crate) mod disk;
 mod folder;
 mod imessage;
 mod line;
 mod outbox;
 mod schedule;
-mod watch;
+pub(crate) mod watch;
 mod webhook;
 
 use waybill_engine::Source;

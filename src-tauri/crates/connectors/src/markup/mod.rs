@@ -125,9 +125,28 @@ pub fn joined(parts: impl Iterator<Item = impl AsRef<str>>, separator: char) -> 
 pub fn decode<'a>(bytes: &'a [u8], content_type: &str) -> Cow<'a, str> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]);
     let declared = head.find("<?xml").and_then(|at| Tag(head[at..].split('>').next()?).attribute("encoding"));
-    let served = Tag(&content_type.replace(';', " ")).attribute("charset");
-    let encoding =
-        [declared, served].into_iter().flatten().find_map(|label| Encoding::for_label(label.as_bytes()));
+    decode_as([declared, served_charset(content_type)], bytes)
+}
+
+/// Decodes a web page by the byte order mark, the HTTP charset or a `<meta>`, in that order.
+pub fn decode_page<'a>(bytes: &'a [u8], content_type: &str) -> Cow<'a, str> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(16 * 1024)]);
+    let declared = tokens(&head).find_map(|(_, token)| match token {
+        Token::Open(tag) if tag.is(&["meta"]) => {
+            tag.attribute("charset").or_else(|| served_charset(&tag.attribute("content")?))
+        }
+        _ => None,
+    });
+    decode_as([served_charset(content_type), declared], bytes)
+}
+
+fn served_charset(content_type: &str) -> Option<String> {
+    Tag(&content_type.replace(';', " ")).attribute("charset")
+}
+
+fn decode_as(labels: [Option<String>; 2], bytes: &[u8]) -> Cow<'_, str> {
+    // An attribute without quotes takes in the slash that closes its tag.
+    let known = |label: String| Encoding::for_label(label.trim_end_matches('/').as_bytes());
     // A label that could be read as ASCII is not in UTF-16, whatever it says.
-    encoding.map_or(UTF_8, Encoding::output_encoding).decode(bytes).0
+    labels.into_iter().flatten().find_map(known).map_or(UTF_8, Encoding::output_encoding).decode(bytes).0
 }

@@ -1,4 +1,4 @@
-//! Whose request goes when. A host gets one at a time and one wait for all its feeds, and feeds that hang
+//! Whose request goes when. A host gets one at a time and one wait for all its sources, and those that hang
 //! hold up no other.
 
 mod queue;
@@ -20,7 +20,7 @@ use waybill_engine::{Fault, FaultKind};
 use crate::http::{self, Reply};
 use queue::{Queue, Record};
 
-const LARGEST_FEED: usize = 20 * 1024 * 1024;
+pub const LARGEST_DOWNLOAD: usize = 20 * 1024 * 1024;
 /// A request that takes longer lets its host's next one start.
 const HEAD_START: Duration = Duration::from_millis(500);
 /// A request that takes longer is slow.
@@ -29,7 +29,7 @@ const QUICK: Duration = Duration::from_secs(1);
 const MOST_QUICK: usize = 100;
 
 static HOSTS: Mutex<BTreeMap<String, Arc<Host>>> = Mutex::new(BTreeMap::new());
-/// How the last request went, by the feed's configured address.
+/// How the last request went, by the source's configured address.
 static RECORDS: Mutex<BTreeMap<Url, Record>> = Mutex::new(BTreeMap::new());
 
 /// Requests start on these, and leave them once they are slow, so one is always free soon.
@@ -64,19 +64,19 @@ impl Clock {
     }
 }
 
-/// One fetch of a feed, which redirects may take to several hosts.
+/// One fetch of a source, which redirects may take to several hosts.
 pub struct Visit {
-    feed: Url,
+    address: Url,
     /// As it was before the first request, since a quick redirect may lead to a host that hangs.
     record: Record,
     clock: Clock,
 }
 
 impl Visit {
-    pub fn new(feed: &Url, clock: Clock) -> Self {
+    pub fn new(address: &Url, clock: Clock) -> Self {
         Self {
-            feed: feed.clone(),
-            record: RECORDS.lock().get(feed).copied().unwrap_or(Record::Unknown),
+            address: address.clone(),
+            record: RECORDS.lock().get(address).copied().unwrap_or(Record::Unknown),
             clock,
         }
     }
@@ -119,7 +119,7 @@ impl Visit {
         request: RequestBuilder,
     ) -> Result<Reply, Fault> {
         let (began, now) = (Instant::now(), self.clock.after(Duration::ZERO));
-        let mut exchange = pin!(http::fetch(request, LARGEST_FEED));
+        let mut exchange = pin!(http::fetch(request, LARGEST_DOWNLOAD));
         let result = match timeout(HEAD_START, &mut exchange).await {
             Ok(result) => result,
             Err(_) => {
@@ -128,7 +128,7 @@ impl Visit {
             }
         };
         let record = if result.is_err() && began.elapsed() > QUICK { Record::Hung } else { Record::Answered };
-        RECORDS.lock().insert(self.feed.clone(), record);
+        RECORDS.lock().insert(self.address.clone(), record);
 
         let reply = result?;
         match (reply.status, reply.retry_after()) {

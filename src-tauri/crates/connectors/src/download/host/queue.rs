@@ -1,6 +1,6 @@
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
-/// How a feed's last request went.
+/// How a source's last request went.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Record {
     Answered,
@@ -8,7 +8,7 @@ pub enum Record {
     Hung,
 }
 
-/// Hands out a number of places. Feeds that answered last time wait behind at most two of the others.
+/// Hands out a number of places. Sources that answered last time wait behind at most two of the others.
 pub struct Queue {
     places: Semaphore,
     /// The others pass these one at a time before they join the queue for a place.
@@ -44,7 +44,7 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_feed_that_answered_overtakes_those_that_may_hang() {
+    async fn a_source_that_answered_overtakes_those_that_may_hang() {
         let (queue, order) = (Queue::new(1), parking_lot::Mutex::new(Vec::new()));
         let records =
             [[Record::Hung; 50], [Record::Unknown; 50]].concat().into_iter().chain([Record::Answered]);

@@ -8,6 +8,7 @@
   let { label, ties, value = $bindable() }: { label: string; ties?: Ties; value: unknown } = $props();
 
   const isSecret = $derived(isTable(value));
+  const offer = $derived(isSecret ? 'Make it a text' : 'Make it a secret');
   const text = $derived(String(value ?? ''));
   // An input would lose its line breaks, and a list's entries would run together.
   const isForFile = $derived(Array.isArray(value) || (!isSecret && text.includes('\n')));
@@ -35,8 +36,8 @@
     />
   {/if}
   {#if !isForFile}
-    <button type="button" class="button quiet" aria-label="{label}: secret" aria-pressed={isSecret} onclick={switchKind}>
-      {isSecret ? 'Make it a text' : 'Make it a secret'}
+    <button type="button" class="button quiet" aria-label="{offer}: {label}" onclick={switchKind}>
+      {offer}
     </button>
   {/if}
 </div>

@@ -62,7 +62,7 @@ test('a request that is probably not what was meant is a warning', async (t) => 
   assert.match((await warnings(t, api({ json: { token: { keyring: 'todo' } } }))).join(), /`json.token`.*sent as data/);
   assert.match((await warnings(t, api({ json: { '"{{ id }}"': 1 } }))).join(), /it is not a template/);
   const scans = source('scans', { type: 'folder', path: 'in' });
-  assert.match((await warnings(t, scans + api() + rule('scans', 'it', { attach: true }))).join(), /without its files/);
+  assert.match((await warnings(t, scans + api() + rule('scans', 'it', { attach: true }))).join(), /without its files.*no `files`/);
   assert.match((await warnings(t, scans + api({ files: 'f' }) + rule('scans', 'it'))).join(), /gets no file.*attach = true/);
   assert.deepEqual(await warnings(t, scans + api({ files: 'f' }) + rule('scans', 'it', { attach: true })), []);
   const approved = (body) => warnings(t, outbox() + api({ body }) + rule('relay', 'it', { approve: true }));

@@ -47,6 +47,6 @@ pub use error::Error;
 pub use item::{Attachment, Content, Item, ItemRef};
 pub use plan::*;
 pub use redact::Redactor;
-pub use rules::{Attach, BranchDefinition, RuleDefinition, RuleSpec, Template};
+pub use rules::{Attach, BranchDefinition, ReplyCondition, RuleDefinition, RuleSpec, Template};
 pub use state::Run;
 pub use timeout::{TimedOut, timeout};

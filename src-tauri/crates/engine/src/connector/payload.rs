@@ -1,6 +1,5 @@
 //! Asking a source for an item's files, within the limit that it has for them.
 
-pub use crate::rules::ReplyCondition;
 use crate::{Fault, Item, Origin, Payload};
 
 /// Why [`Origin::payload`] gave nothing.

@@ -48,10 +48,11 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
                     }
                 }
                 if leaves_files_out(route.attach, destination) {
-                    let message = format!(
-                        "{subject} gets the message without its files: a {} destination carries none",
-                        destination.type_name()
-                    );
+                    let why = match destination.type_name() {
+                        "http" => "it has no `files`, the form's field for them".to_owned(),
+                        other => format!("a {other} destination carries none"),
+                    };
+                    let message = format!("{subject} gets the message without its files: {why}");
                     found.push(warning(&table, "attach", message));
                 }
             }

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { test } from 'node:test';
 
-import { createHome, log, outbox, passWith, rule, states, TOKEN, until } from '../support/index.js';
+import { createHome, destination, log, outbox, passWith, rule, states, TOKEN, until } from '../support/index.js';
 import { killAtEachPoint } from '../support/kills.js';
 import { alerts, consequences, mockBot, mockService, NO_ACCESS } from './support.js';
 
@@ -116,6 +116,19 @@ test('an answer that fails is a reason and is sent again, and one that is refuse
   bot.say('/pause');
   await until(async () => /could not be sent/.test((await home.json('status')).notices[0].text));
   assert.ok(home.exists('paused'));
+});
+
+test('a reply that waits is shown with its recipient, and goes there once it is approved', async (t) => {
+  const [bot, phone] = [await mockBot(t, { allow: ['43'] }), await mockService(t, 'phone', 'ntfy')];
+  const back = destination('back', { type: 'telegram', token: TOKEN, api_url: bot.url, reply: true });
+  const home = createHome(t, alerts('phone') + bot.toml + phone.toml + back + rule('bot', 'back', { text: 'On its way', approve: true }));
+  await home.ok('run', '--once');
+  bot.say('Where is it?', { from: { id: 43 }, chat: { id: 4343 } });
+  await home.run('run', '--once');
+  assert.match(phone.texts()[0], /^Recipient: .*4343.*\n> On its way$/m);
+  bot.say(phone.texts()[0].match(/\/approve \w+/)[0]);
+  await home.ok('run', '--once');
+  assert.equal(bot.answers.find(({ text }) => text === 'On its way').chat_id, '4343');
 });
 
 /** After the kill, `meanwhile` uses the home without a hub. Then the command must end, and be answered. */

@@ -24,10 +24,12 @@ async function relay(t) {
 const PRIVATE_MOUNTS = ['--user', '--map-root-user', '--mount'];
 const cannotMount = spawnSync('unshare', [...PRIVATE_MOUNTS, 'mount', '-t', 'tmpfs', 'none', '/mnt']).status !== 0;
 
-test('a really full disk is named, and everything goes once there is room', { skip: cannotMount && 'a tmpfs cannot be mounted here' }, async (t) => {
+test('a really full disk is named, also in an alert, and everything goes once there is room', { skip: cannotMount && 'a tmpfs cannot be mounted here' }, async (t) => {
   const { home, config, add, arrives } = await relay(t);
+  const phone = await mockHttp(t);
+  const input = `alerts = ["phone"]\n${config}${destination('phone', { type: 'webhook', url: phone.url })}`;
   const script = 'mount -t tmpfs -o size=4m none "$WAYBILL_HOME" && cat > "$WAYBILL_HOME/waybill.toml" && exec "$0" run';
-  const hub = home.spawn([...PRIVATE_MOUNTS, 'sh', '-c', script, binary()], { program: 'unshare', input: config });
+  const hub = home.spawn([...PRIVATE_MOUNTS, 'sh', '-c', script, binary()], { program: 'unshare', input });
   await until(() => hub.stderr.includes('Waybill is running'), () => hub.stderr);
   const inside = (...args) => home.spawn(['--target', `${hub.pid}`, '--user', '--mount', '--preserve-credentials', ...args], { program: 'nsenter' }).exited;
   add('before');
@@ -37,6 +39,8 @@ test('a really full disk is named, and everything goes once there is room', { sk
   const texts = ['a', 'b', 'c'].map((letter) => letter.repeat(100_000));
   add(...texts);
   await until(async () => /disk is full/.test((await inside(binary(), 'status')).stdout));
+  await until(async () => /"store:/.test((await inside('cat', home.path('alerts.json'))).stdout), 'the alert to be remembered');
+  assert.match(phone.requests[0].json.text, /because the disk is full/);
   await inside('rm', home.path('filler'));
   await arrives('before', ...texts);
   await until(async () => (await inside(binary(), 'status')).code === 0);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { chatDatabase, createHome, feedOf, mockHttp, until } from '../support/index.js';
+import { chatDatabase, createHome, feedOf, mockHttp } from '../support/index.js';
 import { startMail } from '../support/mail.js';
 import { example, recipe } from '../support/recipes.js';
 import { startSynapse } from '../support/synapse.js';

@@ -86,8 +86,10 @@ impl Look<'_> {
 
     fn lasting(&self, told: &Told) -> Option<Due> {
         let resumed = self.core.uptime.resumed();
-        let (messages, mut problems): (Vec<_>, Vec<_>) = (self.untold(told).cloned())
+        let (messages, mut problems): (Vec<_>, Vec<_>) = self
+            .untold(told)
             .filter(|problem| !self.keeps_running() || !may_still_clear(problem, resumed, self.now))
+            .cloned()
             .partition(|problem| waiting::job_of(&problem.id).is_some());
         if problems.len() <= MOST_AT_ONCE {
             problems.truncate(1);

@@ -20,6 +20,8 @@ use crate::state::Core;
 use crate::store::items::commands::{self, Stage};
 use crate::store::items::{Fate, Stored};
 
+type Commands = Vec<(Stored, Stage)>;
+
 /// `None` unless the message is a command. `is_past` says that it was there before the source's first sync.
 pub(crate) fn fate_of(source: &SourcePlan, offer: &Offer, is_past: bool) -> Option<Fate> {
     source.connector.control().filter(|control| control.is_command(offer))?;
@@ -37,7 +39,7 @@ pub(crate) fn is_command(stored: &Stored) -> bool {
 }
 
 /// The source, and its commands that are not yet answered, oldest first. `None` if it has no `control`.
-fn unfinished(core: &Core, name: &str) -> Option<(Arc<SourcePlan>, Vec<(Stored, Stage)>)> {
+fn unfinished(core: &Core, name: &str) -> Option<(Arc<SourcePlan>, Commands)> {
     let source = core.sources.get(name).filter(|source| source.plan.connector.control().is_some())?;
     let uid = source.uid().filter(|_| core.items.is_up())?;
     Some((source.plan.clone(), core.items.read(|db| commands::unfinished(db, uid)).reported()?))

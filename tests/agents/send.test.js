@@ -145,6 +145,29 @@ test('calls run side by side, hold no lock between them, and outlast hubs that c
   assert.deepEqual(home.lines('log.txt').sort(), sent.sort());
 });
 
+test('a call that waits with no hub makes way for one, and still learns of the delivery', async (t) => {
+  const hook = await mockHttp(t, { status: 429, headers: { 'retry-after': '3600' } });
+  const home = createHome(t, destination('hook', { type: 'webhook', url: hook.url }) + grant('coder', { send: 'hook' }));
+  const call = (await connectAgent(t, home, 'coder')).ok('send', { to: 'hook', text: 'patient', wait: 50 });
+  await until(() => hook.requests.length === 1);
+  await home.start();
+  hook.reply = { json: {} };
+  await home.ok('retry', '--all');
+  assert.deepEqual([(await call).delivered, hook.requests.length], [true, 2]);
+});
+
+test('a call whose grant goes while it waits still says that the message is saved', async (t) => {
+  const hook = await mockHttp(t, { status: 429, headers: { 'retry-after': '3600' } });
+  const table = destination('hook', { type: 'webhook', url: hook.url });
+  const home = createHome(t, table + grant('coder', { send: 'hook' }));
+  const call = (await connectAgent(t, home, 'coder')).call('send', { to: 'hook', text: 'cut short', wait: 50 });
+  await until(() => hook.requests.length === 1);
+  home.configure(table);
+  const { json, text } = await call;
+  assert.deepEqual([json.state, json.job], ['unknown', hook.requests[0].json.id]);
+  assert.match(text, /^Saved and queued.*no agent "coder".*Do not send it again/);
+});
+
 test('a cancelled call leaves its message to be delivered, and delays no other call', async (t) => {
   let answer;
   const answered = new Promise((resolve) => (answer = resolve));

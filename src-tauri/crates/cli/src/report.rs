@@ -1,76 +1,17 @@
-//! Watches the ledger to learn what became of a message.
+//! What became of a message, as commands print it.
 
-use std::time::Duration;
+mod follow;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep};
+use serde::Serialize;
 use waybill_hub::engine::view::v2::{
-    ComponentKind, ComponentState, ItemState, ItemView, JobHold, JobRole, JobState, JobView, Sent, Verdict,
-    VerdictResult, Why,
+    ItemState, ItemView, JobHold, JobRole, JobState, JobView, Sent, Verdict, VerdictResult,
 };
-use waybill_hub::v2::{self, AgentCall};
-use waybill_hub::{Client, Request, RequestError};
+
+pub use follow::{Subject, follow};
 
 use crate::output::Output;
 use crate::text::{hold_reason, label, local, sentence};
-
-const FIRST_POLL: Duration = Duration::from_millis(2);
-const SLOWEST_POLL: Duration = Duration::from_millis(100);
-
-/// What is followed: a job, or the jobs of an item.
-pub struct Subject {
-    id: String,
-    /// Only the item's jobs of this rule.
-    rule: Option<String>,
-    /// Who asks, if it is an agent. The hub then shows only what is that agent's.
-    agent: Option<String>,
-}
-
-/// The part that the person's status and an agent's have in common.
-#[derive(Deserialize)]
-struct Switches {
-    paused: bool,
-    components: Vec<Switch>,
-}
-
-#[derive(Deserialize)]
-struct Switch {
-    name: String,
-    kind: ComponentKind,
-    state: ComponentState,
-}
-
-impl Subject {
-    pub fn new(id: &str) -> Self {
-        Self { id: id.to_owned(), rule: None, agent: None }
-    }
-
-    pub fn of_rule(item: &str, rule: &str) -> Self {
-        Self { rule: Some(rule.to_owned()), ..Self::new(item) }
-    }
-
-    pub fn of_agent(id: &str, agent: &str) -> Self {
-        Self { agent: Some(agent.to_owned()), ..Self::new(id) }
-    }
-
-    fn request(&self, of_person: Request, call: AgentCall) -> v2::Request {
-        self.agent.clone().map_or(of_person.into(), |name| v2::Request::Agent { name, call })
-    }
-
-    fn reports(&self, why: Why) -> Vec<Report> {
-        let whole_item = why.item.item.id == self.id;
-        let is_followed = |job: &JobView| match &self.rule {
-            Some(rule) => job.rule.as_ref() == Some(rule),
-            None => whole_item || job.id == self.id,
-        };
-        let jobs: Vec<_> = why.jobs.into_iter().map(|trail| trail.job).filter(is_followed).collect();
-        if jobs.is_empty() || why.item.state == ItemState::Held && whole_item {
-            return vec![Report::of_item(why.item, why.error)];
-        }
-        jobs.into_iter().map(Report::of_job).collect()
-    }
-}
 
 /// Where a job stands, or an item that has none.
 #[derive(Serialize)]
@@ -103,30 +44,6 @@ pub enum Progress {
     OnHold,
     /// Goes no further until something changes.
     Stopped,
-}
-
-/// Follows the subject until the deadline, or until `worth_waiting` is false for each of its reports.
-pub async fn follow(
-    client: &mut Client,
-    subject: &Subject,
-    deadline: Instant,
-    worth_waiting: impl Fn(&Report) -> bool,
-) -> Result<Vec<Report>, RequestError> {
-    let mut pause = FIRST_POLL;
-    loop {
-        let id = &subject.id;
-        let why = subject.request(Request::Why { id: id.clone() }, AgentCall::Delivery(id.clone()));
-        let mut reports = subject.reports(client.ask(why).await?);
-        if reports.iter().any(|report| report.progress == Progress::Moving) {
-            let status = client.ask(subject.request(Request::Status, AgentCall::Status)).await?;
-            reports.iter_mut().for_each(|report| report.notice_standstill(&status));
-        }
-        if Instant::now() >= deadline || !reports.iter().any(&worth_waiting) {
-            return Ok(reports);
-        }
-        sleep(pause).await;
-        pause = SLOWEST_POLL.min(pause * 2);
-    }
 }
 
 impl Report {
@@ -162,52 +79,30 @@ impl Report {
             ItemState::Unmatched | ItemState::Baseline => Progress::Done,
             ItemState::Dropped | ItemState::Unaccounted => Progress::Stopped,
         };
-        Self {
-            view: None,
-            hold: None,
-            item: view.item.id,
-            job: None,
-            destination: None,
-            state: serde_json::json!(view.state),
-            delivered: false,
-            receipt: None,
-            error: queue_error.or(view.detail).or(view.reason.map(label)),
-            remedy: None,
-            next_attempt: None,
-            progress,
-        }
+        let error = queue_error.or(view.detail).or(view.reason.map(label));
+        Self::without_job(view.item.id, view.state, error, progress)
     }
 
     /// For an item of which a rule made no job.
     pub fn of_verdict(item: String, verdict: Verdict) -> Self {
-        Self {
-            state: serde_json::json!(verdict.result),
-            error: verdict.detail,
-            progress: if verdict.result == VerdictResult::Failed {
-                Progress::Stopped
-            } else {
-                Progress::Done
-            },
-            item,
-            job: None,
-            destination: None,
-            hold: None,
-            delivered: false,
-            receipt: None,
-            remedy: None,
-            next_attempt: None,
-            view: None,
-        }
+        let has_failed = verdict.result == VerdictResult::Failed;
+        let progress = if has_failed { Progress::Stopped } else { Progress::Done };
+        Self::without_job(item, verdict.result, verdict.detail, progress)
     }
 
     /// For a message that was saved, and could not be looked at afterwards.
     pub fn of_unread(sent: &Sent, error: String) -> Self {
+        let report = Self::without_job(sent.item.clone(), "unknown", Some(error), Progress::Stopped);
+        Self { job: Some(sent.job.clone()), ..report }
+    }
+
+    fn without_job(item: String, state: impl Serialize, error: Option<String>, progress: Progress) -> Self {
         Self {
-            item: sent.item.clone(),
-            job: Some(sent.job.clone()),
-            state: "unknown".into(),
-            error: Some(error),
-            progress: Progress::Stopped,
+            item,
+            state: serde_json::json!(state),
+            error,
+            progress,
+            job: None,
             destination: None,
             hold: None,
             delivered: false,
@@ -229,21 +124,6 @@ impl Report {
     /// Whether it is on hold only until a time before `limit`.
     pub fn is_released_by(&self, limit: Timestamp) -> bool {
         self.hold == Some(JobHold::Quiet) && self.next_attempt.is_some_and(|end| end < limit)
-    }
-
-    /// A waiting job does not move while automations are paused or its destination is disabled.
-    fn notice_standstill(&mut self, status: &Switches) {
-        let switched_off = status.components.iter().any(|component| {
-            (component.kind, component.state) == (ComponentKind::Destination, ComponentState::Disabled)
-                && self.destination.as_ref() == Some(&component.name)
-        });
-        let (error, remedy) = match (self.progress, status.paused, switched_off) {
-            (Progress::Moving, true, _) => ("automations are paused", "It goes after `waybill resume`."),
-            (Progress::Moving, _, true) => ("the destination is disabled", "It goes once you enable it."),
-            _ => return,
-        };
-        (self.progress, self.error, self.remedy) =
-            (Progress::Stopped, Some(error.into()), Some(remedy.into()));
     }
 
     pub fn print(&self, out: &mut Output) {

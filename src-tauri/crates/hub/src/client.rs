@@ -48,6 +48,9 @@ impl Client {
     async fn route(&mut self, request: v2::Request) -> Reply {
         let deadline = Instant::now() + LOCK_WAIT;
         self.delivers |= request.makes_work();
+        if matches!(request, v2::Request::Agent { .. }) {
+            self.make_way_for_hub().await;
+        }
         loop {
             if let Some(hub) = &self.own {
                 return hub.ask(request).await;
@@ -73,6 +76,17 @@ impl Client {
                 }
                 Err(error) => return Err(error.into()),
             }
+        }
+    }
+
+    /// An agent can wait for a delivery at any moment, and must not keep the person from starting Waybill.
+    /// The home is kept while a message is on its way.
+    async fn make_way_for_hub(&mut self) {
+        if let Some(own) = self.own.as_ref().filter(|_| Lock::is_wanted_by_hub(&self.home))
+            && timeout(POLL, own.settled()).await.is_ok()
+        {
+            own.shutdown();
+            self.own = None;
         }
     }
 

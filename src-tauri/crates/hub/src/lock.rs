@@ -27,9 +27,18 @@ impl Lock {
         Ok(Self { _stores: take(home, STORES, WAIT_FOR_COMMAND)?, _hub: Some(hub) })
     }
 
-    /// Does not wait.
+    /// Does not wait, and does not get ahead of a hub that waits.
     pub fn for_command(home: &Home) -> Result<Self, StartError> {
+        if Self::is_wanted_by_hub(home) {
+            return Err(StartError::Locked);
+        }
         Ok(Self { _stores: take(home, STORES, Duration::ZERO)?, _hub: None })
+    }
+
+    /// Whether a hub has the home, or waits for it.
+    pub fn is_wanted_by_hub(home: &Home) -> bool {
+        let file = File::open(home.run_folder().join(HUB));
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 }
 

@@ -35,7 +35,10 @@ impl Plan {
         }
         for step in &definition.via {
             if !self.destination("via", step)?.profile.answers {
-                return Err(("via", format!("\"{step}\" gives no output; `via` takes a command or an llm")));
+                return Err((
+                    "via",
+                    format!("\"{step}\" gives no output; `via` takes a command, llm or http"),
+                ));
             }
         }
         let mut rule = Rule::compile(definition, Vocabulary { fields, ..Vocabulary::default() })?;

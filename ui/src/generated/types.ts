@@ -74,6 +74,19 @@ jobs: boolean,
 configuration: boolean, };
 
 /**
+ * One local day of the chart, with what is not known of it.
+ */
+export type ChartDay = {
+/**
+ * Items that may or may not have been sent, since the record of that is lost.
+ */
+unknown: number,
+/**
+ * As `2026-12-25`.
+ */
+date: string, delivered: number, refused: number, dropped: number, };
+
+/**
  * A passed access check, in whole sentences.
  */
 export type Checked = { proves: string, does_not_prove: string, };
@@ -138,15 +151,6 @@ answers: boolean, type: string,
 settings: Record<string, unknown>, };
 
 /**
- * One local day of the chart.
- */
-export type Day = {
-/**
- * As `2026-12-25`.
- */
-date: string, delivered: number, refused: number, dropped: number, };
-
-/**
  * Whose unsent jobs a person closes. With both, only those of that rule to that destination.
  */
 export type DismissTarget = { rule?: string, destination?: string, };
@@ -191,6 +195,10 @@ export type ItemQuery = { source?: string, state?: ItemState,
  * Only items that have a job in this state.
  */
 job_state?: JobState,
+/**
+ * `true`, without a `job_state`, keeps only items that have an unfinished job.
+ */
+in_queue?: boolean,
 /**
  * `true` keeps only what waits for a dismissal or a replay.
  */
@@ -257,9 +265,17 @@ export type JobQuery = { destination?: string, rule?: string,
  */
 states?: Array<JobState>,
 /**
+ * Only jobs that are on hold for this reason.
+ */
+hold?: JobHold,
+/**
  * The id of the last job of the previous page.
  */
 before?: string,
+/**
+ * `true` turns the order round, so that `limit` keeps the oldest.
+ */
+oldest_first?: boolean,
 /**
  * `None` gives all.
  */
@@ -495,7 +511,7 @@ warnings: Array<string>, };
 /**
  * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
  */
-export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "rules" } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "approve", target: ApproveTarget, } | { "type": "dismiss_jobs", target: DismissTarget, } | { "type": "replay_to_rule", items: Array<string>, rule: string, } | { "type": "send_message", message: Outgoing, } | { "type": "rename", kind: NameKind | null, old: string, new: string, } | ReleasedRequest;
+export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "rules" } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "approve", target: ApproveTarget, } | { "type": "dismiss_jobs", target: DismissTarget, } | { "type": "undo", ids: Array<string>, } | { "type": "replay_to_rule", items: Array<string>, rule: string, } | { "type": "send_message", message: Outgoing, } | { "type": "rename", kind: NameKind | null, old: string, new: string, } | ReleasedRequest;
 
 export type RequestError = { code: ErrorCode, message: string, remedy: string | null,
 /**

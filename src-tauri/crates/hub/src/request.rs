@@ -15,7 +15,7 @@ pub(crate) type Reply = Result<Value, RequestError>;
 pub enum Request {
     /// `Status`
     Status,
-    /// The last 30 days, oldest first: `Day[]`
+    /// The last 30 days, oldest first: `ChartDay[]`
     Chart,
     /// `Audit`
     Audit,

@@ -29,6 +29,8 @@ pub enum Request {
     Approve { target: ApproveTarget },
     /// The ids of the jobs that were closed: `string[]`
     DismissJobs { target: DismissTarget },
+    /// Takes back `dismiss` or `arrived` for these jobs and items: `null`
+    Undo { ids: Vec<String> },
     /// Offers items to one rule that has not sent them. What it made of each: `Verdict[]`
     ReplayToRule { items: Vec<String>, rule: String },
     /// `Sent`

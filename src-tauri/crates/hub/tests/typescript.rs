@@ -41,7 +41,7 @@ fn generate() -> String {
     all.visit::<Imported>();
     all.visit::<Renamed>();
     all.visit::<view::Audit>();
-    all.visit::<view::Day>();
+    all.visit::<view::ChartDay>();
     all.visit::<view::ItemView>();
     all.visit::<view::JobView>();
     all.visit::<view::Preview>();

@@ -10,6 +10,8 @@ use crate::upkeep::audit::NO_JOBS;
 use crate::view::v2::{DismissTarget, ItemState};
 use crate::{Engine, Error, ids};
 
+pub(super) const DISMISSED_WHILE_HELD: &str = "you dismissed it while it was held";
+
 impl Engine {
     /// Takes the ids of jobs, items, notices, and feeds to put aside. It closes all of them or none.
     pub fn dismiss(&self, ids: &[String]) -> Result<(), Error> {
@@ -105,7 +107,7 @@ fn closing(core: &Core, id: &str) -> Result<(String, i64, Option<Fate>), Error> 
         ItemState::Baseline if stored.fate.needs_review => None,
         ItemState::Held if stored.fate.needs_review || !is_drained => Some(match has_jobs()? {
             true => Fate::plain(ItemState::Queued),
-            false => Fate::plain(ItemState::Unmatched).because("you dismissed it while it was held"),
+            false => Fate::plain(ItemState::Unmatched).because(DISMISSED_WHILE_HELD),
         }),
         ItemState::Queued if !has_jobs()? => Some(Fate::plain(ItemState::Unaccounted).because(NO_JOBS)),
         ItemState::Queued => return Err(Error::Refused(format!("{id} is queued, so dismiss its jobs"))),

@@ -4,19 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use jiff::ToSpan;
-use jiff::tz::TimeZone;
 use rusqlite::Connection;
 
 use super::unknown_source;
 use super::viewer::Viewer;
-use crate::clock::{DAY, Time};
-use crate::store::queue::Stage;
-use crate::store::{self, Reader, SqlResult, remove_backup};
-use crate::view::v2::{Day, JobState, StoreName};
+use crate::clock::Time;
+use crate::store::{Reader, SqlResult, remove_backup};
+use crate::view::v2::{JobState, StoreName};
 use crate::{Engine, Error, Plan, guard};
-
-const CHART_DAYS: u32 = 30;
 
 /// Reads what the stores hold, without holding up deliveries.
 ///
@@ -46,29 +41,6 @@ impl Engine {
 }
 
 impl History {
-    /// The last 30 local days, oldest first.
-    pub fn chart(&self) -> Result<Vec<Day>, Error> {
-        let zone = TimeZone::system();
-        let date = |time: Time| time.stamp().to_zoned_datetime(zone.clone()).date();
-        let dates = date(self.now).series((-1).day()).take(CHART_DAYS as usize);
-        let mut days: BTreeMap<_, _> =
-            dates.map(|date| (date, Day { date: date.to_string(), ..Day::default() })).collect();
-        let since = self.now - DAY * (CHART_DAYS + 1);
-        let drops = self.read_items(|db| store::items::history::drops_since(db, since))?;
-        let jobs = self.read_queue(|db| store::queue::history::activity_since(db, since))?;
-        for (time, stage, count) in
-            drops.into_iter().map(|(time, count)| (time, Stage::Dropped, count)).chain(jobs)
-        {
-            let Some(day) = days.get_mut(&date(time)) else { continue };
-            match stage {
-                Stage::Delivered => day.delivered += count,
-                Stage::Dropped => day.dropped += count,
-                _ => day.refused += count,
-            }
-        }
-        Ok(days.into_values().collect())
-    }
-
     /// Copies both stores, as they were at one moment, into `folder`. A failure leaves neither copy.
     pub fn backup(&self, folder: &Path) -> Result<(), Error> {
         let (items, queue) = (self.reader(StoreName::Items)?, self.reader(StoreName::Queue)?);

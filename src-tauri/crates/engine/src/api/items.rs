@@ -15,14 +15,20 @@ use crate::store::items::{self, Fate, Stored, debts, verdicts};
 use crate::store::queue::{self, Stage};
 use crate::upkeep::audit::NO_JOBS;
 use crate::view::v2::{
-    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobState, NameKind, RemovalEffect, TurnedAway, Why,
+    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobRole, JobState, NameKind, RemovalEffect,
+    TurnedAway, Why,
 };
 use crate::{Engine, Error, Item, ids};
 
 impl History {
     /// Newest first, unless the query asks otherwise.
     pub fn items(&self, query: &ItemQuery) -> Result<Vec<ItemView>, Error> {
-        self.items_with_job_in(query, query.job_state.as_slice())
+        use JobState::{Blocked, InDoubt, OnHold, Refused, Retrying, Sending, Waiting};
+        const UNFINISHED: &[JobState] = &[Waiting, OnHold, Blocked, Sending, Retrying, Refused, InDoubt];
+        match (query.job_state, query.in_queue) {
+            (None, Some(true)) => self.items_with_job_in(query, UNFINISHED),
+            _ => self.items_with_job_in(query, query.job_state.as_slice()),
+        }
     }
 
     /// Takes the id of an item, or of one of its jobs.
@@ -133,7 +139,7 @@ impl History {
         self.read_queue(|db| {
             let mut failure = None;
             let found = self.take(scan, |stored| match queue::jobs_of_item(db, &stored.item.id) {
-                Ok(jobs) => jobs.iter().any(|job| job.stage == Stage::Delivered),
+                Ok(jobs) => jobs.iter().any(|job| job.stage == Stage::Delivered && job.role != JobRole::Step),
                 Err(error) => {
                     failure = Some(error);
                     false

@@ -2,6 +2,7 @@
 
 mod agent;
 mod approve;
+mod chart;
 mod decisions;
 mod dismiss;
 mod history;
@@ -15,6 +16,7 @@ mod replay_to_rule;
 mod retry;
 mod send;
 mod tail;
+mod undo;
 mod viewer;
 
 use std::io::{ErrorKind, Write};

@@ -41,7 +41,9 @@ impl Engine {
     pub fn jobs(&self, query: &JobQuery) -> Result<Vec<JobView>, Error> {
         let JobQuery { destination, states, before, limit } = query.clone();
         let states = states.map(|states| states.into_iter().flat_map(current_states).copied().collect());
-        self.history().jobs(&v2::JobQuery { destination, rule: None, states, before, limit }).map(convert)
+        self.history()
+            .jobs(&v2::JobQuery { destination, states, before, limit, ..Default::default() })
+            .map(convert)
     }
 
     /// A draft if given, or else the named rule or all of them. `limit` counts each source's items; 0 gives all.
@@ -62,7 +64,7 @@ impl Engine {
 
     /// The last 30 local days, oldest first.
     pub fn chart(&self) -> Result<Vec<Day>, Error> {
-        self.history().chart()
+        Ok(self.history().chart()?.into_iter().map(|counts| counts.day).collect())
     }
 
     /// Both copies are of the same moment.

@@ -1,6 +1,5 @@
 //! Turns stored jobs into what people see.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::Connection;
@@ -38,21 +37,29 @@ impl<'a> Viewer<'a> {
         Self { db, plan, now, destinations: BTreeMap::new(), digests: BTreeMap::new() }
     }
 
-    /// Newest first. The entries of a digest that is stuck are not listed by that state, since the digest is the
+    /// The entries of a digest that is stuck are not listed by that state, since the digest is the
     /// one message to decide on.
     pub fn find(&mut self, query: &JobQuery, before: i64) -> SqlResult<Vec<Job>> {
+        let oldest_first = query.oldest_first == Some(true);
         let page = Page {
             destination: query.destination.as_deref(),
             rule: query.rule.as_deref(),
             before,
-            limit: query.limit.map_or(-1, i64::from),
+            limit: query.limit.filter(|_| !oldest_first && query.hold.is_none()).map_or(-1, i64::from),
         };
-        let Some(states) = &query.states else { return history::page(self.db, None, page) };
-        let mut jobs = self.in_states(states, page)?;
-        if states.contains(&JobState::Waiting) {
+        let mut jobs = match &query.states {
+            Some(states) => self.in_states(states, page)?,
+            None => history::page(self.db, None, page)?,
+        };
+        if query.states.as_ref().is_some_and(|states| states.contains(&JobState::Waiting)) {
             jobs.extend(self.carried_in(JobState::Waiting, page)?);
         }
-        jobs.sort_by_key(|job| Reverse(job.seq));
+        if query.hold.is_some() {
+            for job in std::mem::take(&mut jobs) {
+                jobs.extend((self.brief(&job)?.hold == query.hold).then_some(job));
+            }
+        }
+        jobs.sort_by_key(|job| if oldest_first { job.seq } else { -job.seq });
         jobs.truncate(query.limit.map_or(usize::MAX, |limit| limit as usize));
         Ok(jobs)
     }

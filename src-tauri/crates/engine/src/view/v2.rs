@@ -71,6 +71,8 @@ pub struct ItemQuery {
     pub state: Option<ItemState>,
     /// Only items that have a job in this state.
     pub job_state: Option<JobState>,
+    /// `true`, without a `job_state`, keeps only items that have an unfinished job.
+    pub in_queue: Option<bool>,
     /// `true` keeps only what waits for a dismissal or a replay.
     pub needs_review: Option<bool>,
     /// Words that must all occur in the item's id, sender, title, text, address or fields.
@@ -121,8 +123,12 @@ pub struct JobQuery {
     pub rule: Option<String>,
     /// Any of these. `None` gives every state.
     pub states: Option<Vec<JobState>>,
+    /// Only jobs that are on hold for this reason.
+    pub hold: Option<JobHold>,
     /// The id of the last job of the previous page.
     pub before: Option<String>,
+    /// `true` turns the order round, so that `limit` keeps the oldest.
+    pub oldest_first: Option<bool>,
     /// `None` gives all.
     pub limit: Option<u32>,
 }
@@ -345,4 +351,13 @@ pub struct Outgoing {
     pub files: Vec<String>,
     /// A key of the caller's. A second message to this destination with the same key sends nothing.
     pub id: Option<String>,
+}
+
+/// One local day of the chart, with what is not known of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct ChartDay {
+    #[serde(flatten)]
+    pub day: Day,
+    /// Items that may or may not have been sent, since the record of that is lost.
+    pub unknown: u64,
 }

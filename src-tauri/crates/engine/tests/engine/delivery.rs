@@ -26,7 +26,7 @@ fn a_refusal_of_access_blocks_the_line_until_one_retry() {
     let replies: Vec<_> = history.iter().map(|attempt| attempt.reply.as_str()).collect();
     assert_eq!(replies, ["No access", "receipt"]);
     let today = rig.chart().unwrap().pop().unwrap();
-    assert_eq!((today.delivered, today.refused, today.dropped), (3, 1, 0));
+    assert_eq!((today.delivered, today.refused, today.dropped), (3, 0, 0));
     rig.assert_fine();
 }
 

@@ -165,11 +165,14 @@ fn reading_the_history_neither_creates_nor_touches_a_file_that_has_gone_or_was_r
 fn a_failed_read_of_the_history_reaches_the_status() {
     let mut rig = Rig::started();
     rig.stop();
-    rusqlite::Connection::open(rig.path("items.db")).unwrap().execute_batch("DROP TABLE drops").unwrap();
+    rusqlite::Connection::open(rig.path("items.db"))
+        .unwrap()
+        .execute_batch("DROP INDEX items_turned_away")
+        .unwrap();
     rig.start();
     rig.poll();
     rig.assert_fine();
-    assert!(rig.chart().is_err());
+    assert!(rig.turned_away().is_err());
     assert!(rig.component("items").reasons[0].cause.contains("is damaged"));
 }
 

@@ -116,6 +116,7 @@ impl Service {
             }
             v2::Request::Approve { target } => reply(engine.approve(&target)?),
             v2::Request::DismissJobs { target } => reply(engine.dismiss_jobs(&target)?),
+            v2::Request::Undo { ids } => reply(engine.undo(&ids)?),
             v2::Request::ReplayToRule { items, rule } => reply(engine.replay_to_rule(&items, &rule).await?),
             v2::Request::SendMessage { message } => reply(engine.send_message(message).await?),
             v2::Request::Rename { kind, old, new } => reply(self.rename(kind, old, new).await?),

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use rusqlite::{Connection, ToSql, params};
+use rusqlite::{Connection, ToSql};
 
 use super::search::Search;
 use super::search_index::Candidates;
@@ -116,10 +116,4 @@ pub(crate) fn not_allowed(db: &Connection, source: &str) -> Result<Vec<(String, 
         [source],
         |row| Ok((Columns::of(row).get(0), Columns::of(row).get(1))),
     )
-}
-
-pub(crate) fn drops_since(db: &Connection, since: Time) -> Result<Vec<(Time, u64)>> {
-    db.all("SELECT slot * 900000, count FROM drops WHERE slot >= ? / 900000", params![since], |row| {
-        Ok((row.get(0)?, row.get(1)?))
-    })
 }

@@ -181,18 +181,8 @@ pub(crate) fn set_fate(db: &Connection, seq: i64, fate: &Fate, now: Time) -> Res
     db.run(
         "UPDATE items SET state = ?, reason = ?, detail = ?, review = ? WHERE seq = ?",
         params![fate.state, fate.reason, fate.detail, fate.needs_review.then_some(now), seq],
-    )?;
-    count_drop(db, fate, now)
-}
-
-fn count_drop(db: &Connection, fate: &Fate, now: Time) -> Result<()> {
-    if fate.state == ItemState::Dropped {
-        db.run(
-            "INSERT INTO drops VALUES (? / 900000, 1) ON CONFLICT DO UPDATE SET count = count + 1",
-            [now],
-        )?;
-    }
-    Ok(())
+    )
+    .map(drop)
 }
 
 pub(crate) fn forget_content(db: &Connection, seq: i64) -> Result<()> {

@@ -1,5 +1,7 @@
 //! What waits for a person, and what the audit reads of each item.
 
+use std::ops::Range;
+
 use rusqlite::{Connection, params};
 
 use super::{COLUMNS, Fate, NEXT_COLUMN, Stored};
@@ -51,6 +53,16 @@ pub(crate) fn has_baseline(db: &Connection, uid: &str, since: Time) -> Result<bo
 
 pub(crate) fn dismiss(db: &Connection, seq: i64) -> Result<()> {
     db.run("UPDATE items SET review = NULL WHERE seq = ?", [seq]).map(drop)
+}
+
+/// How many items that are dropped or unaccounted now were saved in each quarter of an hour.
+pub(crate) fn unsent_by_time(db: &Connection, span: &Range<Time>) -> Result<Vec<(Time, ItemState, u64)>> {
+    db.all(
+        "SELECT received / 900000 * 900000, state, count(*) FROM items NOT INDEXED
+         WHERE (state = 'dropped' OR state = 'unaccounted') AND received >= ? AND received < ? GROUP BY 1, 2",
+        [span.start, span.end],
+        |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)),
+    )
 }
 
 /// What the audit needs to know of an item.

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, params};
 
-use super::{CONTENT_VERSION, Fate, count_drop, row_of};
+use super::{CONTENT_VERSION, Fate, row_of};
 use crate::clock::Time;
 use crate::store::content::to_json;
 use crate::store::sql::{Result, Sql};
@@ -75,11 +75,7 @@ pub(crate) fn insert(db: &Connection, new: &NewItem, now: Time) -> Result<Option
             fate.needs_review.then_some(now),
         ],
     )?;
-    if added == 0 {
-        return Ok(None);
-    }
-    let seq = db.last_insert_rowid();
-    count_drop(db, fate, now).map(|()| Some(seq))
+    Ok((added > 0).then(|| db.last_insert_rowid()))
 }
 
 pub(crate) fn put_content(db: &Connection, seq: i64, content: &Content) -> Result<()> {

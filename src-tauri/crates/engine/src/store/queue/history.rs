@@ -1,5 +1,7 @@
 //! Reading jobs back.
 
+use std::ops::Range;
+
 use rusqlite::{Connection, params};
 
 use super::{Job, Stage, destinations, select};
@@ -7,6 +9,9 @@ use crate::clock::Time;
 use crate::connector::DECLINED;
 use crate::store::sql::{Result, Sql};
 use crate::view::Attempt;
+
+/// SQLite sorts rows to group them, and this many fit into a little memory.
+const ROWS_PER_SORT: usize = 10_000;
 
 /// A page of jobs, newest first.
 #[derive(Clone, Copy)]
@@ -52,13 +57,13 @@ pub(crate) fn attempts(db: &Connection, job: i64) -> Result<Vec<Attempt>> {
 /// All jobs, in groups whose members have the same rule and state: one of each group, and its size.
 /// Several groups may be alike.
 pub(crate) fn groups(db: &Connection) -> Result<Vec<(Job, u64)>> {
-    /// SQLite sorts rows to group them, and this many fit into a little memory.
-    const ROWS: usize = 10_000;
     let sql = "SELECT min(seq), count(*) FROM jobs NOT INDEXED WHERE seq > ?1 AND seq <= ?1 + ?2
                GROUP BY rule, destination, stage, finished IS NULL, iif(stage = 'carried', digest, NULL)";
     let mut groups = Vec::new();
-    for after in (0..db.value("SELECT coalesce(max(seq), 0) FROM jobs", [])?).step_by(ROWS) {
-        for (seq, count) in db.all(sql, [after, ROWS], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
+    for after in (0..db.value("SELECT coalesce(max(seq), 0) FROM jobs", [])?).step_by(ROWS_PER_SORT) {
+        for (seq, count) in
+            db.all(sql, [after, ROWS_PER_SORT], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))?
+        {
             groups.extend(select(db, "WHERE seq = ?", [seq])?.pop().map(|job| (job, count)));
         }
     }
@@ -114,10 +119,18 @@ pub(crate) fn unfinished(db: &Connection, rule: Option<&str>, destination: Optio
     select(db, rest, [rule, destination])
 }
 
-pub(crate) fn activity_since(db: &Connection, since: Time) -> Result<Vec<(Time, Stage, u64)>> {
-    db.all("SELECT slot * 900000, stage, count FROM activity WHERE slot >= ? / 900000", [since], |row| {
-        Ok((row.get(0)?, row.get(1)?, row.get(2)?))
-    })
+/// How many jobs came to their present stage in each quarter of an hour, which adds up to days in every time zone.
+/// Of delivered jobs only messages count, since a step's answer and a digest's entry reach nobody.
+pub(crate) fn stages_by_time(db: &Connection, span: &Range<Time>) -> Result<Vec<(Time, Stage, u64)>> {
+    let sql = "SELECT updated / 900000 * 900000, stage, count(*) FROM jobs NOT INDEXED
+               WHERE seq > ?1 AND seq <= ?1 + ?2 AND updated >= ?3 AND updated < ?4
+               AND (finished IS NULL OR stage = 'dropped' OR (stage = 'delivered' AND role = 'message')) GROUP BY 1, 2";
+    let mut counts = Vec::new();
+    for after in (0..db.value("SELECT coalesce(max(seq), 0) FROM jobs", [])?).step_by(ROWS_PER_SORT) {
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, Stage::read(row, 1), row.get(2)?));
+        counts.extend(db.all(sql, params![after, ROWS_PER_SORT, span.start, span.end], read)?);
+    }
+    Ok(counts)
 }
 
 /// Who sent the items of a source's unfinished jobs, and how many jobs each has.

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, params};
 
-use super::{Job, Stage, digests, select};
+use super::{Job, Stage, digests, history, select};
 use crate::Fault;
 use crate::clock::Time;
 use crate::store::sql::{Json, Result, Sql};
@@ -87,8 +87,8 @@ fn record(db: &Connection, job: &Job, outcome: AttemptOutcome, reply: &str, now:
 /// Ends a job unsent. A dismissed dead letter keeps its fault.
 pub(crate) fn close(db: &Connection, job: &Job, stage: Stage, why: Option<&Fault>, now: Time) -> Result<()> {
     db.run(
-        "UPDATE jobs SET stage = ?1, updated = ?2, finished = ?2, due = NULL, digest = NULL, fault = coalesce(?3, fault)
-         WHERE seq = ?4",
+        "UPDATE jobs SET stage = ?1, updated = ?2, finished = ?2, due = NULL, digest = NULL, fault = coalesce(?3, fault),
+             closed_from = stage WHERE seq = ?4",
         params![stage, now, why.map(Json), job.seq],
     )?;
     digests::finish_entries(db, job, now)
@@ -116,9 +116,6 @@ pub(crate) fn withdraw_approval(db: &Connection, job: &Job, why: &str, now: Time
 
 /// A person's retry of a dead letter or of a closed job. A refused message is made afresh if it may be.
 pub(crate) fn retry(db: &Connection, job: &Job, now: Time) -> Result<()> {
-    if job.stage == Stage::Delivered {
-        uncount_delivery(db, job)?;
-    }
     if job.was_confirmed() {
         db.run("UPDATE jobs SET receipt = NULL WHERE seq = ?", [job.seq])?;
     }
@@ -134,11 +131,25 @@ pub(crate) fn retry(db: &Connection, job: &Job, now: Time) -> Result<()> {
     requeue(db, &Job { needs_message, ..job.clone() }, now)
 }
 
-fn uncount_delivery(db: &Connection, job: &Job) -> Result<()> {
+/// False for a job that was closed before format 3.
+pub(crate) fn knows_last_stage(db: &Connection, job: &Job) -> Result<bool> {
+    db.value("SELECT closed_from IS NOT NULL FROM jobs WHERE seq = ?", [job.seq])
+}
+
+/// Gives a dismissed or confirmed job the stage that it had. A confirmed one has lost its fault, which its last
+/// attempt still words.
+pub(crate) fn undo_closing(db: &Connection, job: &Job, now: Time) -> Result<()> {
+    if job.was_confirmed() {
+        let words = history::attempts(db, job.seq)?.pop().map(|attempt| attempt.reply);
+        let fault = Fault::passing(words.unwrap_or_else(|| "It may not have arrived".to_owned()));
+        let sql = "UPDATE jobs SET closed_from = 'in_doubt', receipt = NULL, fault = ? WHERE seq = ?";
+        db.run(sql, params![Json(&fault), job.seq])?;
+    }
+    digests::reopen_entries(db, job, now)?;
     db.run(
-        "UPDATE activity SET count = count - 1
-         WHERE destination = ? AND stage = 'delivered' AND slot = ? / 900000 AND count > 0",
-        params![job.destination, job.updated],
+        "UPDATE jobs SET stage = closed_from, closed_from = NULL, updated = ?1, finished = NULL,
+             due = iif(closed_from IN ('gathered', 'retrying', 'aside', 'in_doubt'), ?1, NULL) WHERE seq = ?2",
+        params![now, job.seq],
     )
     .map(drop)
 }

@@ -13,6 +13,7 @@ use waybill_hub::engine::{Alert, Alerter, Fault};
 use crate::click::Click;
 use crate::tray;
 use crate::window::Route;
+use crate::wording::for_desktop;
 
 const RETRY: &str = "Retry";
 const OPEN: &str = "Open";
@@ -34,7 +35,8 @@ impl Alerts {
 impl Alerter for Alerts {
     async fn show(&self, alert: Alert) -> Result<(), Fault> {
         let buttons = if retry(&alert).is_some() { vec![RETRY, OPEN] } else { vec![OPEN] };
-        match (Notification { buttons, ..Notification::new(&alert.title, &alert.body) }).show().await {
+        let body = for_desktop(&alert.body);
+        match (Notification { buttons, ..Notification::new(&alert.title, body) }).show().await {
             Ok(shown) => {
                 let app = self.app.clone();
                 tokio::spawn(async move {
@@ -73,12 +75,12 @@ fn route(app: &AppHandle, alert: &Alert) -> Route {
     problems.retain(|problem| match (&problem.action, &alert.action) {
         // The count may have changed since the alert.
         (Some(Action::Retry { destination: a, .. }), Some(Action::Retry { destination: b, .. })) => a == b,
-        // A problem without an action, such as a rule's held messages, is known by its remedy.
-        (None, None) => alert.body.ends_with(&problem.remedy),
+        // A problem without an action, such as a rule's held messages, is known by its cause.
+        (None, None) => alert.body.starts_with(&problem.cause),
         (a, b) => a == b,
     });
     match problems.as_slice() {
         [problem] => Route::Problem(problem.id.clone()),
-        _ => Route::Status,
+        _ => Route::Review,
     }
 }

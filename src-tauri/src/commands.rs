@@ -6,8 +6,8 @@ use tauri::{AppHandle, State, command};
 use tauri_plugin_autostart::ManagerExt;
 use waybill_hub::{Hub, RequestError};
 
-use crate::system;
 use crate::window::WindowState;
+use crate::{system, wording};
 
 type Reply<T> = Result<T, RequestError>;
 
@@ -29,7 +29,13 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
 async fn request(hub: State<'_, Hub>, request: Value) -> Reply<Value> {
     let request =
         serde_json::from_value(request).map_err(|error| RequestError::invalid(error.to_string()))?;
-    hub.ask(request).await
+    let reworded = |error: RequestError| RequestError {
+        remedy: error.remedy.as_deref().map(wording::for_desktop),
+        ..error
+    };
+    let mut reply = hub.ask(request).await.map_err(reworded)?;
+    wording::reword(&mut reply);
+    Ok(reply)
 }
 
 #[command]

@@ -9,6 +9,7 @@ mod commands;
 mod system;
 mod tray;
 mod window;
+mod wording;
 
 use std::process::ExitCode;
 

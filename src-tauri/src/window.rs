@@ -20,6 +20,8 @@ const LABEL: &str = "main";
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Route {
     Status,
+    /// All that waits for a person.
+    Review,
     Problem(String),
     /// Asks whether to quit.
     Quit,
@@ -29,6 +31,7 @@ impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Status => f.write_str("status"),
+            Self::Review => f.write_str("review"),
             Self::Problem(id) => write!(f, "problem/{id}"),
             Self::Quit => f.write_str("quit"),
         }

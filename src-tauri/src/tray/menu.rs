@@ -5,6 +5,7 @@ use waybill_hub::engine::view::{Action, Level, Problem, Status};
 
 use crate::click::Click;
 use crate::window::Route;
+use crate::wording::for_desktop;
 
 /// Menus do not wrap, so longer text becomes several items.
 const WIDTH: usize = 64;
@@ -59,14 +60,14 @@ impl Menu {
 
 fn in_full(problem: &Problem) -> Vec<Entry> {
     let show = show(problem);
-    let mut entries = paragraph(&heading(problem), "", &show);
+    let mut entries = paragraph(&for_desktop(&heading(problem)), "", &show);
     entries.extend(
         problem
             .detail
             .iter()
             .map(|detail| Entry::Item(format!("{INDENT}“{}”", line(detail, WIDTH)), show.clone())),
     );
-    entries.extend(paragraph(&problem.remedy, INDENT, &show));
+    entries.extend(paragraph(&for_desktop(&problem.remedy), INDENT, &show));
     entries.extend(button(problem));
     entries
 }
@@ -100,7 +101,7 @@ fn heading(problem: &Problem) -> String {
 fn button(problem: &Problem) -> Option<Entry> {
     if is_hold(problem) {
         // It only shows the messages, since a menu would approve them unseen.
-        return Some(Entry::Item(format!("{}…", line(&problem.consequence, WIDTH)), show(problem)));
+        return Some(Entry::Item(format!("Review {}…", line(held_messages(problem), WIDTH)), show(problem)));
     }
     let (label, click) = match problem.action.clone()? {
         Action::Retry { destination, count } => {
@@ -109,8 +110,12 @@ fn button(problem: &Problem) -> Option<Entry> {
             return Some(Entry::Item(label, Click::Retry { destination }));
         }
         Action::Recheck => ("Try again now", Click::Recheck),
+        Action::Dismiss { id } if id.starts_with("feed") => ("Put aside", Click::Dismiss { id }),
         Action::Dismiss { id } => ("Dismiss", Click::Dismiss { id }),
-        Action::OpenConfig => ("Open the configuration file", Click::OpenConfig),
+        Action::OpenConfig if problem.id.starts_with("invalid:") => {
+            ("Open the configuration file", Click::OpenConfig)
+        }
+        Action::OpenConfig => ("Fix…", show(problem)),
         Action::ReviewDoubts { .. } => ("Review the messages…", show(problem)),
         Action::ReviewItems { .. } => ("Review the items…", show(problem)),
         Action::SignIn { .. } => ("Sign in…", show(problem)),
@@ -128,34 +133,25 @@ fn is_hold(problem: &Problem) -> bool {
     ["approval:", "limit:"].iter().any(|kind| problem.id.starts_with(kind))
 }
 
+/// Such as "2 messages of Receipts".
+fn held_messages(problem: &Problem) -> &str {
+    let endings = [" waits for your approval", " wait for your approval", " held by its limit"];
+    endings.iter().find_map(|ending| problem.consequence.strip_suffix(ending)).unwrap_or(&problem.consequence)
+}
+
 fn show(problem: &Problem) -> Click {
     Click::Show(Route::Problem(problem.id.clone()))
 }
 
 fn paragraph(text: &str, indent: &str, click: &Click) -> Vec<Entry> {
     let mut lines: Vec<String> = Vec::new();
-    for word in unbreakable_parts(&line(text, LONGEST_SENTENCE)) {
+    for word in line(text, LONGEST_SENTENCE).split_whitespace() {
         match lines.last_mut() {
-            Some(last) if last.chars().count() + word.chars().count() < WIDTH => last.extend([" ", &word]),
-            _ => lines.push(format!("{indent}{}", shorten(&word, WIDTH))),
+            Some(last) if last.chars().count() + word.chars().count() < WIDTH => last.extend([" ", word]),
+            _ => lines.push(format!("{indent}{}", shorten(word, WIDTH))),
         }
     }
     lines.into_iter().map(|line| Entry::Item(line, click.clone())).collect()
-}
-
-/// The text's words. A command in backticks counts as one if it fits on a line, so that it can be read off whole.
-fn unbreakable_parts(text: &str) -> Vec<String> {
-    let mut parts: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        let is_in_command = |part: &str| part.matches('`').count() % 2 == 1;
-        match parts.last_mut() {
-            Some(last) if is_in_command(last) && last.chars().count() + word.chars().count() < WIDTH => {
-                last.extend([" ", word])
-            }
-            _ => parts.push(word.to_owned()),
-        }
-    }
-    parts
 }
 
 fn line(text: &str, longest: usize) -> String {

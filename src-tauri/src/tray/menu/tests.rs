@@ -65,12 +65,12 @@ fn a_refusal_has_its_cause_remedy_and_retry() {
 }
 
 #[test]
-fn held_messages_name_the_command_on_one_line_and_only_lead_to_the_window() {
+fn held_messages_name_no_command_and_only_lead_to_the_window() {
     let problem = Problem {
         id: "approval:Reply".into(),
         cause: "The rule Reply asks before it sends".into(),
         consequence: "2 messages of Reply wait for your approval".into(),
-        remedy: "Read the messages that are waiting, then release them with `waybill approve JOB`.".into(),
+        remedy: "Run `waybill approve` to read what waits. Send a message with `waybill approve JOB`.".into(),
         detail: None,
         action: None,
         ..refusal("team", 1)
@@ -78,13 +78,10 @@ fn held_messages_name_the_command_on_one_line_and_only_lead_to_the_window() {
     let show = || Click::Show(Route::Problem("approval:Reply".into()));
     let entries = vec![
         item("team: The rule Reply asks before it sends", show()),
-        item("    Read the messages that are waiting, then release them with", show()),
-        item("    `waybill approve JOB`.", show()),
-        item("2 messages of Reply wait for your approval…", show()),
+        item("    Read what waits, then approve or dismiss it.", show()),
+        item("Review 2 messages of Reply…", show()),
     ];
     assert_eq!(in_full(&problem), entries);
-    let with_room_for_one_word = paragraph(&format!("{} `waybill approve`", "a".repeat(50)), "", &show());
-    assert_eq!(with_room_for_one_word[1], item("`waybill approve`", show()));
 }
 
 #[test]

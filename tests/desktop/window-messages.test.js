@@ -42,7 +42,6 @@ const INBOX = outbox('inbox', 'tags = ["work"]\ndeny = ["@spam.example.com"]');
 const CONFIG = INBOX + file('phone') + file('accountant') + LABEL + TRIAGE;
 
 const line = (text) => ({ from: 'desk@example.org', text });
-const jobsOnHold = async (home) => (await home.json('jobs')).filter(({ state }) => state === 'on_hold');
 
 /** Opens an item from the history, and closes it after `look`. */
 async function inItem({ window, user }, rowText, look) {
@@ -53,7 +52,7 @@ async function inItem({ window, user }, rowText, look) {
   await user.sheetsClosed();
 }
 
-test('a message that waits for approval is in the tray, a notification and the window, and only a command sends it', async (t) => {
+test('a message that waits for approval is in the tray, a notification and the window, where it is edited and approved', async (t) => {
   const app = await openApp(t, CONFIG);
   const { desktop, home, window, user } = app;
   const { tray, notifications } = desktop;
@@ -61,35 +60,43 @@ test('a message that waits for approval is in the tray, a notification and the w
   const fine = tray.icon;
 
   home.append('inbox.jsonl', line('Receipt for paper'), line('Receipt for ink'));
-  await tray.shows(/^2 messages.*waybill approve/);
+  await tray.shows(/^2 messages.*Review 2 messages of Triage…/);
   await notifications.appear();
   assert.notEqual(tray.icon, fine);
   assert.deepEqual(tray.labels.filter((label) => /^(Approve|Retry|Send)/.test(label)), []);
-  await window.shows(/2 messages[^]*waybill approve/);
+  await window.shows('2 messages of Triage wait');
+  assert.doesNotMatch(tray.text + (await window.text()), /waybill approve/);
   await window.screenshot('hold-status');
 
   await notifications.press('Open');
-  const [ink, paper] = await jobsOnHold(home);
-  await window.shows(new RegExp(`On hold for approval[^]*Please book: Receipt for ink\\s[^]*waybill approve ${ink.id}`));
-  assert.deepEqual(await window.all('//button[contains(., "Approve")]'), []);
+  await window.shows(/Came in\sfrom inbox[^]*desk@example.org[^]*Will be sent\s+Title: From desk@example.org\s+Please book: Receipt for paper[^]*Receipt for ink/);
   assert.deepEqual(await accessibilityFaults(window), []);
   await window.screenshot('hold-list');
   assert.deepEqual(home.lines('accountant.txt'), []);
 
-  await home.ok('approve', paper.id, ink.id);
+  await user.press('Edit…');
+  await user.fill('Text to send', ' ');
+  await user.press('Approve this text');
+  await window.shows('cannot be sent with an empty text');
+  await user.fill('Text to send', 'Paper, as agreed');
+  await window.screenshot('hold-edit');
+  await user.press('Approve this text');
+  await window.shows('1 message of Triage waits');
+  await until(async () => !(await window.text()).includes('for paper'), 'the row to go');
+  await user.press('Approve');
   await window.shows('This problem is over');
   await user.press('Done');
-  await until(() => home.lines('accountant.txt').length === 2, 'both deliveries');
+  assert.deepEqual(home.lines('accountant.txt'), ['Paper, as agreed', 'Please book: Receipt for ink']);
   await until(() => tray.icon === fine, () => tray.text);
 
   assert.equal((await notifications.history()).length, 1, 'one notification for the burst');
   home.append('inbox.jsonl', line('Receipt for stamps'));
   await notifications.appear();
-  await tray.click(/^1 message .*approval…$/);
+  await tray.click(/^Review 1 message of Triage…$/);
   await window.shows(/Please book: Receipt for stamps/);
   await user.press('Close');
   const shown = await notifications.history();
-  assert.deepEqual(shown.map(({ body }) => body.includes('waybill approve')), [true, true]);
+  assert.deepEqual(shown.map(({ body }) => body.endsWith('sends. Read what waits, then approve or dismiss it.')), [true, true]);
 
   await user.go('History');
   await user.choose('State', 'On hold');
@@ -162,8 +169,8 @@ limit = "1/1h"
   const app = await openApp(t, config);
   const { desktop, home, window, user } = app;
   home.append('inbox.jsonl', line('First alarm'), line('Second alarm'));
-  await desktop.tray.shows(/waybill approve/);
-  await window.shows('waybill approve');
+  await desktop.tray.shows(/Review 1 message of Alarms…/);
+  await window.shows('held by its limit');
   await window.screenshot('limit-status');
   await user.go('History');
   await window.shows(/Second alarm[^]*On hold over the limit[^]*First alarm[^]*On hold for quiet hours/);

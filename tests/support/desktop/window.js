@@ -64,6 +64,16 @@ export class Window {
     return this.#on(selector, (element) => this.send('POST', `/element/${element}/click`));
   }
 
+  /** Two clicks on one spot, as far apart as a slow hand makes them. */
+  doubleClick(selector) {
+    const click = ['pointerDown', 'pointerUp'].map((type) => ({ type, button: 0 }));
+    return this.#on(selector, (element) => {
+      const move = { type: 'pointerMove', origin: { [ELEMENT]: element }, x: 0, y: 0 };
+      const actions = [move, ...click, { type: 'pause', duration: 200 }, ...click];
+      return this.send('POST', '/actions', { actions: [{ type: 'pointer', id: 'mouse', actions }] });
+    });
+  }
+
   /** Replaces what a field holds. */
   type(selector, text) {
     return this.#on(selector, async (element) => {

@@ -5,19 +5,16 @@
   import { debounced } from '../lib/live.svelte';
   import { ITEM_STATES, JOB_STATES } from '../lib/words';
   import Page from '../parts/Page.svelte';
+  import { filters } from './filters.svelte';
   import ItemList from './ItemList.svelte';
 
   const PERIODS = { Today: 0, 'Last 7 days': 6, 'Last 30 days': 29 };
 
   const hub = useHub();
-  let search = $state('');
-  let source = $state('');
-  let stateFilter = $state('');
-  let period = $state<number | 'any' | 'range'>('any');
-  let from = $state('');
-  let to = $state('');
-
-  const words = debounced(() => search.trim());
+  const { source, period, from, to } = $derived(filters);
+  // The chosen one may have been removed since.
+  const sources = $derived(new Set([...hub.configuration.sources.map(({ name }) => name), ...(source ? [source] : [])]));
+  const words = debounced(() => filters.search.trim());
 
   function dates(): Pick<ItemQuery, 'since' | 'until'> {
     if (period === 'any') return {};
@@ -28,10 +25,12 @@
   }
 
   const query: ItemQuery = $derived.by(() => {
-    const [of, state] = stateFilter.split(':');
+    const [of, state] = filters.state.split(':');
     return {
       search: words.value || undefined,
       source: source || undefined,
+      // An item stays `queued` for good, but its row says so only until its jobs have ended.
+      in_queue: state === 'queued' || undefined,
       state: of === 'item' ? (state as ItemState) : undefined,
       job_state: of === 'job' ? (state as JobState) : undefined,
       ...dates(),
@@ -40,13 +39,16 @@
 </script>
 
 <Page title="History" fill>
-  <div class="row" role="search">
-    <input class="grow" type="search" placeholder="Search" aria-label="Search" bind:value={search} />
-    <select class="fit" aria-label="Source" bind:value={source}>
+  {#snippet actions()}
+    {#if filters.isAny}<button class="button quiet" onclick={() => filters.clear()}>Clear filters</button>{/if}
+  {/snippet}
+  <div class="row wrap" role="search">
+    <input type="search" placeholder="Search" aria-label="Search" bind:value={filters.search} />
+    <select class="fit" aria-label="Source" bind:value={filters.source}>
       <option value="">Any source</option>
-      {#each hub.configuration.sources as { name } (name)}<option>{name}</option>{/each}
+      {#each sources as name (name)}<option>{name}</option>{/each}
     </select>
-    <select class="fit" aria-label="State" bind:value={stateFilter}>
+    <select class="fit" aria-label="State" bind:value={filters.state}>
       <option value="">Any state</option>
       <optgroup label="Its message">
         {#each Object.entries(JOB_STATES).reverse() as [state, { label }] (state)}<option value="job:{state}">
@@ -59,7 +61,7 @@
           </option>{/each}
       </optgroup>
     </select>
-    <select class="fit" aria-label="Date" bind:value={period}>
+    <select class="fit" aria-label="Date" bind:value={filters.period}>
       <option value="any">Any time</option>
       {#each Object.entries(PERIODS) as [label, days] (days)}<option value={days}>{label}</option>{/each}
       <option value="range">Between…</option>
@@ -67,19 +69,24 @@
   </div>
   {#if period === 'range'}
     <div class="row range">
-      <label class="row">From <input type="date" bind:value={from} /></label>
-      <label class="row">to <input type="date" bind:value={to} /></label>
+      <label class="row">From <input type="date" bind:value={filters.from} /></label>
+      <label class="row">to <input type="date" bind:value={filters.to} /></label>
     </div>
   {/if}
   <ItemList {query} />
 </Page>
 
 <style>
+  [role='search'] input {
+    flex: 100 1 260px;
+  }
   select.fit {
-    max-width: 140px;
+    flex: 1 1 104px;
+    max-width: none;
   }
   .range {
     justify-content: end;
+    flex-wrap: wrap;
     white-space: nowrap;
   }
 </style>

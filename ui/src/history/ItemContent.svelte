@@ -6,7 +6,8 @@
   import { Task } from '../lib/live.svelte';
   import Failure from '../parts/Failure.svelte';
 
-  let { item }: { item: ItemView } = $props();
+  /** A `brief` one stands beside a message: it has its title, and no id. */
+  let { item, brief = false }: { item: ItemView; brief?: boolean } = $props();
 
   const SHORT = 500;
 
@@ -20,6 +21,8 @@
   <dl>
     {#if sender}<dt>From</dt>
       <dd>{sender}</dd>{/if}
+    {#if brief && item.title}<dt>Title</dt>
+      <dd>{item.title}</dd>{/if}
     {#if time}<dt>Dated</dt>
       <dd>{moment(time)}</dd>{/if}
     {#if url}
@@ -31,8 +34,8 @@
     {/if}
     {#if attachments.length > 0}<dt>Attached</dt>
       <dd>{attachments.map(({ name }) => name).join(', ')}</dd>{/if}
-    <dt>Item</dt>
-    <dd><code>{item.id}</code></dd>
+    {#if !brief}<dt>Item</dt>
+      <dd><code>{item.id}</code></dd>{/if}
   </dl>
   <Failure error={task.error} />
   {#if text}

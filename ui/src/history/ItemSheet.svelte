@@ -11,7 +11,9 @@
   import Sheet from '../parts/Sheet.svelte';
   import Step from '../parts/Step.svelte';
   import Steps from '../parts/Steps.svelte';
+  import { canReplay } from '../review/decisions';
   import ItemActions from '../review/ItemActions.svelte';
+  import LastDecision from '../review/LastDecision.svelte';
   import VerdictDetail from '../rules/VerdictDetail.svelte';
   import { VERDICTS } from '../rules/verdicts';
   import ItemContent from './ItemContent.svelte';
@@ -42,7 +44,7 @@
           <Step title="Rule “{verdict.rule}” {phrase}" {tone}><VerdictDetail {verdict} /></Step>
         {/each}
         {#each jobs as job (job.id)}<JobStep {job} />{/each}
-        {#if item.state !== 'queued'}
+        {#if item.state !== 'queued' || canReplay(item)}
           <Step title={badge.label} tone={badge.tone}>
             <!-- The verdicts above already say why no rule took it. -->
             {#if item.detail && !(item.state === 'unmatched' && rules.length > 0)}
@@ -55,4 +57,5 @@
       {#if error}<Callout tone="warn"><p>Its messages cannot be shown. {sentence(error)}</p></Callout>{/if}
     {/snippet}
   </Loaded>
+  <LastDecision />
 </Sheet>

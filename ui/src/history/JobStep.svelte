@@ -17,7 +17,7 @@
   const origin = $derived(jobOrigin(job));
   // The receipt of a step repeats its answer.
   const attempts = $derived(job.history.filter(({ outcome }) => outcome !== 'delivered' || answer === null));
-  const isToApprove = $derived(job.hold === 'approval');
+  const isToApprove = $derived(job.hold === 'approval' || job.hold === 'limit');
 </script>
 
 <Step title={jobHeading(job)} tone={jobBadge(job).tone}>

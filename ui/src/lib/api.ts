@@ -5,7 +5,7 @@ import type * as T from '../generated/types';
 
 interface Replies {
   status: T.Status;
-  chart: T.Day[];
+  chart: T.ChartDay[];
   audit: T.Audit;
   items: T.ItemView[];
   jobs: T.JobView[];

@@ -1,5 +1,7 @@
 // After a decision its row leaves the list, and the next row's button slides under the pointer.
 
+import { on } from 'svelte/events';
+
 /** The usual longest pause of a double click, in milliseconds, and how far the pointer may slip meanwhile. */
 const PAUSE = 500;
 const SLIP = 6;
@@ -27,6 +29,8 @@ export function ignoreSecondClicks(): () => void {
       acted = event.detail > 0 && event.target instanceof Element && event.target.closest(ACTING) ? event : undefined;
     }
   }
-  window.addEventListener('click', onclick, true);
-  return () => window.removeEventListener('click', onclick, true);
+  // Its press would otherwise put the focus on the next row's button.
+  const onmousedown = (event: MouseEvent) => isSecondClick(acted, event) && event.preventDefault();
+  const stops = [on(window, 'click', onclick, { capture: true }), on(window, 'mousedown', onmousedown, { capture: true })];
+  return () => stops.forEach((stop) => stop());
 }

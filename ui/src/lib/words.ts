@@ -121,5 +121,3 @@ export const itemTitle = (item: Pick<T.Item, 'title' | 'text' | 'url'>): string 
   excerpt(item.title || item.text || item.url || 'No text kept');
 
 export const jobTitle = (job: T.JobView): string => excerpt(job.title || job.text || 'No text kept');
-
-export const canReplay = (item: T.ItemView): boolean => item.state !== 'held' && item.state !== 'queued';

@@ -1,5 +1,6 @@
-<!-- One problem, from its cause to its end. It keeps the problem as it was opened, since fixing makes it vanish. -->
+<!-- One problem, from its cause to its end. It follows the problem as that changes, and keeps its last form. -->
 <script lang="ts">
+  import { untrack } from 'svelte';
   import type { Problem } from '../generated/types';
   import { ask, desktop } from '../lib/api';
   import { heading, sentence } from '../lib/format';
@@ -7,90 +8,92 @@
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import Button from '../parts/Button.svelte';
-  import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
   import Prose from '../parts/Prose.svelte';
   import Sheet from '../parts/Sheet.svelte';
-  import DroppedItems from '../review/DroppedItems.svelte';
+  import { APPROVE, ARRIVED, DISMISS, RELEASE, RESEND } from '../review/decisions';
+  import ItemReview from '../review/ItemReview.svelte';
   import JobList from '../review/JobList.svelte';
+  import LastDecision from '../review/LastDecision.svelte';
   import Allowlist from '../settings/Allowlist.svelte';
-  import { actionLabel, directRequest, holdingRule, repaired } from './actions';
+  import { directAction } from './actions';
+  import Outcome from './Outcome.svelte';
+  import { placesFor, repairOf } from './repairs';
   import RestoreAccess from './RestoreAccess.svelte';
+  import SetAside from './SetAside.svelte';
+  import Stranded from './Stranded.svelte';
 
-  let { problem }: { problem: Problem } = $props();
+  let { problem: opened }: { problem: Problem } = $props();
 
   const hub = useHub();
   const task = new Task();
-  const action = $derived(problem.action);
-  const request = $derived(directRequest(action));
-  const component = $derived(repaired(action));
-  const rule = $derived(holdingRule(problem));
-  const listed = $derived(hub.status.problems.find(({ id }) => id === problem.id));
-  // A problem can end by turning into another one, which is no success.
-  const successor = $derived(
-    hub.status.problems.find(({ affects }) =>
-      affects.some(({ kind, name }) => problem.affects.some((each) => each.kind === kind && each.name === name)),
-    ),
-  );
-  // A retry takes the problem off the status before anything has been delivered.
-  let pending = $state(false);
-  const over = $derived(!listed && (successor !== undefined || !pending));
-  let asidePath = $state<string>();
+  const listed = $derived(hub.status.problems.find(({ id }) => id === opened.id));
+  const isListed = $derived(listed !== undefined);
+  let last = untrack(() => opened);
+  const problem = $derived((last = listed ?? last));
+
+  // Through its text, so that a new status with the same repair reloads no list and resets no form.
+  const repairText = $derived(JSON.stringify(repairOf(problem)));
+  const repair = $derived(JSON.parse(repairText) as ReturnType<typeof repairOf>);
+  const direct = $derived(directAction(problem));
+  const places = $derived(placesFor(problem, hub.configuration));
+  const isOfFile = $derived(repair.type === 'other' && problem.action?.type === 'open_config');
 </script>
 
 <Sheet title={heading(problem.cause).replaceAll('`', '')} onclose={() => nav.close()}>
-  {#if !over}<p>{sentence((listed ?? problem).consequence)} {problem.safe}</p>{/if}
-  {#if problem.detail && !over}<p class="quote mono">{problem.detail}</p>{/if}
-
-  {#if component}
-    <RestoreAccess {problem} {component} {over} onpending={(now) => (pending = now)} />
-  {:else}
-    {#if !over}<p class="soft"><Prose text={problem.remedy} /></p>{/if}
-    {#if rule}
-      <JobList {rule} states={['on_hold']} />
-    {:else if action?.type === 'review_doubts'}
-      <JobList destination={action.destination} states={['in_doubt']} />
-    {:else if action?.type === 'review_items'}
-      <DroppedItems source={action.source ?? undefined} />
-    {:else if action?.type === 'allow'}
-      <Allowlist source={action.source} />
-    {:else if asidePath}
-      <p>The damaged file is kept as <code>{asidePath}</code>.</p>
-    {:else if action?.type === 'set_aside' && !over}
-      <p>
-        Waybill keeps the damaged file under another name and starts an empty one.
-        {action.store === 'queue'
-          ? 'Items whose messages were in it are then listed as unaccounted, for you to replay or dismiss.'
-          : 'The history starts afresh, and what your sources hold now counts as already there.'}
-      </p>
-      <div>
-        <Button
-          class="primary"
-          {task}
-          run={async () => (asidePath = await ask({ type: 'set_aside', store: action.store }))}
-        >
-          Set it aside and start a new one
-        </Button>
+  {#if isListed}
+    <p>{sentence(problem.consequence)} {problem.safe}</p>
+    {#if problem.detail}<p class="quote mono">{problem.detail}</p>{/if}
+    {#if repair.type !== 'access' && repair.type !== 'held'}<p class="soft"><Prose text={problem.remedy} /></p>{/if}
+    {#if direct || isOfFile || places.length > 0}
+      <div class="row wrap offers">
+        {#if direct}<Button {task} run={() => ask(direct.request)}>{direct.label}</Button>{/if}
+        {#if problem.id.startsWith('loop:') && !hub.status.paused}
+          <Button class="primary" {task} run={() => ask({ type: 'set_paused', paused: true })}>Pause automations</Button>
+        {/if}
+        {#if isOfFile}
+          <Button class={{ primary: places.length === 0 }} {task} run={desktop.openConfig}>Open the file</Button>
+        {/if}
+        {#each places as { label, to } (label)}
+          <button class="link" onclick={() => (typeof to === 'string' ? nav.go(to) : nav.open(to))}>{label}</button>
+        {/each}
       </div>
-    {:else if action?.type === 'open_config' && !over}
-      <div class="row">
-        <Button class="primary" {task} run={desktop.openConfig}>Open the file</Button>
-        <code class="soft">{hub.configuration.path}</code>
-      </div>
-    {:else if action && request && !over}
-      <div><Button class="primary" {task} run={() => ask(request)}>{actionLabel(action)}</Button></div>
     {/if}
   {/if}
-
   <Failure error={task.error} />
-  {#if over}
-    <Callout tone={successor ? 'warn' : 'good'}>
-      <div class="row">
-        <p class="grow">{successor ? `Not finished yet. ${sentence(successor.cause)}` : 'This problem is over.'}</p>
-        <button class="button" onclick={() => (successor ? nav.go('status') : nav.close())}>
-          {successor ? 'Show status' : 'Done'}
-        </button>
-      </div>
-    </Callout>
-  {/if}
+
+  {#key repairText}
+    {#if repair.type === 'access'}
+      <RestoreAccess {problem} component={repair.component} {isListed} />
+    {:else if repair.type === 'held'}
+      <JobList
+        query={{ rule: repair.rule, states: ['on_hold'], hold: repair.hold }}
+        all={[repair.hold === 'limit' ? RELEASE : APPROVE, DISMISS]}
+      />
+    {:else if repair.type === 'doubts'}
+      <JobList query={{ destination: repair.destination, states: ['in_doubt'] }} all={[RESEND, ARRIVED, DISMISS]} />
+    {:else if repair.type === 'unsendable'}
+      <JobList query={{ destination: repair.destination, states: ['refused'] }} all={[DISMISS]} />
+    {:else if repair.type === 'items'}
+      {#if repair.state === 'unaccounted' && isListed}
+        <p><strong>They may have been delivered.</strong> A replay would then send them a second time.</p>
+      {/if}
+      <ItemReview query={{ source: repair.source, state: repair.state, needs_review: true }} />
+    {:else if repair.type === 'stranded' && isListed}
+      <Stranded component={repair.component} />
+    {:else if repair.type === 'allow'}
+      <Allowlist source={repair.source} />
+    {:else if repair.type === 'set_aside'}
+      <SetAside store={repair.store} {isListed} />
+    {/if}
+  {/key}
+
+  <Outcome problem={opened} {isListed} />
+  <LastDecision />
 </Sheet>
+
+<style>
+  .offers {
+    gap: 8px 14px;
+  }
+</style>

@@ -17,18 +17,20 @@
   interface Props {
     problem: Problem;
     component: ComponentRef;
-    over: boolean;
-    onpending: (pending: boolean) => void;
+    isListed: boolean;
   }
 
-  let { problem, component, over, onpending }: Props = $props();
+  let { problem, component, isListed }: Props = $props();
 
   const hub = useHub();
   const saved = $derived(configured(hub.configuration, component));
   const opening = new Task();
   const checking = new Task();
-  let checked = $state.raw<Checked>();
-  let editing = $derived(problem.action?.type === 'edit');
+  // A failure that is new, or that has come back, takes back the ticks.
+  const failure = $derived(JSON.stringify([problem.cause, problem.detail, problem.since]));
+  let checked = $derived.by<Checked | undefined>(() => void failure);
+  const needsEdit = $derived(problem.action?.type === 'edit');
+  let editing = $derived(needsEdit);
 
   async function check() {
     checked = undefined;
@@ -44,7 +46,7 @@
 </script>
 
 <Steps>
-  <Step title="Fix the cause" tone={checked || over ? 'good' : undefined}>
+  <Step title="Fix the cause" tone={checked ? 'good' : undefined}>
     <p><Prose text={problem.remedy} /></p>
     {#if problem.action?.type === 'grant_permission'}
       <div>
@@ -83,5 +85,7 @@
     </Step>
   {/if}
 
-  {#if component.kind === 'destination'}<RetryStep destination={component.name} {onpending} />{/if}
+  {#if component.kind === 'destination'}
+    <RetryStep destination={component.name} isAsked={isListed && problem.action?.type === 'retry'} />
+  {/if}
 </Steps>

@@ -1,42 +1,39 @@
 <!-- Chooses which of a destination's stuck messages go again, and follows them until they are delivered. -->
 <script lang="ts">
   import { SvelteSet } from 'svelte/reactivity';
-  import type { JobState, JobView } from '../generated/types';
+  import type { JobView } from '../generated/types';
   import { ask } from '../lib/api';
   import { now } from '../lib/clock';
   import { count, DAY, number, sentence } from '../lib/format';
-  import { useHub } from '../lib/hub';
   import { Live, Task } from '../lib/live.svelte';
-  import { HOLDS, JOB_STATES, jobTitle } from '../lib/words';
+  import { HOLDS, jobTitle } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
   import Loaded from '../parts/Loaded.svelte';
   import Step from '../parts/Step.svelte';
+  import { decided } from '../review/decided.svelte';
+  import { statesOf, UNDELIVERED } from './ending';
 
   interface Props {
     destination: string;
-    /** Told whether any message that waited when this step opened has yet to go. */
-    onpending: (pending: boolean) => void;
+    /** The problem asks for a retry, which also ends a wait, or gives the go-ahead after a restore. */
+    isAsked: boolean;
   }
 
-  let { destination, onpending }: Props = $props();
+  let { destination, isAsked }: Props = $props();
 
   const SHOWN = 200;
-  const UNDELIVERED = (Object.keys(JOB_STATES) as JobState[]).filter((state) => state !== 'delivered');
 
-  const hub = useHub();
   const task = new Task();
   const leftOut = new SvelteSet<string>();
   let retried = $state.raw<string[]>([]);
-  let waited: ReadonlySet<string> | undefined;
 
   // The reply is tied to the retry that it followed, so that an older one is not taken for a new refusal.
   const undelivered = new Live(['jobs'], async () => {
     const ids = retried;
     const jobs = await ask({ type: 'jobs', query: { destination, states: UNDELIVERED } });
-    waited ??= new Set(jobs.map((job) => job.id));
     return { sent: ids.length, ids: new Set(ids), jobs: jobs.reverse() };
   });
   const {
@@ -47,7 +44,7 @@
 
   const isDead = (job: JobView) => job.state === 'refused' || job.state === 'retrying';
   const isQueued = (job: JobView) => job.state === 'sending' || (job.state === 'waiting' && !job.next_attempt);
-  const halted = $derived(jobs.some((job) => job.state === 'retrying'));
+  const halted = $derived(jobs.some((job) => job.state === 'retrying') || (isAsked && !jobs.some((job) => job.state === 'refused' && job.scope === 'message')));
   const stuck = $derived(jobs.filter((job) => isDead(job) || job.state === 'blocked' || (halted && isQueued(job))));
   const kept = $derived(stuck.filter((job) => !leftOut.has(job.id)));
   const old = $derived(kept.filter((job) => now() - Date.parse(job.created) > DAY));
@@ -59,14 +56,12 @@
   );
   const setback = $derived(left.find((job) => isDead(job) || job.state === 'in_doubt'));
 
-  const isOpen = (job: JobView) => isDead(job) || isQueued(job) || job.state === 'blocked' || job.state === 'in_doubt';
-  $effect(() => onpending(jobs.some((job) => isOpen(job) && waited?.has(job.id))));
-
   async function retry() {
     const going = kept.map((job) => job.id);
     const staying = stuck.filter((job) => leftOut.has(job.id)).map((job) => job.id);
     if (staying.length > 0) await ask({ type: 'dismiss', ids: staying });
-    if (going.length > 0) await ask({ type: 'retry', target: { type: 'destination', name: destination } });
+    if (staying.length > 0) decided.report(`Dismissed ${count(staying.length, 'message')}.`, staying);
+    if (going.length > 0 || isAsked) await ask({ type: 'retry', target: { type: 'destination', name: destination } });
     retried = going;
   }
 </script>
@@ -77,11 +72,12 @@
       <progress max={sent} value={sent - left.length} aria-label="Messages delivered"></progress>
       <p role="status">
         {number(sent - left.length)} of {count(sent, 'message')} delivered.
-        {#if hub.status.paused && left.length > 0}The rest go when you resume Waybill.{/if}
+        {#if left.length > 0}The rest: {statesOf(left)}.{/if}
       </p>
       {#if setback}<Callout tone="warn"><p>{sentence(setback.error ?? 'Not sent')} {setback.remedy}</p></Callout>{/if}
     {:else if stuck.length === 0}
       <p class="soft">No message is waiting for a retry.</p>
+      {#if isAsked}<div><Button class="primary" {task} run={retry}>Let new messages go</Button></div>{/if}
     {/if}
     {#each holds as { label, held } (label)}
       <p class="soft">{label}: {count(held, 'message')}, which a retry does not release.</p>

@@ -1,43 +1,35 @@
-// What a problem's one button says and does.
+// What a problem's buttons say and do.
 
-import type { Action, ComponentRef, Problem, Request } from '../generated/types';
+import type { Action, Problem, Request } from '../generated/types';
 import { count } from '../lib/format';
+import { repairOf } from './repairs';
 
-const LABELS: Record<Action['type'], string> = {
+const OPENING: Partial<Record<Action['type'], string>> = {
   retry: 'Fix and retry…',
-  review_doubts: 'Review…',
-  review_items: 'Review…',
   sign_in: 'Sign in…',
-  edit: 'Fix…',
   grant_permission: 'Grant access…',
   allow: 'Allow senders…',
   set_aside: 'Set aside…',
-  open_config: 'Fix…',
-  dismiss: 'Dismiss',
-  recheck: 'Try again',
-  resume: 'Resume',
 };
 
-export const actionLabel = (action: Action): string => LABELS[action.type];
-
-/** The request of an action that takes one click. The others open the repair sheet. */
-export function directRequest(action: Action | null): Request | undefined {
-  if (action?.type === 'dismiss') return { type: 'dismiss', ids: [action.id] };
-  if (action?.type === 'recheck') return { type: 'recheck' };
-  if (action?.type === 'resume') return { type: 'set_paused', paused: false };
-  return undefined;
+/** The label of the button that opens the repair. A pause needs none. */
+export function repairLabel(problem: Problem): string | undefined {
+  const { action } = problem;
+  const { type } = repairOf(problem);
+  if (action?.type === 'resume') return undefined;
+  if (type === 'held' || type === 'doubts' || type === 'items' || type === 'unsendable') return 'Review…';
+  if (type === 'other' && action?.type !== 'open_config') return 'Details…';
+  return (action && OPENING[action.type]) ?? 'Fix…';
 }
 
-/** The source or destination whose access the repair restores. */
-export function repaired(action: Action | null): ComponentRef | undefined {
-  if (action?.type === 'retry') return { kind: 'destination', name: action.destination };
-  if (action?.type === 'grant_permission') return { kind: 'source', name: action.source };
-  if (action?.type === 'edit' || action?.type === 'sign_in') return action.component;
-  return undefined;
+/** An action that takes one click. Messages are never dismissed like this, since they would be unseen. */
+export function directAction(problem: Problem): { label: string; request: Request } | undefined {
+  const { action } = problem;
+  if (action?.type === 'recheck') return { label: 'Try again', request: { type: 'recheck' } };
+  if (action?.type === 'resume') return { label: 'Resume', request: { type: 'set_paused', paused: false } };
+  if (action?.type !== 'dismiss' || repairOf(problem).type === 'unsendable') return undefined;
+  return { label: action.id.startsWith('feed') ? 'Put aside' : 'Dismiss', request: { type: 'dismiss', ids: [action.id] } };
 }
-
-/** The rule whose messages this problem holds for approval or over a limit. Such a problem has no action. */
-export const holdingRule = ({ id }: Pick<Problem, 'id'>): string | undefined => /^(?:approval|limit):(.+)/s.exec(id)?.[1];
 
 const NAMED = 5;
 

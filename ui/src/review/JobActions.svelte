@@ -1,30 +1,59 @@
-<!-- What a person can do with a job that failed, is on hold or was dismissed. -->
+<!-- What a person can do with a job that is unsent or was dismissed. -->
 <script lang="ts">
+  import { tick } from 'svelte';
   import type { JobView } from '../generated/types';
   import { ask } from '../lib/api';
   import { Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
+  import { decided, decideJobs } from './decided.svelte';
+  import { APPROVE, decisionsFor, DISMISS, RELEASE } from './decisions';
 
   let { job }: { job: JobView } = $props();
+
+  const id = $props.id();
   const task = new Task();
-  const doubt = $derived(job.state === 'in_doubt');
-  const hasFailed = $derived(doubt || job.state === 'refused' || job.state === 'retrying');
-  const canRetry = $derived(hasFailed || job.state === 'dismissed');
-  const canDismiss = $derived(hasFailed || job.state === 'on_hold');
+  const decisions = $derived(decisionsFor(job));
+  const canEdit = $derived(job.role === 'message' && (decisions.includes(APPROVE) || decisions.includes(RELEASE)));
+  let draft = $state<string>();
+  let field = $state<HTMLElement>();
+
+  async function edit() {
+    draft = job.text ?? '';
+    await tick();
+    field?.focus();
+  }
+
+  async function approveEdited(text: string) {
+    // An unchanged text must not cost the message its HTML form.
+    const isChanged = text !== job.text || job.hold === 'limit';
+    await ask({ type: 'approve', target: { type: 'jobs', ids: [job.id], text: isChanged ? text : null } });
+    draft = undefined;
+    decided.report('Approved with your text.');
+  }
 </script>
 
-{#if canRetry || canDismiss}
-  <div class="row">
-    {#if canRetry}
-      <Button {task} run={() => ask({ type: 'retry', target: { type: 'jobs', ids: [job.id] } })}>
-        {doubt ? 'Resend' : 'Retry'}
-      </Button>
-    {/if}
-    {#if doubt}<Button {task} run={() => ask({ type: 'arrived', job: job.id })}>It arrived</Button>{/if}
-    {#if canDismiss}
-      <Button class={{ quiet: canRetry }} {task} run={() => ask({ type: 'dismiss', ids: [job.id] })}>Dismiss</Button>
-    {/if}
+{#if canEdit && draft !== undefined}
+  {const text = $derived(draft)}
+  <label for={id}>Text to send</label>
+  <textarea {id} rows="5" dir="auto" bind:this={field} bind:value={draft}></textarea>
+  {#if job.html}<p class="soft small">The HTML form is left out, since it would still say the old words.</p>{/if}
+  <div class="row wrap">
+    <Button class="primary" {task} run={() => approveEdited(text)}>Approve this text</Button>
+    <button class="button" onclick={() => (draft = undefined)}>Cancel</button>
   </div>
-  <Failure error={task.error} />
+{:else if decisions.length > 0}
+  <div class="row wrap">
+    {#each decisions as decision (decision.label)}
+      {#if decision === DISMISS && canEdit}<button class="button" onclick={edit}>Edit…</button>{/if}
+      <Button
+        class={{ primary: decision === APPROVE, quiet: decision === DISMISS && decisions.length > 1 }}
+        {task}
+        run={() => decideJobs(decision, [job])}
+      >
+        {decision.label}
+      </Button>
+    {/each}
+  </div>
 {/if}
+<Failure error={task.error} />

@@ -1,43 +1,77 @@
-<!-- Jobs that wait for a person, newest first. -->
+<!-- Jobs that wait for a person. The oldest come first, so that a new one never slides under the pointer. -->
 <script lang="ts">
-  import type { JobState } from '../generated/types';
+  import type { JobQuery, JobView } from '../generated/types';
   import { ask } from '../lib/api';
-  import { sentence } from '../lib/format';
+  import { count, sentence } from '../lib/format';
+  import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import { jobBadge, jobOrigin, jobTarget, jobTitle } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
   import Badge from '../parts/Badge.svelte';
-  import Message from '../parts/Message.svelte';
+  import Button from '../parts/Button.svelte';
+  import Confirm from '../parts/Confirm.svelte';
+  import Failure from '../parts/Failure.svelte';
   import Prose from '../parts/Prose.svelte';
-  import HoldNote from './HoldNote.svelte';
+  import { decideJobs } from './decided.svelte';
+  import { APPROVE, decisionsFor, type Decision } from './decisions';
+  import HeldMessage from './HeldMessage.svelte';
   import JobActions from './JobActions.svelte';
   import Paged from './Paged.svelte';
 
-  let { destination, rule, states }: { destination?: string; rule?: string; states: JobState[] } = $props();
+  /** `all` has the decisions that are offered for the whole list. */
+  let { query, all: offered }: { query: JobQuery; all: Decision[] } = $props();
+
+  const task = new Task();
+  let asking = $state.raw<{ decision: Decision; jobs: JobView[] }>();
+
+  const load = (limit?: number) => ask({ type: 'jobs', query: { ...query, oldest_first: true, limit } });
+
+  async function confirm(decision: Decision, shown: JobView[]) {
+    // No text is approved unseen.
+    const jobs = decision === APPROVE ? shown : await load();
+    asking = { decision, jobs: jobs.filter((job) => decisionsFor(job).includes(decision)) };
+  }
 </script>
 
-<Paged topics={['jobs']} load={(limit) => ask({ type: 'jobs', query: { destination, rule, states, limit } })}>
+<Failure error={task.error} />
+<Paged topics={['jobs']} {load}>
+  {#snippet all(shown)}
+    {#each offered as decision (decision.all)}
+      <Button {task} run={() => confirm(decision, shown)}>{decision.all}…</Button>
+    {/each}
+  {/snippet}
   {#snippet row(job)}
+    {const isHeld = $derived(job.hold === 'approval' || job.hold === 'limit')}
     <div class="row">
       <div class="grow">
         <button class="opens clip" onclick={() => nav.open({ type: 'item', id: job.id })}>
-          <strong>{job.hold ? jobTarget(job) : jobTitle(job)}</strong>
+          <strong>{isHeld ? jobTarget(job) : jobTitle(job)}</strong>
         </button>
         <p class="soft small">
-          {job.hold ? jobOrigin(job) : jobTarget(job)} · <Ago time={job.created} />
+          {isHeld ? jobOrigin(job) : jobTarget(job)} · <Ago time={job.created} />
           {#if job.next_attempt && !job.hold}· next try <Ago time={job.next_attempt} />{/if}
         </p>
       </div>
       <Badge {...jobBadge(job)} />
     </div>
-    {#if job.hold}
-      <!-- The command that approves a message stands beside all of it, and not just its first line. -->
-      <Message recipient={job.recipient} title={job.title} parts={[job.text ?? '']} html={job.html} files={job.files} />
-      <HoldNote {job} />
-    {:else}
-      <p>{job.cause && sentence(job.cause)} <span class="soft"><Prose text={job.remedy} /></span></p>
+    {#if isHeld}
+      <HeldMessage {job} />
+    {:else if job.cause}
+      <p>{sentence(job.cause)} <span class="soft"><Prose text={job.remedy} /></span></p>
       {#if job.detail}<p class="quote mono">{job.detail}</p>{/if}
     {/if}
     <JobActions {job} />
   {/snippet}
 </Paged>
+
+{#if asking}
+  {const { decision, jobs } = $derived(asking)}
+  <Confirm
+    title="{decision.all}: {count(jobs.length, 'message')}?"
+    verb={decision.all}
+    run={() => decideJobs(decision, jobs)}
+    onclose={() => (asking = undefined)}
+  >
+    <p>{decision.effect}</p>
+  </Confirm>
+{/if}

@@ -9,8 +9,8 @@
     topics: Topic[];
     load: (limit: number) => Promise<T[]>;
     row: Snippet<[T]>;
-    /** Actions on the whole list, offered when it has several rows. */
-    all?: Snippet;
+    /** Actions on the whole list, offered when it has several rows. They are given those that are shown. */
+    all?: Snippet<[T[]]>;
   }
 
   let { topics, load, row, all }: Props = $props();
@@ -21,17 +21,12 @@
 
 <Loaded {live}>
   {#snippet children(rows)}
+    {#if all && rows.length > 1}<div class="row wrap">{@render all(rows.slice(0, shown))}</div>{/if}
     {#if rows.length > 0}
       <ul class="card list">
         {#each rows.slice(0, shown) as each (each.id)}<li class="tight">{@render row(each)}</li>{/each}
       </ul>
     {/if}
-    {#if rows.length > shown || (all && rows.length > 1)}
-      <div class="row">
-        {#if rows.length > shown}<button class="button" onclick={() => (shown += 50)}>Show more</button>{/if}
-        <span class="grow"></span>
-        {@render all?.()}
-      </div>
-    {/if}
+    {#if rows.length > shown}<div><button class="button" onclick={() => (shown += 50)}>Show more</button></div>{/if}
   {/snippet}
 </Loaded>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { JobState } from '../generated/types';
+  import type { ItemState, JobState, Problem } from '../generated/types';
   import { ask } from '../lib/api';
   import { useHub } from '../lib/hub';
   import { Live } from '../lib/live.svelte';
@@ -7,58 +7,75 @@
   import Empty from '../parts/Empty.svelte';
   import Loaded from '../parts/Loaded.svelte';
   import Page from '../parts/Page.svelte';
+  import { repairOf } from '../repair/repairs';
   import ProblemCard from '../status/ProblemCard.svelte';
-  import DroppedItems from './DroppedItems.svelte';
+  import { APPROVE, ARRIVED, DISMISS, RELEASE, RESEND, RETRY } from './decisions';
+  import ItemReview from './ItemReview.svelte';
   import JobList from './JobList.svelte';
+  import LastDecision from './LastDecision.svelte';
 
   const DEAD: JobState[] = ['refused', 'retrying'];
+  const HOLDS = [
+    { hold: 'approval', title: 'Waiting for your approval', all: [APPROVE, DISMISS] },
+    { hold: 'limit', title: 'Held by a limit', all: [RELEASE, DISMISS] },
+  ] as const;
+  const ITEMS: { state: ItemState; title: string; lead?: string }[] = [
+    { state: 'held', title: 'Items that a rule failed on' },
+    { state: 'dropped', title: 'Items that did not get through' },
+    {
+      state: 'unaccounted',
+      title: 'Items that may have been delivered',
+      lead: 'The record of their messages is lost. Look whether they arrived, since a replay would send them again.',
+    },
+    { state: 'baseline', title: 'Items that may be old' },
+  ];
 
   const hub = useHub();
   const anyJob = async (states: JobState[]) => (await ask({ type: 'jobs', query: { states, limit: 1 } })).length > 0;
-  const present = new Live(['items', 'jobs'], async () => ({
-    dead: await anyJob(DEAD),
-    doubts: await anyJob(['in_doubt']),
-    items: (await ask({ type: 'items', query: { needs_review: true, limit: 1 } })).length > 0,
-  }));
+  const present = new Live(['jobs'], async () => ({ dead: await anyJob(DEAD), doubts: await anyJob(['in_doubt']) }));
 
-  // A problem that the lists below spell out is not shown twice.
-  const problems = $derived(
-    hub.status.problems.filter(({ needs_human, action }) => {
-      const { doubts, items } = present.value ?? {};
-      return (
-        needs_human && !(doubts && action?.type === 'review_doubts') && !(items && action?.type === 'review_items')
-      );
-    }),
-  );
+  const repairs = $derived(hub.status.problems.map(repairOf));
+  const holds = $derived(HOLDS.filter(({ hold }) => repairs.some((each) => each.type === 'held' && each.hold === hold)));
+  const items = $derived(ITEMS.filter(({ state }) => repairs.some((each) => each.type === 'items' && each.state === state)));
+
+  /** A problem that a list spells out is not shown twice, unless it has more to offer than the list. */
+  function isSpelledOut(problem: Problem): boolean {
+    const { type } = repairOf(problem);
+    if (type === 'items') return !/^review:(rule|not_allowed):/.test(problem.id);
+    return type === 'held' || (type === 'doubts' && present.value?.doubts === true);
+  }
+  const problems = $derived(hub.status.problems.filter((each) => each.needs_human && !isSpelledOut(each)));
 </script>
 
 <Page title="Needs you">
+  {#each holds as { hold, title, all } (hold)}
+    <section class="tight">
+      <h2>{title}</h2>
+      <JobList query={{ states: ['on_hold'], hold }} all={[...all]} />
+    </section>
+  {/each}
   {#if problems.length > 0}
     <section class="tight" aria-label="Problems">
-      {#each problems as problem (problem.id)}<ProblemCard {problem} brief={present.value?.dead && problem.action?.type === 'retry'} />{/each}
+      {#each problems as problem (problem.id)}
+        <ProblemCard {problem} brief={present.value?.dead && problem.action?.type === 'retry'} />
+      {/each}
     </section>
   {/if}
   <Loaded live={present}>
-    {#snippet children({ dead, doubts, items })}
+    {#snippet children({ dead, doubts })}
       {#if dead}
         <section class="tight">
           <h2>Not sent</h2>
-          <JobList states={DEAD} />
+          <JobList query={{ states: DEAD }} all={[RETRY, DISMISS]} />
         </section>
       {/if}
       {#if doubts}
         <section class="tight">
           <h2>May have arrived</h2>
-          <JobList states={['in_doubt']} />
+          <JobList query={{ states: ['in_doubt'] }} all={[RESEND, ARRIVED, DISMISS]} />
         </section>
       {/if}
-      {#if items}
-        <section class="tight">
-          <h2>Items that did not get through</h2>
-          <DroppedItems />
-        </section>
-      {/if}
-      {#if !dead && !doubts && !items && problems.length === 0}
+      {#if !dead && !doubts && holds.length + items.length + problems.length === 0}
         <Empty icon="good" title="Nothing needs you">
           Refused messages, doubts, dropped items and messages to approve wait here until you decide.
           Everything else is in the
@@ -67,4 +84,12 @@
       {/if}
     {/snippet}
   </Loaded>
+  {#each items as { state, title, lead } (state)}
+    <section class="tight">
+      <h2>{title}</h2>
+      {#if lead}<p>{lead}</p>{/if}
+      <ItemReview query={{ state, needs_review: true }} />
+    </section>
+  {/each}
+  <LastDecision />
 </Page>

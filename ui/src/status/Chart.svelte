@@ -1,15 +1,16 @@
 <script lang="ts">
-  import type { Day } from '../generated/types';
+  import type { ChartDay } from '../generated/types';
   import { day, number } from '../lib/format';
   import { silences, type Silence } from './silence';
 
-  let { days }: { days: Day[] } = $props();
+  let { days }: { days: ChartDay[] } = $props();
 
-  const SERIES = ['delivered', 'refused', 'dropped'] as const;
+  const SERIES = ['delivered', 'refused', 'dropped', 'unknown'] as const;
 
-  const highest = $derived(Math.max(1, ...days.map((each) => each.delivered + each.refused + each.dropped)));
+  const highest = $derived(Math.max(1, ...days.map((each) => each.delivered + each.refused + each.dropped + each.unknown)));
   const total = (series: (typeof SERIES)[number]) => days.reduce((sum, each) => sum + each[series], 0);
-  const describe = (each: Day) => `${day(each.date)}: ${SERIES.map((s) => `${number(each[s])} ${s}`).join(', ')}`;
+  const named = $derived(SERIES.filter((series) => series !== 'unknown' || total(series) > 0));
+  const describe = (each: ChartDay) => `${day(each.date)}: ${named.map((s) => `${number(each[s])} ${s}`).join(', ')}`;
 
   // A silence at the very start may only mean that Waybill is new, so it is named without alarm.
   function name({ start, days: length }: Silence): string {
@@ -42,12 +43,11 @@
       </div>
     {/each}
   </div>
-  <figcaption class="row soft small">
-    <span class="grow">{days[0] && day(days[0].date)}</span>
-    {#each SERIES as series (series)}
+  <p class="row soft small"><span class="grow">{days[0] && day(days[0].date)}</span>Today</p>
+  <figcaption class="row wrap soft small">
+    {#each named as series (series)}
       <span class="key row"><i class={series}></i>{number(total(series))} {series}</span>
     {/each}
-    <span class="grow today">Today</span>
   </figcaption>
 </figure>
 
@@ -83,6 +83,9 @@
   .dropped {
     border: 1.5px solid var(--warn);
   }
+  .unknown {
+    border: 1.5px dotted var(--soft);
+  }
 
   .silence {
     position: absolute;
@@ -109,7 +112,8 @@
     height: 10px;
     border-radius: 2px;
   }
-  .today {
-    text-align: end;
+  figcaption {
+    justify-content: center;
+    row-gap: 0;
   }
 </style>

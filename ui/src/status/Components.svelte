@@ -25,7 +25,7 @@
     <div class="card">
       <table aria-label="{capital(kind)}s">
         <thead class="soft small">
-          <tr><th>{capital(kind)}</th><th>State</th><th>Last check</th><th>Last success</th></tr>
+          <tr><th>{capital(kind)}</th><th>State</th><th class="wide">Last check</th><th class="wide">Last success</th></tr>
         </thead>
         <tbody>
           {#each rows as row (row.name)}
@@ -36,10 +36,11 @@
                   <span class="soft small">{row.type}</span>
                 </button>
                 <p class="soft small">{heading(note(row))}</p>
+                <p class="narrow soft small">Last success: <Ago time={row.last_success} /></p>
               </td>
               <td><Badge {...COMPONENT_STATES[row.state]} /></td>
-              <td class="soft small"><Ago time={row.last_check} /></td>
-              <td class="soft small"><Ago time={row.last_success} /></td>
+              <td class="wide soft small"><Ago time={row.last_check} /></td>
+              <td class="wide soft small"><Ago time={row.last_success} /></td>
             </tr>
           {/each}
         </tbody>
@@ -81,5 +82,11 @@
   ul {
     gap: 4px 18px;
     padding: 0 14px;
+  }
+  @media (max-width: 720px) {
+    .wide { display: none; }
+  }
+  @media (min-width: 721px) {
+    .narrow { display: none; }
   }
 </style>

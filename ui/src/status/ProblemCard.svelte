@@ -9,12 +9,13 @@
   import Failure from '../parts/Failure.svelte';
   import Icon from '../parts/Icon.svelte';
   import Prose from '../parts/Prose.svelte';
-  import { actionLabel, affected, directRequest, holdingRule } from '../repair/actions';
+  import { affected, directAction, repairLabel } from '../repair/actions';
 
   /** A `brief` card leaves the remedy and the service's words to a list below it. */
   let { problem, brief = false }: { problem: Problem; brief?: boolean } = $props();
   const task = new Task();
-  const request = $derived(directRequest(problem.action));
+  const direct = $derived(directAction(problem));
+  const label = $derived(repairLabel(problem));
 </script>
 
 <article class="card">
@@ -29,22 +30,33 @@
     <p class="soft small">{affected(problem)} Began <Ago time={problem.since} />.</p>
     <Failure error={task.error} />
   </div>
-  {#if problem.action && request}
-    <Button {task} run={() => ask(request)}>{actionLabel(problem.action)}</Button>
-  {:else if problem.action || holdingRule(problem)}
-    <button class={['button', { primary: problem.needs_human }]} onclick={() => nav.open({ type: 'repair', problem })}>
-      {problem.action ? actionLabel(problem.action) : 'Show messages…'}
-    </button>
-  {/if}
+  <div class="buttons">
+    {#if direct}<Button {task} run={() => ask(direct.request)}>{direct.label}</Button>{/if}
+    {#if label}
+      <button class={['button', { primary: problem.needs_human }]} onclick={() => nav.open({ type: 'repair', problem })}>
+        {label}
+      </button>
+    {/if}
+  </div>
 </article>
 
 <style>
   article {
-    display: flex;
-    gap: 12px;
+    display: grid;
+    grid-template-columns: auto minmax(0, 1fr) auto;
+    gap: 8px 12px;
     padding: 13px 14px;
   }
   .mark {
     padding-top: 1px;
+  }
+  .buttons {
+    display: flex;
+    flex-direction: column;
+    gap: 6px;
+  }
+  @media (max-width: 720px) {
+    article { grid-template-columns: auto minmax(0, 1fr); }
+    .buttons { grid-column: 2; flex-direction: row; }
   }
 </style>

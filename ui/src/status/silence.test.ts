@@ -7,6 +7,7 @@ test('days of refusals are silent too, and a weekend is not', () => {
     delivered,
     refused: 1,
     dropped: 0,
+    unknown: 0,
   }));
   expect(silences(days)).toEqual([
     { start: 4, days: 5 },

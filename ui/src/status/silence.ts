@@ -1,4 +1,4 @@
-import type { Day } from '../generated/types';
+import type { ChartDay } from '../generated/types';
 
 /** A quiet weekend is no silence. */
 const SHORTEST = 4;
@@ -8,11 +8,11 @@ export interface Silence {
   days: number;
 }
 
-/** The runs of days on which nothing was delivered. */
-export function silences(days: Day[]): Silence[] {
+/** The runs of days on which nothing was delivered. Of an item whose record is lost, that is not known. */
+export function silences(days: ChartDay[]): Silence[] {
   const runs: Silence[] = [];
-  days.forEach(({ delivered }, index) => {
-    if (delivered > 0) return;
+  days.forEach(({ delivered, unknown }, index) => {
+    if (delivered + unknown > 0) return;
     const last = runs.at(-1);
     if (last && last.start + last.days === index) last.days++;
     else runs.push({ start: index, days: 1 });

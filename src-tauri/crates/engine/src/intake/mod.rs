@@ -19,7 +19,7 @@ use crate::plan::{SENT, SourcePlan};
 use crate::state::{Core, Duty, Fetched, Fetching, Run, Shared, sleep_or_wake};
 use crate::store::items::saving::SourceRow;
 use crate::view::ComponentRef;
-use crate::{BatchFate, Engine, Fault, guard, ids};
+use crate::{BatchFate, Engine, Fault, FaultKind, guard, ids};
 use drain::Debts;
 use fetching::{fetch, note_failure, unread};
 pub(crate) use ingest::ingest;
@@ -165,7 +165,10 @@ fn save_batch(core: &mut Core, plan: &SourcePlan, fetched: Fetched) -> Option<i6
     };
     source.note_success(&fetched, &core.redactor, now);
     core.review_aside(name);
-    core.note_contact(&ComponentRef::source(name), None, fetched.at);
+    // A source that went on from its last copy has not shown that the network works.
+    let unreached =
+        fetched.batch.warnings.iter().map(|it| &it.fault).find(|it| it.kind == FaultKind::Network);
+    core.note_contact(&ComponentRef::source(name), unreached, fetched.at);
     core.loop_batch_saved(name, &fetched, first_debt.is_some());
     first_debt
 }

@@ -54,6 +54,17 @@ fn a_day_without_a_network_is_one_quiet_reason_and_everything_resumes() {
 }
 
 #[test]
+fn a_source_that_goes_on_from_its_last_copy_does_not_show_a_network() {
+    let (rig, feeds) = with_feeds(&HOSTS);
+    cut(&feeds[1..], &HOSTS[1..]);
+    let stale = waybill_engine::Warning { fault: no_way_to(HOSTS[0]), consequence: "stale".into() };
+    feeds[0].inbox.lock().warnings.push(stale);
+    rig.pass(30 * MINUTE);
+    assert!(is_offline(&rig));
+    assert_eq!(rig.status().problems.len(), 1);
+}
+
+#[test]
 fn a_guess_excuses_one_hour_and_is_not_made_again() {
     let (rig, feeds) = with_feeds(&HOSTS);
     cut(&feeds, &HOSTS);

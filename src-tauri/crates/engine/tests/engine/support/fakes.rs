@@ -25,6 +25,7 @@ pub struct Inbox {
     /// These two go out with the next batch.
     pub marks: Vec<String>,
     pub remarks: Vec<Remark>,
+    pub warnings: Vec<Warning>,
     /// Names to ask the engine about at each fetch, and its last answers.
     pub known: BTreeMap<&'static str, bool>,
     /// The keys of each question about presence.
@@ -131,7 +132,8 @@ impl Source for FakeSource {
         }
         let (marks, remarks) = (std::mem::take(&mut inbox.marks), std::mem::take(&mut inbox.remarks));
         let offers = inbox.offers[fetch.cursor.map_or(0, |cursor| cursor.parse().unwrap())..].to_vec();
-        Ok(Batch { offers, marks, remarks, cursor: inbox.offers.len().to_string(), ..Batch::default() })
+        let (cursor, warnings) = (inbox.offers.len().to_string(), inbox.warnings.clone());
+        Ok(Batch { offers, marks, remarks, cursor, warnings, ..Batch::default() })
     }
 
     async fn presence(&self, items: &[ItemRef]) -> Result<Vec<Presence>, Fault> {

@@ -47,7 +47,7 @@ static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" [-–—·•»]
 #[serde(rename_all = "snake_case")]
 pub enum Sign {
     /// Its address or its words ask to sign in.
-    SignIn,
+    AsksToSignIn,
     /// Its title names an error.
     Error,
     /// Many ordinary pages have one too, in a menu.
@@ -71,7 +71,7 @@ impl Signs {
             SIGN_IN_ADDRESS.is_match(url.path()) || SIGN_IN_ADDRESS.is_match(subdomain)
         };
         let is_redirected = at.path().trim_end_matches('/') != asked.path().trim_end_matches('/');
-        signs.note(Sign::SignIn, is_sign_in(at) && !is_sign_in(asked));
+        signs.note(Sign::AsksToSignIn, is_sign_in(at) && !is_sign_in(asked));
         signs.note(Sign::Redirected, is_redirected);
         signs.note(Sign::Diverted, is_redirected && (at.path() == "/" || downloaded.is_temporary));
         signs
@@ -89,7 +89,7 @@ impl Signs {
 
     /// The name of an error is left alone here, since it may be just what a status page is watched for.
     pub fn note_selection(&mut self, text: &str) {
-        self.note(Sign::SignIn, has_phrase(text, &SIGN_IN_PHRASE));
+        self.note(Sign::AsksToSignIn, has_phrase(text, &SIGN_IN_PHRASE));
     }
 
     /// Some signs count only if the `earlier` reply, which had another value, lacked them.
@@ -97,7 +97,7 @@ impl Signs {
         let has = |sign| self.0.contains(&sign);
         let is_new = |sign| has(sign) && earlier.is_some_and(|earlier| !earlier.0.contains(&sign));
         let is_new_form = is_new(Sign::PasswordField) || has(Sign::PasswordField) && has(Sign::Redirected);
-        let (what, remedy) = if has(Sign::SignIn) || is_new_form {
+        let (what, remedy) = if has(Sign::AsksToSignIn) || is_new_form {
             (
                 "a sign-in page",
                 "Put a valid cookie or token in the source's headers, or sign in to this network.",
@@ -128,9 +128,9 @@ mod tests {
     #[test]
     fn headings_are_known_by_whole_phrases() {
         for (heading, sign) in [
-            ("Sign in to GitHub · GitHub", Some(Sign::SignIn)),
-            ("Shop | Login", Some(Sign::SignIn)),
-            ("Your session has expired.", Some(Sign::SignIn)),
+            ("Sign in to GitHub · GitHub", Some(Sign::AsksToSignIn)),
+            ("Shop | Login", Some(Sign::AsksToSignIn)),
+            ("Your session has expired.", Some(Sign::AsksToSignIn)),
             ("404 Not Found", Some(Sign::Error)),
             ("Just a moment...", Some(Sign::Error)),
             ("Page not found – Shop", Some(Sign::Error)),

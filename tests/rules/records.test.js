@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { branch, createHome, destination, mockHttp, outbox, passWith, rule } from '../support/index.js';
+import { branch, createHome, destination, log, mockHttp, outbox, passWith, rule } from '../support/index.js';
 
 test('taking over from a rule or destination that was removed in an earlier save leaves a notice', async (t) => {
   const config = (name) => outbox() + destination(name, { type: 'file', path: 'log.txt' }) + rule('relay', name, { name, approve: true });
@@ -29,4 +29,12 @@ test("a retry is refused with the error of a branch's condition that has begun t
   home.configure(config('true'));
   await home.ok('retry', '--to', 'hook');
   assert.equal(hook.requests.length, 2);
+});
+
+test('the history lists an attempt whose record is damaged', async (t) => {
+  const home = createHome(t, outbox() + log + rule('relay', 'log'));
+  await passWith(home, 'a');
+  const [{ id }] = await home.json('jobs');
+  home.sql('queue.db', "INSERT INTO attempts (job, at, outcome, reply) SELECT seq, 0, 'garbled', '' FROM jobs", { write: true });
+  assert.match((await home.ok('why', id)).stdout, /record of this attempt is damaged/);
 });

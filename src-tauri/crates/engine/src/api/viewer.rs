@@ -206,7 +206,7 @@ impl<'a> Viewer<'a> {
     }
 
     pub fn trail(&mut self, job: Job) -> SqlResult<JobTrail> {
-        let mut history = history::attempts(self.db, job.seq)?;
+        let mut history = history::attempts(self.db, &job)?;
         let job = self.view(job)?;
         if let (Some(at), Some(reply)) = (job.finished, job.receipt.clone()) {
             history.push(Attempt { at, outcome: AttemptOutcome::Delivered, reply });

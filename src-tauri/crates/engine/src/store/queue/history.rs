@@ -8,7 +8,7 @@ use super::{Job, Stage, destinations, select};
 use crate::clock::Time;
 use crate::connector::DECLINED;
 use crate::store::sql::{Result, Sql};
-use crate::view::Attempt;
+use crate::view::{Attempt, AttemptOutcome};
 
 /// SQLite sorts rows to group them, and this many fit into a little memory.
 const ROWS_PER_SORT: usize = 10_000;
@@ -45,13 +45,18 @@ pub(crate) fn page(db: &Connection, stage: Option<Stage>, page: Page) -> Result<
     select(db, &rest, params![stage, page.destination, page.rule, page.before, page.limit])
 }
 
-/// Leaves out an attempt that cannot be decoded, since the job itself says where it stands.
-pub(crate) fn attempts(db: &Connection, job: i64) -> Result<Vec<Attempt>> {
+/// An attempt that cannot be decoded is listed as a doubt, since nobody can tell how it ended.
+pub(crate) fn attempts(db: &Connection, job: &Job) -> Result<Vec<Attempt>> {
     let read = |row: &rusqlite::Row| -> Result<Attempt> {
         Ok(Attempt { at: row.get::<_, Time>(0)?.stamp(), outcome: row.get(1)?, reply: row.get(2)? })
     };
+    let damaged = |_| Attempt {
+        at: job.updated.stamp(),
+        outcome: AttemptOutcome::InDoubt,
+        reply: "The record of this attempt is damaged, so its time and outcome are not known".to_owned(),
+    };
     let sql = "SELECT at, outcome, reply FROM attempts WHERE job = ? ORDER BY rowid";
-    Ok(db.all(sql, [job], |row| Ok(read(row).ok()))?.into_iter().flatten().collect())
+    db.all(sql, [job.seq], |row| Ok(read(row).unwrap_or_else(damaged)))
 }
 
 /// All jobs, in groups whose members have the same rule and state: one of each group, and its size.

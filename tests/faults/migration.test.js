@@ -16,7 +16,7 @@ function homeOf(t, format) {
   return home;
 }
 
-for (const format of [1, 2]) {
+for (const format of [1, 2, 3]) {
   test(`a home of format ${format} opens whole, with the same ids`, async (t) => {
     const home = homeOf(t, format);
     const shown = JSON.parse(home.read('shown.json'));

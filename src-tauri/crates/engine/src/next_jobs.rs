@@ -104,15 +104,18 @@ impl JobMaker<'_> {
             recipient,
             branch: branch.number,
             needs_approval: branch.approve,
-            handling: self.handling_of_message(destination),
+            handling: self.handling_of_message(destination, message.as_ref()),
             ..self.job(destination, message)
         }
     }
 
-    fn handling_of_message(&self, destination: &str) -> Handling {
+    fn handling_of_message(&self, destination: &str, message: Option<&Rendered>) -> Handling {
+        // A mail or file that has been filed looks done, so it stays until its files have gone.
+        let has_files = message.is_some_and(|message| !message.files.is_empty());
         match self.plan.destinations.get(destination) {
             _ if self.rule.digest.is_some() => Handling::None,
             Some(known) if known.connector.only_copies() => Handling::Reads,
+            _ if has_files => self.plan.handling(destination).max(Handling::Reads),
             _ => self.plan.handling(destination),
         }
     }

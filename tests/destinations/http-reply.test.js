@@ -41,6 +41,14 @@ test('each status has its outcome, and only what concerns every message blocks t
   }
 });
 
+test("a file of a type that the service does not take blocks no other message", async (t) => {
+  const mock = await mockHttp(t);
+  mock.script.push({ status: 415 });
+  const home = createHome(t, destination('api', { type: 'http', url: mock.url, files: 'file' }));
+  for (const name of ['a.exe', 'b.pdf']) await home.run('send', '--to', 'api', 'text', ...fileArguments(home, { [name]: name }));
+  assert.deepEqual(await jobStates(home), ['refused', 'delivered']);
+});
+
 test('a wait that the service names is kept', async (t) => {
   const { states, first } = await outcome(t, { status: 429, headers: { 'retry-after': '7200' } });
   assert.equal(states, 'retrying waiting');
@@ -57,6 +65,10 @@ test('`ok` refuses a reply that it can read, and any other is a doubt', async (t
   for (const [ok, reply, state, words] of [
     ['reply.id is defined', { body: '\ufeff{"id": 0}\n' }, 'delivered'],
     ['reply.id is defined', { json: { error: 'no such list' } }, 'refused', /does not pass `ok`.*no such list/],
+    ['reply.id is not none', { json: { error: 'no such list' } }, 'refused'],
+    ['reply.data.id != none', { json: { error: 'no such list' } }, 'refused'],
+    ['reply.error is none', { json: {} }, 'delivered'],
+    ["reply.error==None and reply.rule != 'a != none'", { json: { rule: 'a is not none' } }, 'delivered'],
     ['reply.data.id', { json: { errors: [] } }, 'refused'],
     ['reply.id is defined', { body: '<h1>Sign in</h1>' }, 'in_doubt', /not the JSON.*Sign in/],
     ['reply.id is defined', { status: 204 }, 'in_doubt', /empty/],
@@ -119,6 +131,17 @@ test("as a step, its reply's body is the answer, also after the step is renamed"
   assert.deepEqual([path, sent], ['/people/17', { found: { id: 17, self: `${mock.url}/people/search?name=Pat` } }]);
   await home.ok('preview');
   assert.equal(mock.requests.length, 2);
+});
+
+test("an answer keeps the ids that the request names, and is read in the reply's character set", async (t) => {
+  const ids = ['3f2b8c1e-77aa-4c0d-9e51-0b6d2f8a4c19', '123456789012345678', '6X7rM8997g3RQmvh'];
+  const headers = { 'content-type': 'text/plain; charset=iso-8859-1' };
+  const mock = await mockHttp(t, { headers, body: Buffer.from(`März ${ids} hT7kPq2LmX9vRw4Z`, 'latin1') });
+  const url = `${mock.url}/hooks/hT7kPq2LmX9vRw4Z/projects/${ids[0]}/tasks?channelId=${ids[1]}`;
+  const find = destination('find', { type: 'http', url, form: { section_id: ids[2] } });
+  const home = createHome(t, outbox() + find + log + rule('relay', 'log', { via: 'find' }));
+  await passWith(home, 'first');
+  assert.deepEqual(home.lines('log.txt'), [`März ${ids} [secret]`]);
 });
 
 test('with `parallel`, requests overlap', async (t) => {

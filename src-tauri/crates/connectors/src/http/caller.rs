@@ -146,7 +146,7 @@ impl Caller {
 
     /// For an address that is no secret as a whole.
     pub fn conceal_in_url(&self, url: &Url) {
-        self.conceal(secrecy::of_url(url));
+        self.conceal(secrecy::of_api_url(url));
     }
 
     /// A value that is written out in the configuration is a secret only if it or its header looks like one.
@@ -172,7 +172,7 @@ impl Caller {
             let fault = Fault::setup("The stored address cannot be used", "Store the whole address again.");
             Failure::Refused(Scope::Destination, fault.with_detail(error))
         })?;
-        self.conceal_in_url(&url);
+        self.conceal(secrecy::of_url(&url));
         if matches!(secret, Secret::Plain(_)) {
             self.written_url.get_or_init(|| (secret.clone(), url.clone()));
         }

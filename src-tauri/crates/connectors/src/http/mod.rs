@@ -7,6 +7,7 @@ mod address;
 mod caller;
 mod client;
 mod failure;
+mod ids;
 mod lookup;
 mod open_files;
 mod probe;

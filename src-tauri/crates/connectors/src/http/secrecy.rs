@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 use url::Url;
 
+use super::ids::{names_an_id, without_ids};
 use super::parse_url;
 use crate::template_text::without_tags;
 
@@ -48,11 +49,12 @@ pub fn holds_secret(key: &[&str], text: &str) -> bool {
     let is_certain = |(piece, secrecy): &(&str, Secrecy)| *secrecy == Secrecy::Certain && !piece.is_empty();
     let fixed = if matches!(key, ["env", _]) { text.into() } else { without_tags(text) };
     match key {
-        ["url"] => parse_url(&fixed).is_ok_and(|url| as_written(&url).iter().any(is_certain)),
+        ["url"] => parse_url(&fixed).is_ok_and(|url| as_written(&without_ids(&url)).iter().any(is_certain)),
         // Blanking these would spoil every answer in JSON.
         _ if matches!(text, "" | "true" | "false") => false,
         [.., name] if fixed == text && names_a_credential(name) => true,
         ["headers", name] => of_header(&name.to_ascii_lowercase(), &fixed).iter().any(is_certain),
+        [.., name] if names_an_id(name) && is_lone_key(&fixed) => false,
         _ => is_lone_key(&fixed) || Url::parse(&fixed).is_ok_and(|url| url.password().is_some()),
     }
 }
@@ -104,6 +106,16 @@ pub(super) fn of_url(url: &Url) -> Vec<(String, Secrecy)> {
         pieces.push((STANDARD_NO_PAD.encode(basic), Secrecy::Certain));
     }
     pieces
+}
+
+/// Like [`of_url`], for an address that is written out and may name the things of an API.
+pub(super) fn of_api_url(url: &Url) -> Vec<(String, Secrecy)> {
+    let others = of_url(&without_ids(url));
+    let weigh = |piece: (String, Secrecy)| match piece.1 == Secrecy::Certain && !others.contains(&piece) {
+        true => (piece.0, Secrecy::Possible),
+        false => piece,
+    };
+    of_url(url).into_iter().map(weigh).collect()
 }
 
 fn as_written(url: &Url) -> Vec<(&str, Secrecy)> {

@@ -128,6 +128,11 @@ pub fn decode<'a>(bytes: &'a [u8], content_type: &str) -> Cow<'a, str> {
     decode_as([declared, served_charset(content_type)], bytes)
 }
 
+/// Decodes by the byte order mark or the HTTP charset, whatever the text itself holds.
+pub fn decode_text<'a>(bytes: &'a [u8], content_type: &str) -> Cow<'a, str> {
+    decode_as([served_charset(content_type), None], bytes)
+}
+
 /// Decodes a web page by the byte order mark, the HTTP charset or a `<meta>`, in that order.
 pub fn decode_page<'a>(bytes: &'a [u8], content_type: &str) -> Cow<'a, str> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(16 * 1024)]);

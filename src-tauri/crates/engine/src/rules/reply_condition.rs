@@ -1,9 +1,11 @@
 //! A condition on a web service's reply.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value};
+use regex::{Captures, Regex};
 
 use super::lint::{Vocabulary, expect, lint};
 use super::template::{environment, explain};
@@ -28,6 +30,8 @@ impl ReplyCondition {
         let mut env = environment(&None);
         // An error's reply lacks all of `reply.data.id`, and the condition must then be false.
         env.set_undefined_behavior(UndefinedBehavior::Chainable);
+        // Otherwise `reply.id is not none` would hold for an error's reply, which has no `id` at all.
+        env.add_test("none", |value: &Value| value.is_none() || value.is_undefined());
         let named =
             env.compile_expression_owned(source.to_owned()).map_err(explain)?.undeclared_variables(false);
         let variables = BTreeSet::from_iter(named);
@@ -35,7 +39,7 @@ impl ReplyCondition {
             expect(name, &[JSON, TEXT, STATUS], "a part of the reply")?;
         }
         lint(&env, source, true, HashSet::new(), &Vocabulary::default())?;
-        Ok(Self { env, source: source.to_owned(), variables })
+        Ok(Self { env, source: with_tests_for_none(source), variables })
     }
 
     pub fn reads_json(&self) -> bool {
@@ -52,4 +56,17 @@ impl ReplyCondition {
         let expression = self.env.compile_expression_owned(self.source.clone()).map_err(explain)?;
         Ok(expression.eval(Value::from_pairs(context)).map_err(explain)?.is_true())
     }
+}
+
+/// Turns `== none` and `!= none` into tests, which unlike comparisons can take a missing value for none.
+fn with_tests_for_none(source: &str) -> String {
+    static STRING_OR_COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:\\.|[^"])*"|'(?:\\.|[^'])*'|([=!])=\s*[nN]one\b"#).expect("a valid pattern")
+    });
+    let rewrite = |found: &Captures| match found.get(1).map(|sign| sign.as_str()) {
+        Some("=") => " is none".to_owned(),
+        Some(_) => " is not none".to_owned(),
+        None => found[0].to_owned(),
+    };
+    STRING_OR_COMPARISON.replace_all(source, rewrite).into_owned()
 }

@@ -54,11 +54,11 @@ impl Api {
             template.render(&Values { item: &delivery.item, message, secrets: &secrets })
         };
         let request = envelope::write(render, delivery, message).await?;
-        let reply =
-            self.exchange(request, &idempotency_key(delivery), self.files_of(delivery, message)).await?;
+        let files = self.files_of(delivery, message);
+        let reply = self.exchange(request, &idempotency_key(delivery), files).await?;
         match reply.status.is_success() {
             true => receipt::of_success(&reply, self.ok.as_ref()),
-            false => Err(receipt::failure(&reply, self.template.address_varies())),
+            false => Err(receipt::failure(&reply, self.template.address_varies(), files)),
         }
     }
 

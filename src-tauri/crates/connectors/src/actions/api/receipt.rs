@@ -1,16 +1,17 @@
 //! What an API's reply says about the message.
 
 use serde_json::Value;
-use waybill_engine::{Fault, FaultKind, Receipt, ReplyCondition, Scope};
+use waybill_engine::{Fault, FaultKind, MessageFile, Receipt, ReplyCondition, Scope};
 
 use crate::http::{Failure, Reply};
+use crate::markup;
 
 const SERVICE: &str = "The service";
 
 /// For a reply with a 2xx status.
 pub fn of_success(reply: &Reply, ok: Option<&ReplyCondition>) -> Result<Receipt, Failure> {
-    let text = reply.text();
-    let body = text.trim_start_matches('\u{feff}').trim_end();
+    let text = markup::decode_text(&reply.body, reply.header("content-type").unwrap_or_default());
+    let body = text.trim_end();
     let cut = match &reply.incomplete {
         None => "",
         Some(too_long) if too_long.kind == FaultKind::Setup => "\n[cut off at 1 MB]",
@@ -54,11 +55,15 @@ fn doubt(reply: &Reply, cause: &str) -> Failure {
 }
 
 /// For any other status. What one message's values can cause must not block the others.
-pub fn failure(reply: &Reply, address_varies: bool) -> Failure {
+pub fn failure(reply: &Reply, address_varies: bool, files: &[MessageFile]) -> Failure {
     match reply.status.as_u16() {
         404 | 410 if address_varies => reply.refuses_message(
             "The service has nothing at this message's address",
             "Make it there or correct the destination's `url`, then retry. Or dismiss the message.",
+        ),
+        415 if !files.is_empty() => reply.refuses_message(
+            "The service does not take a file of this type",
+            "Narrow the rule's `attach` or let the service take the type, then retry. Or dismiss the message.",
         ),
         414 | 431 => reply.refuses_message(
             "The service finds the request's address or headers too long",

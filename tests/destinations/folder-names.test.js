@@ -22,6 +22,9 @@ test('a new name is one safe name, which keeps the extension and overwrites noth
     ['{{ message.title }}', 'x'.repeat(400), ['scan.pdf'], [`${'x'.repeat(196)}.pdf`]],
     ['{{ message.text }} v1.2', 'x', ['a.pdf', 'b.pdf', 'c.tar.gz', 'README'], ['two lines v1.2', 'two lines v1.2 (2).pdf', 'two lines v1.2.pdf', 'two lines v1.2.tar.gz']],
     ['{{ message.title }} {{ file.name }}', 'May', ['a.pdf', 'b.png'], ['May a.pdf', 'May b.png']],
+    ['{{ message.title }} from example.com', 'Bill', ['scan.pdf'], ['Bill from example.com.pdf']],
+    ['{{ message.title }} notes.txt', 'May', ['a.md'], ['May notes.txt']],
+    ['{{ file.name }}.done', 'x', ['a.pdf'], ['a.pdf.done']],
     ['{{ file.stem }} old', 'x', ['a.pdf'], ['a old.pdf']],
   ]) {
     const home = createHome(t, shelf('out', { name }));

@@ -18,6 +18,15 @@ test('an answer that is none of the choices is refused, holds up no other, and i
   assert.deepEqual(home.lines('log.txt'), ['c Urgent', 'a Urgent', 'b Urgent']);
 });
 
+test('a choice is found wherever the model divides its letters, but a number is not', async (t) => {
+  const model = await mockHttp(t);
+  model.script.push(...['To-do.', "Don't know", 'followup', '1.1'].map((answer) => completion(answer)));
+  const keys = { ...services.llm.keys(model.url), choices: ['todo', 'dont know', 'follow-up', '11'] };
+  const home = createHome(t, outbox() + destination('model', keys) + log + rule('relay', 'log', { via: 'model' }));
+  await passWith(home, 'a', 'b', 'c', 'd');
+  assert.deepEqual(home.lines('log.txt'), ['todo', 'dont know', 'follow-up']);
+});
+
 test('check warns of a branch that waits for an answer that the choices rule out', async (t) => {
   const branches = ["result == 'urgent'", 'result == "Urgent" or fields.result == "x"', "result | lower == 'urgent'"].map((when) => branch('log', { when }));
   const home = createHome(t, outbox() + labeller('http://127.0.0.1:1') + log + rule('relay', null, { via: 'model' }) + branches.join(''));

@@ -94,6 +94,8 @@ test('no robot, list or bounce is answered or held, its history says why, and it
     header('List-Id', '<news.example.org>', /mailing list/),
     header('List-Unsubscribe', '<mailto:leave@example.org>', /mailing list/),
     ...['Bulk', 'list', 'junk'].map((value) => header('Precedence', value, /Precedence/)),
+    header('X-Failed-Recipients', 'gone@example.org', /bounce/),
+    header('Return-Path', '<news-bounces+me=example.org@lists.example.org>', /mailing list's server/),
     header('X-Autoreply', 'yes', /automatic reply/),
     ...['All', 'DR, OOF, AutoReply'].map((value) => header('X-Auto-Response-Suppress', value, /Suppress/)),
     header('Reply-To', 'noreply@example.org', /no-reply/),

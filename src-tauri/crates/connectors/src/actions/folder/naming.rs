@@ -7,6 +7,12 @@ use waybill_engine::{Item, Message, Template};
 use crate::template_text::without_tags;
 use crate::{SettingError, file_name};
 
+/// These are extensions too, but after a word they far more often end a name such as `example.com`.
+const DOMAIN_ENDINGS: [&str; 17] = [
+    "ai", "app", "au", "cc", "ch", "com", "de", "es", "fm", "in", "info", "me", "net", "org", "pl", "sh",
+    "so",
+];
+
 pub struct Naming {
     template: Template,
     /// The template itself ends in one, such as `.txt`.
@@ -23,9 +29,7 @@ impl Naming {
         if without_tags(written).contains(is_separator) {
             return Err(error("is only the file's name; folders belong in `path`"));
         }
-        let is_known = |extension: &str| !mime_guess::from_ext(extension).is_empty();
-        let has_own_extension = written.trim_end().rsplit_once('.').is_some_and(|(_, end)| is_known(end));
-        Ok(Self { template: template.escaping(one_safe_line), has_own_extension })
+        Ok(Self { template: template.escaping(one_safe_line), has_own_extension: ends_in_extension(written) })
     }
 
     /// A file keeps its name if the template gives none, and its extension unless the template has its own. So
@@ -41,6 +45,14 @@ impl Naming {
         let stem = stem.trim_matches(|each: char| each == '.' || each.is_whitespace());
         Ok(file_name::safe(&format!("{}{extension}", if stem.is_empty() { old_stem } else { stem })))
     }
+}
+
+/// As `{{ title }}.done` and `{{ title }} notes.txt` do, and `{{ title }} from example.com` does not.
+fn ends_in_extension(template: &str) -> bool {
+    let (stem, extension) = split(template.trim_end());
+    let end = extension.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+    let is_known = !mime_guess::from_ext(&end).is_empty() && !DOMAIN_ENDINGS.contains(&end.as_str());
+    is_known || stem.ends_with('}') && end.starts_with(|first: char| first.is_ascii_alphabetic())
 }
 
 fn one_safe_line(value: &str) -> String {

@@ -39,6 +39,11 @@ impl Choices {
         let answer = caseless(answer);
         let said = words(&answer);
         let mut alike: Vec<_> = self.0.iter().filter(|choice| words(&caseless(choice)) == said).collect();
+        // Such as "to-do" for "todo".
+        if alike.is_empty() {
+            let has_its_letters = |choice: &&String| run_together(&words(&caseless(choice)), &said);
+            alike = self.0.iter().filter(has_its_letters).collect();
+        }
         // Choices such as "C" and "C#", or "?", are told apart by their punctuation.
         if alike.len() > 1 || said.is_empty() {
             alike.retain(|choice| answer.contains(&caseless(choice)));
@@ -58,6 +63,12 @@ fn words(text: &str) -> Vec<&str> {
         Regex::new(r"(?:\B-\d|[^\s\p{P}\p{DI}`´<>~|])[^\s\p{P}\p{DI}`´<>~|]*").expect("a valid pattern")
     });
     WORD.find_iter(text).map(|word| word.as_str()).collect()
+}
+
+/// Whether two texts differ only in where their words are divided. Not numbers, since "1.1" is not "11".
+fn run_together(one: &[&str], other: &[&str]) -> bool {
+    let letters = one.concat();
+    letters == other.concat() && !letters.contains(char::is_numeric)
 }
 
 #[cfg(test)]

@@ -30,11 +30,14 @@ pub fn in_headers(headers: &Map<String, Value>) -> Option<&'static str> {
     if value(&own::HEADER.to_lowercase()).is_some() {
         Some("Waybill sent the mail itself")
     } else if value("return-path").is_some_and(is_null_path)
+        || value("x-failed-recipients").is_some()
         || has_word("content-type", &["multipart/report"])
     {
         Some(BOUNCE)
     } else if headers.keys().any(|name| name.starts_with("list-") || name == "mailing-list") {
         Some("the mail comes from a mailing list (it has a List header)")
+    } else if value("return-path").is_some_and(|path| LIST_SERVER.is_match(path.trim_start_matches('<'))) {
+        Some("the mail comes from a mailing list's server (Return-Path)")
     } else if has_word("precedence", &["bulk", "list", "junk"]) {
         Some("the mail was sent in bulk (Precedence)")
     } else if value("auto-submitted").is_some_and(is_automatic) {

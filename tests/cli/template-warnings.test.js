@@ -37,6 +37,16 @@ test('{{ in an address or id that is no template is a warning, which never quote
   }
 });
 
+test('an address that is invalid for its {{ says that it is no template', async (t) => {
+  for (const keys of [
+    { type: 'matrix', homeserver: url, token: 'a', room: '{{ fields.room }}' },
+    { type: 'telegram', token: '1:a', api_url: url, chat: '1', topic: '{{ fields.topic }}' },
+    { type: 'smtp', host: '127.0.0.1', from: 'a@example.org', to: ['{{ sender }}'] },
+  ]) {
+    assert.match((await createHome(t, destination('it', keys)).run('check')).stderr, /; it is not a template/);
+  }
+});
+
 test("a template, another program's braces and a password are no warning", async (t) => {
   for (const keys of [
     { type: 'folder', path: 'out/{{ sender }}', name: '{{ title }}', glob: '*.{{pdf,png},jpg}' },
@@ -65,6 +75,8 @@ test('a request that is probably not what was meant is a warning', async (t) => 
   assert.match((await warnings(t, scans + api() + rule('scans', 'it', { attach: true }))).join(), /without its files.*no `files`/);
   assert.match((await warnings(t, scans + api({ files: 'f' }) + rule('scans', 'it'))).join(), /gets no file.*attach = true/);
   assert.deepEqual(await warnings(t, scans + api({ files: 'f' }) + rule('scans', 'it', { attach: true })), []);
+  const perFile = outbox() + api({ files: 'f', request_per_file: true }) + answer('next', 'text') + rule('relay', 'next', { via: 'it' });
+  assert.match((await warnings(t, perFile)).join(), /only the last reply is its answer/);
   const approved = (body) => warnings(t, outbox() + api({ body }) + rule('relay', 'it', { approve: true }));
   assert.match((await approved('{{ text }}')).join(), /does not use `message.text`/);
   assert.deepEqual(await approved('{{ message.text }}'), []);

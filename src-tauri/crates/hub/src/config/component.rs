@@ -152,7 +152,8 @@ impl ConnectorFactory {
                 (kind.build)(
                     built_from.own_keys.clone().into(),
                     &Context { name: name.to_owned(), folder, timeout, secrets },
-                )?
+                )
+                .map_err(|error| with_word_on_templates(error, &schema, &settings))?
             }
         };
         Ok(Component { name: name.to_owned(), connector, settings, kind, built_from })
@@ -184,6 +185,20 @@ impl<C: ?Sized> Table<C> {
         own.retain(|key, _| !common.contains(&key.as_str()));
         check_secret_keys(&schema, &mut own)?;
         Ok(Self { kind, schema, settings, own })
+    }
+}
+
+/// An address that is wrong for its `{{` stops the configuration, so the warning about that is never shown.
+fn with_word_on_templates(
+    error: SettingError,
+    schema: &Value,
+    settings: &Map<String, Value>,
+) -> SettingError {
+    let has_tag = settings.get(&error.key).is_some_and(|value| value.to_string().contains("{{"));
+    let is_literal = |(key, property): (&str, &Value)| key == error.key && property["x-template"] != true;
+    match has_tag && schema::properties(schema).any(is_literal) {
+        true => SettingError { message: format!("{}; it is not a template", error.message), ..error },
+        false => error,
     }
 }
 

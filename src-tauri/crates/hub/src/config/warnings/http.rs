@@ -15,7 +15,11 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
     for destination in config.destinations.iter().filter(|each| each.type_name() == "http") {
         found.extend(of_request(destination));
         for (index, rule) in config.rules.iter().enumerate() {
-            let flaws = [lacks_file(config, rule, destination), ignores_approved_text(rule, destination)];
+            let flaws = [
+                lacks_file(config, rule, destination),
+                ignores_approved_text(rule, destination),
+                loses_answers(config, rule, destination),
+            ];
             for (key, flaw) in flaws.into_iter().flatten() {
                 let message = format!("in \"{}\", \"{}\" {flaw}", rule.name, destination.name);
                 found.push(warning(&["rules", &index.to_string()], key, message));
@@ -52,6 +56,13 @@ fn lacks_file(config: &Config, rule: &RuleDefinition, destination: &Http) -> Opt
     let is_watched = config.sources_of(rule).any(|source| source.type_name() == "folder");
     (is_left_out && is_watched && destination.connector.carries_files())
         .then_some(("attach", "gets no file to upload; add attach = true"))
+}
+
+fn loses_answers(config: &Config, rule: &RuleDefinition, destination: &Http) -> Option<Flaw> {
+    let is_per_file = destination.settings.get("request_per_file") == Some(&Value::Bool(true));
+    let may_have_several = config.sources_of(rule).any(|source| source.type_name() != "folder");
+    (is_per_file && may_have_several && rule.via.contains(&destination.name))
+        .then_some(("via", "makes a request for each file, and only the last reply is its answer"))
 }
 
 fn ignores_approved_text(rule: &RuleDefinition, destination: &Http) -> Option<Flaw> {

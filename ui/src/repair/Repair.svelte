@@ -37,6 +37,7 @@
   const repair = $derived(JSON.parse(repairText) as ReturnType<typeof repairOf>);
   const direct = $derived(directAction(problem));
   const places = $derived(placesFor(problem, hub.configuration));
+  const isLoop = $derived(problem.id.startsWith('loop:'));
   const isOfFile = $derived(repair.type === 'other' && problem.action?.type === 'open_config');
 </script>
 
@@ -45,20 +46,18 @@
     <p>{sentence(problem.consequence)} {problem.safe}</p>
     {#if problem.detail}<p class="quote mono">{problem.detail}</p>{/if}
     {#if repair.type !== 'access' && repair.type !== 'held'}<p class="soft"><Prose text={problem.remedy} /></p>{/if}
-    {#if direct || isOfFile || places.length > 0}
-      <div class="row wrap offers">
-        {#if direct}<Button {task} run={() => ask(direct.request)}>{direct.label}</Button>{/if}
-        {#if problem.id.startsWith('loop:') && !hub.status.paused}
-          <Button class="primary" {task} run={() => ask({ type: 'set_paused', paused: true })}>Pause automations</Button>
-        {/if}
-        {#if isOfFile}
-          <Button class={{ primary: places.length === 0 }} {task} run={desktop.openConfig}>Open the file</Button>
-        {/if}
-        {#each places as { label, to } (label)}
-          <button class="link" onclick={() => (typeof to === 'string' ? nav.go(to) : nav.open(to))}>{label}</button>
-        {/each}
-      </div>
-    {/if}
+  {/if}
+  {#if (isListed || (isLoop && hub.status.paused)) && (direct || isOfFile || places.length > 0)}
+    <div class="row wrap offers">
+      {#if direct}<Button {task} run={() => ask(direct.request)}>{direct.label}</Button>{/if}
+      {#if isLoop && !hub.status.paused}
+        <Button class="primary" {task} run={() => ask({ type: 'set_paused', paused: true })}>Pause automations</Button>
+      {/if}
+      {#if isOfFile}<Button class={{ primary: places.length === 0 }} {task} run={desktop.openConfig}>Open the file</Button>{/if}
+      {#each places as { label, to } (label)}
+        <button class="link" onclick={() => (typeof to === 'string' ? nav.go(to) : nav.open(to))}>{label}</button>
+      {/each}
+    </div>
   {/if}
   <Failure error={task.error} />
 

@@ -48,6 +48,7 @@ export function endingOf(facts: Facts): Ending {
     type: 'waiting',
     text: `Not finished yet. ${text}${status.paused ? ' Waybill is paused.' : ''}`,
   });
+  if (facts.problem.id.startsWith('loop:') && status.paused) return waiting('Unless its rule is changed, the loop goes on when you resume.');
   const unfinished = jobs.filter((job) => !job.finished);
   if (unfinished.length > 0) return waiting(`${count(unfinished.length, 'message')} still to go: ${statesOf(unfinished)}.`);
   if (unaccounted > 0) return waiting(`${count(unaccounted, 'item')} unaccounted for.`);

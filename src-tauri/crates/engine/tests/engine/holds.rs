@@ -188,3 +188,22 @@ fn an_approved_message_is_held_again_if_its_destination_changes_unless_the_perso
         assert_eq!(rig.stored_lines()[1], stage);
     }
 }
+
+#[test]
+fn an_undo_puts_each_job_back_as_it_was_and_sends_nothing() {
+    let rig = Rig::started();
+    rig.chat.script([Reply::Accept, Reply::RefuseMessage, Reply::VanishSilently, Reply::RefuseAccess]);
+    rig.receive(&["sent", "refused", "in doubt", "blocking", "blocked"]);
+    let ids: Vec<_> = rig.job_views().into_iter().map(|job| job.id).collect();
+    let before = rig.job_states();
+    rig.arrived(&ids[2]).unwrap();
+    rig.dismiss(&[&ids[1..2], &ids[3..]].concat()).unwrap();
+    rig.assert_fine();
+
+    assert!(rig.undo(&ids).unwrap_err().to_string().contains("nothing to undo"));
+    rig.assert_fine();
+    rig.undo(&ids[1..]).unwrap();
+    rig.pass(HOUR);
+    assert_eq!((rig.job_states(), rig.chat.attempts()), (before, 4));
+    assert!(rig.undo(&ids[1..2]).is_err());
+}

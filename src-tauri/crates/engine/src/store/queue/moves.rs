@@ -140,8 +140,9 @@ pub(crate) fn knows_last_stage(db: &Connection, job: &Job) -> Result<bool> {
 /// attempt still words.
 pub(crate) fn undo_closing(db: &Connection, job: &Job, now: Time) -> Result<()> {
     if job.was_confirmed() {
-        let words = history::attempts(db, job.seq)?.pop().map(|attempt| attempt.reply);
-        let fault = Fault::passing(words.unwrap_or_else(|| "It may not have arrived".to_owned()));
+        // The words may quote the message, so they must be a detail, which alerts and the log leave out.
+        let detail = history::attempts(db, job)?.pop().map(|attempt| attempt.reply);
+        let fault = Fault { detail, ..Fault::passing("A message may not have arrived") };
         let sql = "UPDATE jobs SET closed_from = 'in_doubt', receipt = NULL, fault = ? WHERE seq = ?";
         db.run(sql, params![Json(&fault), job.seq])?;
     }

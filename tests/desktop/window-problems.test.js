@@ -105,8 +105,12 @@ const DESTINATIONS = {
     await arrives('heir', 'Moved');
   },
 
-  async 'a silent destination'({ saved, repair, set, user, isOver }) {
-    await saved(`${file('mute')}expect_every = "1s"\n`);
+  async 'a silent destination'({ home, saved, repair, set, user, isOver }) {
+    const config = `${file('mute')}expect_every = "1s"\n`;
+    await saved(config);
+    await until(async () => (await home.component('mute')).reasons.length > 0);
+    // A change tells the window sooner than the engine's next tick would.
+    await saved(config + file('log'));
     await repair('mute is silent', 'Fix…');
     await set('1s', '30d');
     await user.press('Save and check');
@@ -165,6 +169,15 @@ const SOURCES = {
     assert.equal((await post(`http://127.0.0.1:${port}/`, 'Hello', {})).status, 401);
     await onCard('hook refused requests', 'Dismiss');
     await isGone('hook refused requests');
+  },
+
+  async 'a source that allows nobody'({ saved, write, repair, user, isOver, arrives }) {
+    await saved(outbox('shut', 'allow = []') + file('let-in'));
+    write('shut', { from: 'pat@example.org', to: 'let-in', text: 'Hello' });
+    await repair('allows nobody', 'Allow senders…');
+    await user.press('Allow and replay pat@example.org');
+    await isOver();
+    await arrives('let-in', 'Hello');
   },
 
   async 'held items of a disabled and of a removed source'({ home, saved, write, repair, onCard, user, all, isOver, arrives }) {

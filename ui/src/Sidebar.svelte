@@ -100,5 +100,6 @@
 
   @media (max-width: 720px) {
     nav { width: 148px; padding-inline: 4px; }
+    button { gap: 6px; padding-inline: 7px; white-space: nowrap; }
   }
 </style>

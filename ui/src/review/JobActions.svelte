@@ -22,6 +22,7 @@
     draft = job.text ?? '';
     await tick();
     field?.focus();
+    field?.scrollIntoView({ block: 'center' });
   }
 
   async function approveEdited(text: string) {

@@ -41,4 +41,7 @@
   .row {
     min-height: 28px;
   }
+  :global(main):has(.bar) {
+    scroll-padding-bottom: 64px;
+  }
 </style>

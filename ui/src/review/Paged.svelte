@@ -4,6 +4,7 @@
   import type { Topic } from '../lib/changes';
   import { Live } from '../lib/live.svelte';
   import Loaded from '../parts/Loaded.svelte';
+  import { decided } from './decided.svelte';
 
   interface Props {
     topics: Topic[];
@@ -16,7 +17,11 @@
   let { topics, load, row, all }: Props = $props();
 
   let shown = $state(20);
-  const live = new Live(untrack(() => topics), () => load(shown + 1));
+  const live = new Live(untrack(() => topics), () => {
+    // Read so that a decided row leaves at once, and not later while the next is being clicked.
+    void decided.last;
+    return load(shown + 1);
+  });
 </script>
 
 <Loaded {live}>

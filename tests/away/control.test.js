@@ -131,6 +131,33 @@ test('a reply that waits is shown with its recipient, and goes there once it is 
   assert.equal(bot.answers.find(({ text }) => text === 'On its way').chat_id, '4343');
 });
 
+test('what a limit holds is released or closed with the words of its alert', async (t) => {
+  const { home, team, ask } = await steered(t, { ruleKeys: { limit: '1/1h' } });
+  const phone = await mockService(t, 'phone', 'ntfy');
+  home.configure(alerts('phone') + home.read('waybill.toml') + phone.toml);
+  const words = (text, effect) => text.match(new RegExp(`To ${effect}, write.*?: (.*)`))[1];
+  await passWith(home, 'line 1', 'line 2', 'line 3', 'line 4');
+  const [alert] = phone.texts();
+  assert.doesNotMatch(alert, /line \d/);
+  assert.match(await ask(words(alert, 'release the oldest')), /^Approved/);
+  assert.deepEqual(team.texts(), ['line 1', 'line 2']);
+  assert.equal(await ask(words(alert, 'release them all')), 'Released 2 messages from the limit.');
+  assert.deepEqual(team.texts(), ['line 1', 'line 2', 'line 3', 'line 4']);
+
+  await passWith(home, 'line 5', 'line 6');
+  const close = words(await ask('/status'), 'close them all unsent');
+  assert.match(await ask(close, close, '/approve j0 all', `${close} but one`), /^Dismissed 2 messages\.\nNot done: .*holds nothing.*\nNot done: no job.*\nNot obeyed/);
+  assert.equal(team.requests.length, 4);
+  await home.ok('run', '--once');
+});
+
+test('`all` approves no text unseen', async (t) => {
+  const { home, team, ask } = await steered(t, { ruleKeys: { limit: '1/1h', approve: true }, lines: ['a', 'b', 'c'] });
+  const [{ id }] = await home.json('jobs');
+  assert.match(await ask(`/approve ${id} all`, `/approve ${id} all`), /^Released 2 messages from the limit\. Your approval comes next\.\nNot done/);
+  assert.deepEqual([await states(home), team.requests.length], [Array(3).fill('team approval'), 0]);
+});
+
 /** After the kill, `meanwhile` uses the home without a hub. Then the command must end, and be answered. */
 async function finish({ home, bot }, meanwhile) {
   await meanwhile?.();

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::wording::{shorten, write_back};
 use crate::api::Viewer;
 use crate::error::Reported;
-use crate::health::notified::is_one_of;
+use crate::health::notified::{HOLDS, is_one_of};
 use crate::state::Core;
 use crate::store::queue::{self, Job, Stage, history};
 use crate::view::Problem;
@@ -52,7 +52,7 @@ pub(crate) fn by_rule(core: &Core) -> BTreeMap<String, (Vec<Job>, u64)> {
             rules.entry(held.rule).or_default().1 += held.count;
         }
         for (rule, (jobs, _)) in &mut rules {
-            *jobs = history::awaiting_approval(db, rule, MOST_MESSAGES)?;
+            *jobs = history::oldest_held(db, rule, Stage::AwaitingApproval, MOST_MESSAGES)?;
         }
         Ok(rules)
     };
@@ -66,6 +66,11 @@ pub(super) fn is_told_by_its_messages(problem_id: &str) -> bool {
 /// Whether [`add_messages`] made the problem. Its end is not told.
 pub(super) fn is_message(problem_id: &str) -> bool {
     is_one_of(problem_id, &[MESSAGE, MORE])
+}
+
+/// The rule whose held messages the problem counts.
+pub(super) fn rule_of(problem_id: &str) -> Option<&str> {
+    HOLDS.iter().chain([&MORE]).find_map(|kind| problem_id.strip_prefix(*kind))
 }
 
 pub(super) fn job_of(problem_id: &str) -> Option<&str> {

@@ -12,6 +12,9 @@ pub(crate) enum Command {
     Retry(String),
     Approve(String),
     Dismiss(String),
+    /// These two take every job that the same limit holds as the one that is named.
+    ApproveAll(String),
+    DismissAll(String),
     /// It starts with a command's word, but what follows does not fit.
     Malformed,
 }
@@ -24,10 +27,11 @@ impl Command {
         // Phones add full stops, and people copy an id with the marks around it.
         let mut words = text.split_whitespace().map(|word| word.trim_matches(['.', '`', '"']).to_lowercase());
         let (first, argument, further) = (words.next()?, words.next(), words.next());
+        let is_for_all = further.as_deref() == Some("all") && words.next().is_none();
         let is_id = |id: &String| {
             (1..=LONGEST_ID).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
         };
-        let is_well_formed = argument.as_ref().is_none_or(is_id) && further.is_none();
+        let is_argument_fit = argument.as_ref().is_none_or(is_id);
         // Telegram adds the bot's name to a command in a group.
         let command = match (first.split('@').next()?, argument) {
             ("status", None) => Self::Status,
@@ -35,12 +39,16 @@ impl Command {
             ("resume", None) => Self::Resume,
             ("retry", None) => Self::RetryAll,
             ("retry", Some(id)) => Self::Retry(id),
+            ("approve", Some(id)) if is_for_all => Self::ApproveAll(id),
+            ("dismiss", Some(id)) if is_for_all => Self::DismissAll(id),
             ("approve", Some(id)) => Self::Approve(id),
             ("dismiss", Some(id)) => Self::Dismiss(id),
             ("status" | "pause" | "resume" | "approve" | "dismiss", _) => Self::Malformed,
             _ => return None,
         };
-        Some(if is_well_formed { command } else { Self::Malformed })
+        let takes_all_words =
+            further.is_none() || matches!(command, Self::ApproveAll(_) | Self::DismissAll(_));
+        Some(if is_argument_fit && takes_all_words { command } else { Self::Malformed })
     }
 }
 
@@ -58,6 +66,10 @@ mod tests {
             ("!retry j12", Some(Retry("j12".into()))),
             ("/approve@bot\u{a0} `J12AB`", Some(Approve("j12ab".into()))),
             ("!dismiss n4", Some(Dismiss("n4".into()))),
+            ("!approve j1 ALL.", Some(ApproveAll("j1".into()))),
+            ("!dismiss j1 all", Some(DismissAll("j1".into()))),
+            ("!dismiss j1 all but one", Some(Malformed)),
+            ("!retry j1 all", Some(Malformed)),
             ("!approve", Some(Malformed)),
             ("!approve j1 j2", Some(Malformed)),
             ("!retry --all", Some(Malformed)),

@@ -4,13 +4,15 @@
 mod answer;
 mod command;
 mod obey;
+mod order;
 mod suggest;
 
 use std::sync::Arc;
 
 pub(crate) use answer::answer_all;
 pub(crate) use command::Command;
-pub(crate) use obey::{Arrival, obey_all, overrule_pauses};
+pub(crate) use obey::{obey_all, overrule_pauses};
+pub(crate) use order::Arrival;
 pub(crate) use suggest::commands_for;
 
 use crate::Offer;

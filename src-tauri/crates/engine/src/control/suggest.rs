@@ -3,11 +3,14 @@
 use crate::error::Reported;
 use crate::health::notified::is_one_of;
 use crate::state::Core;
-use crate::store::queue::{Stage, destinations};
+use crate::store::queue::{Stage, destinations, history};
 use crate::view::{Action, ComponentKind, Problem};
 
 /// Each without its prefix, and with what it does. Of several jobs, the oldest is named.
 pub(crate) fn commands_for(core: &Core, problem: &Problem) -> Vec<(String, &'static str)> {
+    if let Some(rule) = problem.id.strip_prefix("limit:") {
+        return for_limit(core, rule);
+    }
     let is_of_source = problem.affects.iter().all(|each| each.kind == ComponentKind::Source);
     match &problem.action {
         Some(Action::Retry { .. }) if is_one_of(&problem.id, &["refused:", "delayed:"]) => {
@@ -28,5 +31,21 @@ pub(crate) fn commands_for(core: &Core, problem: &Problem) -> Vec<(String, &'sta
         }
         _ if problem.id.starts_with("loop:") => vec![("pause".to_owned(), "stop it meanwhile")],
         _ => Vec::new(),
+    }
+}
+
+fn for_limit(core: &Core, rule: &str) -> Vec<(String, &'static str)> {
+    let held = core.queue.read(|db| history::oldest_held(db, rule, Stage::OverLimit, 2));
+    match held.reported().unwrap_or_default().as_slice() {
+        [] => Vec::new(),
+        [only] => vec![
+            (format!("approve {}", only.id), "release it"),
+            (format!("dismiss {}", only.id), "close it unsent"),
+        ],
+        [oldest, ..] => vec![
+            (format!("approve {}", oldest.id), "release the oldest"),
+            (format!("approve {} all", oldest.id), "release them all"),
+            (format!("dismiss {} all", oldest.id), "close them all unsent"),
+        ],
     }
 }

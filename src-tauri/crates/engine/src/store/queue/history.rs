@@ -101,14 +101,14 @@ pub(crate) fn held(db: &Connection) -> Result<Vec<HeldJobs>> {
     )
 }
 
-/// The oldest ones, oldest first. The rule is that of a [`HeldJobs`].
-pub(crate) fn awaiting_approval(db: &Connection, rule: &str, limit: u64) -> Result<Vec<Job>> {
+/// Oldest first. The rule and the stage are those of a [`HeldJobs`].
+pub(crate) fn oldest_held(db: &Connection, rule: &str, stage: Stage, limit: u64) -> Result<Vec<Job>> {
     let rest = "WHERE seq IN (
                     SELECT seq FROM jobs INDEXED BY jobs_held
-                    WHERE (stage = 'awaiting_approval' OR stage = 'over_limit') AND stage = 'awaiting_approval'
+                    WHERE (stage = 'awaiting_approval' OR stage = 'over_limit') AND stage = ?
                     AND rule IS nullif(?, '') ORDER BY seq LIMIT ?
                 ) ORDER BY seq";
-    select(db, rest, params![rule, limit])
+    select(db, rest, params![stage, rule, limit])
 }
 
 /// Oldest first.

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { answer, createHome, destination, log, mockHttp, outbox, passWith, quietNow, rule, source, until } from '../support/index.js';
 import { startNtfy, withoutNtfy } from '../support/ntfy.js';
@@ -37,6 +38,14 @@ test('a queue that cannot be opened reaches a real ntfy and stops the heartbeat,
   assert.match((await told())[1], /over\.\nIt was: items saved, automations held\.\nAll automations are running/);
   assert.deepEqual([home.lines('log.txt'), monitor.requests[0].method], [['private words'], 'POST']);
   await home.ok('status');
+
+  for (const name of ['queue.db', 'queue.db-wal', 'queue.db-shm']) fs.rmSync(home.path(name), { force: true });
+  fs.mkdirSync(home.path('queue.db'));
+  await until(async () => /^Waybill needs you: items saved, automations held/.test((await told())[2]));
+  const beats = monitor.requests.length;
+  // Only time can show that a heartbeat which was going has stopped.
+  await sleep(2500);
+  assert.equal(monitor.requests.length, beats);
 });
 
 test('single passes tell a problem once, again after a day, and once when it is over', async (t) => {
@@ -60,6 +69,57 @@ test('single passes tell a problem once, again after a day, and once when it is 
   await home.ok('run', '--once');
   await home.ok('run', '--once');
   assert.deepEqual(phone.texts().slice(2).map((text) => text.split('\n')[0]), ['Waybill: a problem is over.']);
+});
+
+test('a problem is neither over nor new when its source, destination or rule is renamed', async (t) => {
+  const { home, team, phone, rest } = await refusing(t);
+  home.configure(alerts('phone') + rest + log + rule('relay', 'log', { name: 'Old', limit: '1/1h' }));
+  home.append('outbox.jsonl', 'no JSON');
+  await passWith(home, 'one', 'two');
+  assert.equal(phone.texts().length, 3);
+  for (const names of [['team', 'crew'], ['Old', 'New'], ['relay', 'box']]) await home.ok('rename', ...names);
+  await home.run('run', '--once');
+  assert.deepEqual(phone.texts().slice(3), []);
+
+  team.accept();
+  await home.ok('retry', '--all');
+  await home.run('run', '--once');
+  assert.match(phone.texts().slice(3).join(), /^Waybill: a problem is over\.\nIt was: 2 messages to crew not delivered/);
+});
+
+test('a problem is not over while it lasts for another cause', async (t) => {
+  const [feed, phone] = [await mockHttp(t), await mockService(t, 'phone', 'ntfy')];
+  const home = createHome(t, alerts('phone') + phone.toml + source('blog', { type: 'feed', url: feed.url }));
+  for (const status of [401, 503, 404, 401]) {
+    feed.reply = { status };
+    await home.run('run', '--once');
+  }
+  assert.deepEqual(phone.texts().map((text) => text.split('\n')[0]), Array(2).fill('Waybill needs you: nothing new comes from blog.'));
+  feed.reply = { body: '<rss version="2.0"><channel><title>Blog</title></channel></rss>' };
+  await home.ok('run', '--once');
+  assert.deepEqual(phone.texts().slice(2), ['Waybill: a problem is over.\nIt was: nothing new comes from blog.\nAll automations are running.']);
+});
+
+test('a destination of `alerts` whose address is corrected hears of what lasts', async (t) => {
+  const { home, phone, rest } = await refusing(t);
+  const mended = await mockService(t, 'phone', 'ntfy');
+  await passWith(home, 'one');
+  home.configure(alerts('phone') + rest.replace(phone.toml, mended.toml));
+  await home.run('run', '--once');
+  await home.run('run', '--once');
+  assert.deepEqual([phone.texts().length, mended.texts().length], [1, 1]);
+  assert.match(mended.texts()[0], /1 message to team not delivered/);
+});
+
+test('a destination that is removed while `alerts` names it is told that the edit is not applied', async (t) => {
+  const { home, phone, rest } = await refusing(t);
+  home.write('outbox.jsonl', '');
+  await home.start();
+  home.configure(alerts('phone') + rest.replace(phone.toml, ''));
+  assert.match(await until(() => phone.texts()[0]), /not applied\.\n.*"phone" is not a destination.*take it out of `alerts`/);
+  home.configure(rest.replace(phone.toml, ''));
+  await until(() => home.ok('status'));
+  assert.equal(await home.component('alerts'), undefined);
 });
 
 test('with both stores down one alert goes for each, and not again at the next pass', async (t) => {

@@ -1,5 +1,6 @@
 //! Chooses a destination's next alert.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use crate::health::notified::{MOST_AT_ONCE, Notification, RECHECK, is_one_of, ma
 use crate::plan::DestinationPlan;
 use crate::state::Core;
 use crate::store::queue::destinations;
-use crate::view::{ComponentKind, ComponentRef, Problem, Status};
+use crate::view::{Component, ComponentKind, ComponentRef, Problem, Status};
 
 pub(super) enum Next {
     Send(Arc<DestinationPlan>, Due),
@@ -45,6 +46,7 @@ pub(super) fn next(core: &mut Core, name: &str) -> Next {
     waiting::add_messages(core, &mut status.problems);
     // Taken out for the moment, since the rest of the state is read meanwhile.
     let mut told = core.away.record.told.remove(name).unwrap_or_default();
+    told.follow_problems(&status.problems, &core.plan);
     let look = Look { core, status: &status, name, now: core.now() };
     told.notified.follow(&status.problems, look.now, |id, earlier| look.would_show(id, earlier));
     told.notified.0.retain(|id, earlier| !waiting::is_message(id) || earlier.over_for(look.now).is_none());
@@ -121,7 +123,8 @@ impl Look<'_> {
         };
         let ended: Vec<_> = told.notified.0.iter().filter(is_over).collect();
         let since = ended.first()?.1.shown;
-        let consequences: Vec<&str> = ended.iter().map(|(_, it)| it.about.consequence.as_str()).collect();
+        let consequences: BTreeSet<&str> =
+            ended.iter().map(|(_, it)| it.about.consequence.as_str()).collect();
         let text = self.core.redactor.redact(&wording::over(&consequences, self.status, self.name));
         Some(Due { text, since, news: News::Over(ended.into_iter().map(|(id, _)| id.clone()).collect()) })
     }
@@ -129,8 +132,19 @@ impl Look<'_> {
     /// Whether the problem would be in the status if it lasted.
     fn would_show(&self, id: &str, earlier: &Notification<About>) -> bool {
         let is_tried = |component| self.is_tried(component, earlier.last_seen());
-        is_one_of(id, &["store:", "invalid:"])
-            || self.core.both_up() && earlier.about.affects.iter().all(is_tried)
+        let is_looked_at = is_one_of(id, &["store:", "invalid:"])
+            || self.core.both_up() && earlier.about.affects.iter().all(is_tried);
+        is_looked_at && !self.lasts_for_another_cause(id, &earlier.about)
+    }
+
+    /// Such as a source that brought nothing for a wrong password, and now for a server that is down.
+    fn lasts_for_another_cause(&self, id: &str, About { consequence, affects, .. }: &About) -> bool {
+        let is_affected =
+            |it: &&Component| affects.iter().any(|on| (on.kind, &on.name) == (it.kind, &it.name));
+        let mut reasons = self.status.components.iter().filter(is_affected).flat_map(|it| &it.reasons);
+        // The consequence of a problem that several components share goes on with their number.
+        self.status.problems.iter().all(|problem| problem.id != id)
+            && reasons.any(|reason| consequence.starts_with(&reason.consequence))
     }
 
     /// A source shows no failure until its first fetch has ended, and a destination none during a retry.
@@ -168,8 +182,8 @@ impl Due {
         told.count += 1;
         match self.news {
             News::Lasting(problems) => {
-                for Problem { id, consequence, affects, .. } in problems {
-                    told.notified.record(id, About { consequence, affects }, now);
+                for problem in problems {
+                    told.notified.record(problem.id.clone(), About::of(&problem), now);
                 }
             }
             News::Over(ids) => {

@@ -1,6 +1,8 @@
 //! The words of alerts. A problem's `detail` is always left out: it holds what a service or a command said,
 //! which may quote an item.
 
+use std::collections::BTreeSet;
+
 use super::is_about;
 use crate::Handling;
 use crate::control::commands_for;
@@ -65,7 +67,7 @@ fn cause_without_item<'a>(core: &Core, Problem { id, cause, affects, .. }: &'a P
 }
 
 /// It ends with what is left, so that the end of one problem does not pass for the end of all.
-pub(super) fn over(consequences: &[&str], status: &Status, through: &str) -> String {
+pub(super) fn over(consequences: &BTreeSet<&str>, status: &Status, through: &str) -> String {
     let mut left = status.problems.iter().filter(|problem| !problem.id.starts_with("silent:")).peekable();
     let is_fine = left.peek().is_none();
     let rest = match left.find(|problem| !is_about(&problem.id, &problem.affects, through)) {

@@ -1,6 +1,8 @@
 //! What each destination of `alerts` has been told. It is kept in a file of its own, since a store that is down
 //! is the first thing to tell.
 
+mod told;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -8,12 +10,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Time;
-use crate::health::notified::Notified;
-use crate::holds::Wait;
+pub(super) use told::{About, Told};
+
 use crate::state::{Shared, lasting};
 use crate::store::create_private;
-use crate::view::ComponentRef;
 use crate::{Fault, Plan, guard, ids};
 
 /// The file is padded to a multiple of this and written in place, which still works when the disk is full.
@@ -31,30 +31,6 @@ pub(super) struct Record {
     openings: VecDeque<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Told {
-    pub notified: Notified<About>,
-    /// How many alerts it has had. This gives a new id to an alert that repeats an earlier one's words.
-    pub count: u64,
-    pub service_wait: Option<Wait>,
-    /// Of the destination's settings, by which it is recognised under a new name.
-    pub fingerprint: Option<String>,
-    /// For each problem that ended lately: when it last did, and how often in a row.
-    #[serde(skip)]
-    pub endings: BTreeMap<String, (Time, u32)>,
-    /// The id of an alert of several parts, and how many of them have gone.
-    #[serde(skip)]
-    pub progress: (String, usize),
-}
-
-/// What is needed to say that a problem is over.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct About {
-    pub consequence: String,
-    pub affects: Vec<ComponentRef>,
-}
-
 impl Record {
     pub fn follow_renames(&mut self, plan: &Plan) {
         for name in &plan.alerts {
@@ -66,7 +42,7 @@ impl Record {
             };
             let former = self.told.iter().find(is_former).map(|(old, _)| old.clone());
             let told = former.and_then(|old| self.told.remove(&old)).unwrap_or_default();
-            self.told.entry(name.clone()).or_insert(told).fingerprint = fingerprint;
+            self.told.entry(name.clone()).or_insert(told).follow_settings(fingerprint);
         }
     }
 

@@ -56,6 +56,7 @@ fn build(home: &Home) -> tauri::Result<App> {
         .manage(WindowState::new(home.data_folder().join("webview")))
         .plugin(second_launch)
         .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
+        .plugin(tauri_plugin_dialog::init())
         .invoke_handler(commands::handler())
         .on_window_event(ask_before_closing);
     #[cfg(target_os = "macos")]

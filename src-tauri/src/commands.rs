@@ -17,6 +17,8 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         open_link,
         open_config,
         open_permissions,
+        crate::paths::choose_path,
+        crate::paths::command_line,
         autostart,
         set_autostart,
         take_route,

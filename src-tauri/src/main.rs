@@ -6,6 +6,7 @@ mod alerts;
 mod app;
 mod click;
 mod commands;
+mod paths;
 mod system;
 mod tray;
 mod window;

@@ -122,7 +122,7 @@ export type Configuration = {
 /**
  * Each rule with all of its keys, in the order of `rules`.
  */
-rule_definitions: Array<RuleDefinition>, path: string, revision: string,
+rule_definitions: Array<RuleDefinition>, general: General, path: string, revision: string,
 /**
  * Why the file is invalid. The rest is then the last good configuration, and edits are refused.
  */
@@ -162,6 +162,22 @@ export type Edit = { "type": "set_component", component: ComponentRef, draft: Co
 export type ErrorCode = "invalid" | "conflict" | "keyring" | "failed";
 
 export type FaultKind = "passing" | "busy" | "network" | "credentials" | "sign_in" | "permission" | "setup";
+
+export type FileEdit = { "type": "save_rule", replaces: string | null, rule: RuleDefinition, } | { "type": "set_general", key: GeneralKey, value: unknown, } | { "type": "set_agent", name: string, grant: Record<string, unknown>, } | { "type": "remove_agent", name: string, } | Edit;
+
+/**
+ * All of the file but its sources, destinations and rules, as it is written.
+ */
+export type General = { region: string | null, retention: string | null, alerts: Array<string>,
+/**
+ * Its `url` is a secret as in a `ComponentDraft`.
+ */
+heartbeat: Record<string, unknown> | null, agents: Record<string, Record<string, unknown>>, };
+
+/**
+ * A key at the top of the file.
+ */
+export type GeneralKey = "region" | "retention" | "alerts" | "heartbeat";
 
 export type Imported = {
 /**
@@ -511,7 +527,7 @@ warnings: Array<string>, };
 /**
  * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
  */
-export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "rules" } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "approve", target: ApproveTarget, } | { "type": "dismiss_jobs", target: DismissTarget, } | { "type": "undo", ids: Array<string>, } | { "type": "replay_to_rule", items: Array<string>, rule: string, } | { "type": "send_message", message: Outgoing, } | { "type": "rename", kind: NameKind | null, old: string, new: string, } | ReleasedRequest;
+export type Request = { "type": "items", query: ItemQuery, } | { "type": "jobs", query: JobQuery, } | { "type": "rules" } | { "type": "preview_rule", draft: RuleDefinition, limit: number, } | { "type": "save_rule", revision: string, replaces: string | null, rule: RuleDefinition, } | { "type": "approve", target: ApproveTarget, } | { "type": "dismiss_jobs", target: DismissTarget, } | { "type": "undo", ids: Array<string>, } | { "type": "replay_to_rule", items: Array<string>, rule: string, } | { "type": "send_message", message: Outgoing, } | { "type": "rename", kind: NameKind | null, old: string, new: string, } | SettingsRequest | ReleasedRequest;
 
 export type RequestError = { code: ErrorCode, message: string, remedy: string | null,
 /**
@@ -590,6 +606,11 @@ export type Sent = { item: string, job: string,
  * Its `id` was used before, so this is the earlier message and nothing new was saved.
  */
 repeated: boolean, };
+
+/**
+ * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
+ */
+export type SettingsRequest = { "type": "edit_file", revision: string, edits: Array<FileEdit>, } | { "type": "sender_flaws", source_type: string, entries: Array<string>, } | { "type": "allowed_again" } | { "type": "replay_dropped", source: string, senders: Array<string>, } | { "type": "test_alert", destination: string, };
 
 export type Status = { running: boolean, level: Level, paused: boolean,
 /**

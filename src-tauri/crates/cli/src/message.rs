@@ -66,8 +66,9 @@ fn option_value(option: &str, value: String) -> Result<String, RequestError> {
 
 /// Whether the file can be read is left to the hub, which may have other permissions.
 fn plain_file(path: &Path) -> Result<String, RequestError> {
-    match path.metadata() {
-        Ok(found) if found.is_file() => absolute(path),
+    let whole = absolute(path)?;
+    match Path::new(&whole).metadata() {
+        Ok(found) if found.is_file() => Ok(whole),
         Ok(_) => Err(unsent(&format!("{} is not a plain file", path.display()))),
         Err(error) => Err(unsent(&format!("{} cannot be read ({error})", path.display()))),
     }

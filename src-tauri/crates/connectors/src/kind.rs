@@ -1,6 +1,6 @@
 //! How a table of the configuration becomes a connector.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use serde_json::Value;
 use crate::Secrets;
 
 /// A connector's own keys. The window builds its form from the schema: titles become labels, doc
-/// comments become help, and `x-advanced` folds a field away.
+/// comments become help, and `x-advanced` folds a field away. `x-path` adds a chooser for a
+/// `file`, a `new_file` or a `folder`.
 pub trait Settings: DeserializeOwned + JsonSchema {
     /// `dyn Source` or `dyn Destination`.
     type Connector: ?Sized;
@@ -76,10 +77,14 @@ pub struct Context {
 impl Context {
     /// Resolves `~` and relative paths.
     pub fn path(&self, written: &str) -> PathBuf {
-        let written = std::path::Path::new(written);
-        match (written.strip_prefix("~"), std::env::home_dir()) {
+        self.folder.join(Self::expand_home(Path::new(written)))
+    }
+
+    /// Puts the user's home folder in the place of a leading `~`.
+    pub fn expand_home(path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), std::env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.folder.join(written),
+            _ => path.to_owned(),
         }
     }
 }

@@ -17,6 +17,7 @@ mod private;
 mod request;
 mod secrets;
 mod service;
+pub mod settings;
 mod signal;
 mod tail;
 pub mod v2;

@@ -10,6 +10,8 @@ use waybill_engine::view::agent::{AgentItemQuery, AgentMessage};
 use waybill_engine::view::tail::SnapshotQuery;
 use waybill_engine::view::v2::{ApproveTarget, DismissTarget, ItemQuery, JobQuery, NameKind, Outgoing};
 
+use crate::settings::{General, SettingsRequest};
+
 /// Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
 #[derive(Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -45,6 +47,8 @@ pub enum Request {
     Agent { name: String, call: AgentCall },
     #[ts(skip)]
     Tail { call: TailCall },
+    #[serde(untagged)]
+    Settings(SettingsRequest),
     #[serde(untagged)]
     Released(crate::Request),
 }
@@ -86,6 +90,7 @@ impl Request {
     pub(crate) fn only_reads(&self) -> bool {
         match self {
             Self::Released(request) => request.only_reads(),
+            Self::Settings(request) => matches!(request, SettingsRequest::AllowedAgain),
             _ => matches!(self, Self::Items { .. } | Self::Jobs { .. } | Self::Tail { .. }),
         }
     }
@@ -99,6 +104,7 @@ impl Request {
     pub(crate) fn makes_work(&self) -> bool {
         match self {
             Self::Released(request) => request.makes_work(),
+            Self::Settings(request) => matches!(request, SettingsRequest::ReplayDropped { .. }),
             Self::Agent { call, .. } => matches!(call, AgentCall::Send(_)),
             _ => matches!(self, Self::Approve { .. } | Self::ReplayToRule { .. } | Self::SendMessage { .. }),
         }
@@ -111,6 +117,7 @@ pub struct Configuration {
     pub released: crate::Configuration,
     /// Each rule with all of its keys, in the order of `rules`.
     pub rule_definitions: Vec<RuleDefinition>,
+    pub general: General,
 }
 
 /// What a rename did.

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use serde_json::{Value, json};
+use waybill_hub::connectors::Context;
 use waybill_hub::engine::Checked;
 use waybill_hub::engine::view::v2::{ComponentKind, ComponentRef, NameKind, StoreName};
 use waybill_hub::{Client, ComponentDraft, Configuration, Imported, Request, RequestError, v2};
@@ -233,6 +234,7 @@ pub async fn set_aside(client: &mut Client, store: StoreName, out: &mut Output) 
 pub fn absolute(path: &Path) -> Result<String, RequestError> {
     let unusable =
         |cause: &str| RequestError::invalid(format!("the path {} cannot be used: {cause}", path.display()));
-    let whole = std::path::absolute(path).map_err(|error| unusable(&error.to_string()))?;
+    let whole =
+        std::path::absolute(Context::expand_home(path)).map_err(|error| unusable(&error.to_string()))?;
     whole.into_os_string().into_string().map_err(|_| unusable("it is not Unicode"))
 }

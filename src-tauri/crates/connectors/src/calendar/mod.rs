@@ -43,7 +43,7 @@ pub struct CalendarSettings {
     #[schemars(title = "Address")]
     url: Option<Secret>,
     /// An .ics file, in place of an address.
-    #[schemars(title = "File")]
+    #[schemars(title = "File", extend("x-path" = "file"))]
     path: Option<String>,
     /// How long before an event's start to remind.
     #[schemars(title = "Remind before", extend("default" = "10m"))]

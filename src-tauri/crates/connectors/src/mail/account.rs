@@ -111,6 +111,13 @@ impl Account {
         }
     }
 
+    pub fn sign_in_entry(&self) -> Option<String> {
+        match &self.login {
+            Login::Oauth(grant) => Some(grant.entry.clone()),
+            Login::Password(_) => None,
+        }
+    }
+
     pub async fn sign_in(&self) -> Result<SignIn, Fault> {
         match &self.login {
             Login::Oauth(grant) => grant.clone().sign_in().await,

@@ -15,8 +15,7 @@ use crate::store::items::{self, Fate, Stored, debts, verdicts};
 use crate::store::queue::{self, Stage};
 use crate::upkeep::audit::NO_JOBS;
 use crate::view::v2::{
-    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobRole, JobState, NameKind, RemovalEffect,
-    TurnedAway, Why,
+    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobRole, JobState, NameKind, RemovalEffect, Why,
 };
 use crate::{Engine, Error, Item, ids};
 
@@ -65,20 +64,6 @@ impl History {
             item.detail = Some(earlier + "the record of what the rules made of it is damaged");
         }
         Ok(Why { item, allowlist, rules: rules.unwrap_or_default(), jobs, error })
-    }
-
-    /// Senders whose items were dropped and who are still not allowed, the most recent first.
-    /// Those that `deny` names are left out, since allowing them would change nothing.
-    pub fn turned_away(&self) -> Result<Vec<TurnedAway>, Error> {
-        let all = self.read_items(history::turned_away)?;
-        let core = self.engine.shared.look();
-        let still = |each: TurnedAway| {
-            let source = &core.sources.of(&each.source)?.plan;
-            let sender = each.sender.as_deref();
-            (!source.allowlist.allows(sender) && !source.allowlist.denies(sender))
-                .then(|| TurnedAway { source: source.name.clone(), ..each })
-        };
-        Ok(all.into_iter().filter_map(still).collect())
     }
 
     /// `job_states` stands in for the query's own `job_state`. An item needs a job in one of them, if any.

@@ -16,6 +16,7 @@ mod replay_to_rule;
 mod retry;
 mod send;
 mod tail;
+mod turned_away;
 mod undo;
 mod viewer;
 

@@ -15,7 +15,7 @@ use crate::state::{Core, Shared};
 use crate::{Content, Delivery, Item, Message, Outcome, ids};
 
 /// The `source` of the item that a webhook or a command gets with an alert.
-const SOURCE: &str = "waybill alerts";
+pub(super) const SOURCE: &str = "waybill alerts";
 
 /// The engine starts it anew when `alerts` is edited.
 pub(crate) async fn run(shared: &Shared) {

@@ -6,6 +6,7 @@ mod due;
 pub(crate) mod heartbeat;
 mod record;
 pub(crate) mod sending;
+mod test_alert;
 pub(crate) mod waiting;
 pub(crate) mod wording;
 

@@ -33,6 +33,11 @@ pub trait Access: Send + Sync {
     async fn sign_in(&self) -> Result<SignIn, Fault> {
         Err(Fault::setup("This one does not sign in through a browser", "Set its password or token instead."))
     }
+
+    /// The keyring entry in which [`Self::sign_in`] keeps its grant.
+    fn sign_in_entry(&self) -> Option<String> {
+        None
+    }
 }
 
 /// A passed access check, in whole sentences.

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::ConfigError;
 use crate::{ErrorCode, RequestError, private};
@@ -46,7 +47,18 @@ impl Text {
         if body == self.body {
             return Ok(self.clone());
         }
-        self.with_exact(&if self.raw.contains("\r\n") { body.replace('\n', "\r\n") } else { body })
+        if !self.raw.contains("\r\n") {
+            return self.with_exact(&body);
+        }
+        // A file can have both endings, so each line that stays keeps its own.
+        let exact: Vec<_> = self.exact().split_inclusive('\n').collect();
+        let [old, new] = [&self.body, &body].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let lines =
+            capture_diff_slices(Algorithm::Myers, &old, &new).into_iter().map(|step| match step.tag() {
+                DiffTag::Equal => exact[step.old_range()].concat(),
+                _ => new[step.new_range()].concat().replace('\n', "\r\n"),
+            });
+        self.with_exact(&lines.collect::<String>())
     }
 
     /// All that follows the byte order mark, with each line's own ending.
@@ -58,11 +70,15 @@ impl Text {
         Self::from_raw(format!("{}{text}", if self.raw.starts_with(BOM) { BOM } else { "" }))
     }
 
-    /// Whether `{ keyring = "NAME" }` stands anywhere in it. False if it is not TOML.
+    /// Null if it is not TOML.
+    pub fn keys(&self) -> serde_json::Value {
+        let document = toml_edit::Document::parse(self.body.as_str());
+        document.map(|document| super::json::from_item(document.as_item())).unwrap_or_default()
+    }
+
+    /// Whether `{ keyring = "NAME" }` stands anywhere in it.
     pub fn names_secret(&self, name: &str) -> bool {
-        let wanted = serde_json::json!({ "keyring": name }).to_string();
-        toml_edit::Document::parse(self.body.as_str())
-            .is_ok_and(|document| super::json::from_item(document.as_item()).to_string().contains(&wanted))
+        self.keys().to_string().contains(&serde_json::json!({ "keyring": name }).to_string())
     }
 
     pub fn revision(&self) -> String {

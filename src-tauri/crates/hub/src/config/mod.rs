@@ -1,11 +1,11 @@
 //! waybill.toml: from its text to a plan for the engine, and edits back into its text.
 
 mod agents;
-mod comments;
 mod component;
 pub mod edit;
 mod error;
 mod file;
+mod general;
 mod heartbeat;
 mod json;
 pub mod rename;
@@ -26,9 +26,10 @@ use waybill_engine::{Destination, Plan, PlanOptions, PlanSpec, RuleDefinition, S
 pub use component::{Component, ConnectorFactory};
 pub use error::{ConfigError, suggest};
 pub use file::{Text, conflict, fingerprint, read_bounded};
-pub use warnings::warnings;
+pub use warnings::{sender_flaws, warnings};
 
 use crate::secrets::{REDACTOR, SecretStore};
+use crate::settings::General;
 use crate::{Home, RequestError};
 use tables::Top;
 
@@ -38,6 +39,7 @@ pub struct Config {
     pub sources: Vec<Component<dyn Source>>,
     pub destinations: Vec<Component<dyn Destination>>,
     pub rules: Vec<RuleDefinition>,
+    pub general: General,
     heartbeat: Option<Component<dyn Destination>>,
     /// The configured one, or else the system's.
     region: Option<String>,
@@ -60,8 +62,9 @@ impl Config {
         factory: &ConnectorFactory,
         old: &Config,
     ) -> Result<(Self, Plan), ConfigError> {
+        let general = general::read(&keys);
         let top: Top = tables::parse(keys).map_err(|error| ConfigError::in_table(&[], error))?;
-        let (mut config, mut options) = (Self::default(), PlanOptions::default());
+        let (mut config, mut options) = (Self { general, ..Self::default() }, PlanOptions::default());
         let mut spec = PlanSpec {
             region: top.region.map(|region| region.to_uppercase()).or_else(system_region),
             retention: top.retention.map(|interval| interval.0),

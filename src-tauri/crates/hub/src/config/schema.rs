@@ -8,6 +8,9 @@ use waybill_connectors::{Kind, destinations, holds_secret, sources, wrapped_secr
 use super::tables::{DestinationKeys, PARALLEL_TYPES, SourceKeys};
 use crate::{Catalog, CatalogEntry, CatalogPreset};
 
+/// The types of source that allow nobody until they have an allowlist, so their forms must not fold it away.
+const CLOSED_TYPES: [&str; 3] = ["telegram", "matrix", "imessage"];
+
 pub fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     settings.into_generator().into_root_schema_for::<T>().to_value()
@@ -27,6 +30,9 @@ fn entry<C: ?Sized>(kind: &Kind<C>, common: Value) -> CatalogEntry {
             continue;
         }
         schema["properties"][key] = property.clone();
+        if key == "allow" && CLOSED_TYPES.contains(&kind.name) {
+            schema["properties"][key]["x-advanced"] = false.into();
+        }
     }
     let presets = (kind.presets)().into_iter().map(|preset| CatalogPreset {
         name: preset.name.to_owned(),

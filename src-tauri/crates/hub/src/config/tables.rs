@@ -42,7 +42,7 @@ pub struct Top {
 pub struct SourceKeys {
     /// A source that is switched off is not checked.
     #[serde(default = "yes")]
-    #[schemars(title = "Enabled", extend("x-advanced" = true))]
+    #[schemars(title = "Enabled")]
     pub enabled: bool,
     /// Addresses, @domains, phone numbers or ids. * allows everybody.
     #[schemars(title = "Allowed senders", with = "Option<Vec<String>>", extend("x-advanced" = true))]
@@ -72,7 +72,7 @@ pub struct SourceKeys {
 pub struct DestinationKeys {
     /// Messages for a destination that is switched off wait.
     #[serde(default = "yes")]
-    #[schemars(title = "Enabled", extend("x-advanced" = true))]
+    #[schemars(title = "Enabled")]
     pub enabled: bool,
     /// What to do with a message that may or may not have arrived: resend it, or ask you.
     #[schemars(title = "When in doubt", with = "Option<String>")]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
+use waybill_connectors::Context;
 use waybill_engine::{Fault, FaultKind, timeout};
 
 /// Leaves time to type a passphrase, and fits within the time that the engine gives a send.
@@ -38,12 +39,8 @@ pub async fn first_line(command: &[String], folder: &Path) -> Result<String, Fau
 
 /// A bare name is left for the search path.
 fn locate(program: &str, folder: &Path) -> PathBuf {
-    let path = Path::new(program);
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ if path.components().count() > 1 => folder.join(path),
-        _ => path.to_owned(),
-    }
+    let path = Context::expand_home(Path::new(program));
+    if path.components().count() > 1 { folder.join(path) } else { path }
 }
 
 async fn run(program: PathBuf, arguments: &[String], folder: &Path) -> io::Result<(ExitStatus, String)> {

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
+use serde_json::{Map, Value};
 use tokio::task::AbortHandle;
 use waybill_connectors::Secrets;
 use waybill_engine::view::{ComponentKind, ComponentRef};
-use waybill_engine::{Access, Checked};
+use waybill_engine::{Access, Checked, Fault};
 
 use super::{Service, drafts};
 use crate::config::{ConfigError, suggest};
@@ -29,14 +30,17 @@ impl Service {
         component: &ComponentRef,
         draft: Option<ComponentDraft>,
     ) -> Result<Checked, RequestError> {
+        let is_draft = draft.is_some();
+        let config = self.loaded().last_good.clone().unwrap_or_default();
         let connector = match draft {
-            Some(draft) => self.drafted(component, draft)?,
+            Some(draft) => self.drafted(component, draft, drafts::saved_settings(&config, component))?,
             None => self.saved(component)?,
         };
         self.secrets.forget();
         let late =
             |_| RequestError::failed(format!("the test of \"{}\" did not finish in time", component.name));
-        let checked = tokio::time::timeout(TEST_TIMEOUT, connector.check()).await.map_err(late)??;
+        let checked = tokio::time::timeout(TEST_TIMEOUT, connector.check()).await.map_err(late)?;
+        let checked = checked.map_err(|fault| if is_draft { tried_once(fault) } else { fault })?;
         Ok(Checked::new(REDACTOR.redact(&checked.proves), REDACTOR.redact(&checked.does_not_prove)))
     }
 
@@ -55,13 +59,13 @@ impl Service {
     }
 
     /// Newly typed secrets are used as they are, so that a test stores nothing.
-    fn drafted(
+    pub(super) fn drafted(
         &self,
         component: &ComponentRef,
         mut draft: ComponentDraft,
+        saved: Option<&Map<String, Value>>,
     ) -> Result<Arc<dyn Access>, RequestError> {
-        let config = self.loaded().last_good.clone().unwrap_or_default();
-        drafts::resolve(&mut draft, component, &config, |_, typed| typed.into())?;
+        drafts::resolve(&mut draft, component.kind, saved, |_, typed| typed.into())?;
         let (name, table) = (&component.name, draft.table().into());
         let built = match component.kind {
             ComponentKind::Source => {
@@ -118,4 +122,15 @@ impl Service {
         let stored = self.secrets.store(name, value).await;
         stored.map_err(|fault| RequestError { code: ErrorCode::Keyring, ..fault.into() })
     }
+}
+
+/// A remedy is written for a running source or a queued message. Nothing repeats a test, so its promise goes.
+pub(super) fn tried_once(fault: Fault) -> Fault {
+    let is_promise =
+        |sentence: &&str| ["Waybill keeps ", "Waybill tries "].iter().any(|it| sentence.starts_with(it));
+    let advice: String =
+        fault.remedy.split_inclusive(". ").filter(|sentence| !is_promise(sentence)).collect();
+    let remedy =
+        if advice.is_empty() { "Check the settings, or test again later." } else { advice.trim_end() };
+    Fault { remedy: remedy.to_owned(), ..fault }
 }

@@ -1,30 +1,32 @@
 //! The secrets and numbers in a table that the window sends back.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use waybill_connectors::{destinations, sources};
 use waybill_engine::view::{ComponentKind, ComponentRef};
 
 use crate::config::{Config, schema};
 use crate::{ComponentDraft, RequestError};
 
+pub fn saved_settings<'a>(config: &'a Config, component: &ComponentRef) -> Option<&'a Map<String, Value>> {
+    match component.kind {
+        ComponentKind::Source => config.source(&component.name).map(|source| &source.settings),
+        _ => config.destination(&component.name).map(|destination| &destination.settings),
+    }
+}
+
 /// Puts the saved secret in the place of each `{"hidden": true}`, and whatever `keep` returns in the
-/// place of each `{"new": "…"}`. `keep` gets the dotted key and the typed value.
+/// place of each `{"new": "…"}`. `keep` gets the dotted key and the typed value. A hidden secret whose own key
+/// was renamed, such as a header's, names the old one in `was`.
 pub fn resolve(
     draft: &mut ComponentDraft,
-    component: &ComponentRef,
-    config: &Config,
+    kind: ComponentKind,
+    saved: Option<&Map<String, Value>>,
     mut keep: impl FnMut(&str, &str) -> Value,
 ) -> Result<(), RequestError> {
     let is_drafted = |name: &str| name.eq_ignore_ascii_case(&draft.type_name);
-    let (schema, saved) = match component.kind {
-        ComponentKind::Source => (
-            sources().find(|kind| is_drafted(kind.name)).map(|kind| kind.schema),
-            config.source(&component.name).map(|source| &source.settings),
-        ),
-        _ => (
-            destinations().find(|kind| is_drafted(kind.name)).map(|kind| kind.schema),
-            config.destination(&component.name).map(|destination| &destination.settings),
-        ),
+    let schema = match kind {
+        ComponentKind::Source => sources().find(|kind| is_drafted(kind.name)).map(|kind| kind.schema),
+        _ => destinations().find(|kind| is_drafted(kind.name)).map(|kind| kind.schema),
     };
     // An unknown type is reported when the table is loaded.
     let Some(schema) = schema else { return Ok(()) };
@@ -35,8 +37,12 @@ pub fn resolve(
     schema::each_secret(schema().as_value(), &mut draft.settings, &mut |path, value| {
         if let Some(typed) = value["new"].as_str() {
             *value = keep(&path.join("."), typed);
-        } else if *value == json!({ "hidden": true }) {
-            match saved.and_then(|saved| lookup(saved, path)) {
+        } else if value["hidden"] == true {
+            let mut old_path = path.to_vec();
+            if let (Some(last), Some(was)) = (old_path.last_mut(), value["was"].as_str()) {
+                *last = was;
+            }
+            match saved.and_then(|saved| lookup(saved, &old_path)) {
                 Some(secret) => *value = secret.clone(),
                 None => lost = Some(path.join(".")),
             }

@@ -1,13 +1,14 @@
 //! Requests that show or change the configuration.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use waybill_engine::view::{ComponentKind, ComponentRef};
 use waybill_engine::{RuleDefinition, Source};
 
-use super::{Service, drafts};
+use super::{Service, entries};
 use crate::config::{Component, Config, ConfigError, Text, conflict, edit, rule_form, suggest};
 use crate::home::STARTER;
 use crate::secrets::REDACTOR;
+use crate::settings::FileEdit;
 use crate::{Configuration, Configured, Edit, RequestError, v2};
 
 impl Service {
@@ -35,7 +36,11 @@ impl Service {
             destinations: destinations.collect(),
             rules: config.rules.iter().map(rule_form::of).collect(),
         };
-        v2::Configuration { released, rule_definitions: config.rules.clone() }
+        v2::Configuration {
+            released,
+            rule_definitions: config.rules.clone(),
+            general: config.general.clone(),
+        }
     }
 
     pub(super) async fn edit(
@@ -53,14 +58,25 @@ impl Service {
         replaces: Option<&str>,
         rule: &RuleDefinition,
     ) -> Result<v2::Configuration, RequestError> {
+        let edit = FileEdit::SaveRule { replaces: replaces.map(str::to_owned), rule: rule.clone() };
+        self.edit_file(revision, vec![edit]).await?;
+        Ok(self.configuration())
+    }
+
+    /// Returns a sentence for each secret that should have left the keyring, and could not.
+    pub(super) async fn edit_file(
+        &self,
+        revision: &str,
+        edits: Vec<FileEdit>,
+    ) -> Result<Vec<String>, RequestError> {
         let _editing = self.editing.lock().await;
-        let (old_text, _) = self.loaded().editable()?;
+        let (old_text, old_config) = self.loaded().editable()?;
         if old_text.revision() != revision {
             return Err(conflict());
         }
-        let text = old_text.with_body(edit::save_rule(&old_text.body, replaces, rule)?)?;
-        self.save(old_text, text, &[]).await?;
-        Ok(self.configuration())
+        let entries = entries::at_stake(&edits, &old_text, &old_config);
+        self.apply_edits(old_text, &old_config, edits).await?;
+        Ok(self.remove_unused(entries).await)
     }
 
     pub(super) async fn allow(
@@ -146,8 +162,18 @@ impl Service {
     ) -> Result<(), RequestError> {
         let _editing = self.editing.lock().await;
         let (old_text, old_config) = self.loaded().editable()?;
-        let mut edits = decide(&old_text, &old_config)?;
-        let secrets = take_new_secrets(&mut edits, &old_config)?;
+        let edits = decide(&old_text, &old_config)?.into_iter().map(FileEdit::Released).collect();
+        self.apply_edits(old_text, &old_config, edits).await
+    }
+
+    /// The caller holds `editing`.
+    async fn apply_edits(
+        &self,
+        old_text: Text,
+        old_config: &Config,
+        mut edits: Vec<FileEdit>,
+    ) -> Result<(), RequestError> {
+        let secrets = self.take_new_secrets(&mut edits, &old_text, old_config)?;
         let text = old_text.with_body(edit::apply(&old_text.body, &edits)?)?;
         self.save(old_text, text, &secrets).await
     }
@@ -183,62 +209,4 @@ fn find_source<'a>(config: &'a Config, name: &str) -> Result<&'a Component<dyn S
         let advice = suggest(name, config.sources.iter().map(|source| source.name.as_str()));
         RequestError::invalid(format!("there is no source named \"{name}\"; {advice}"))
     })
-}
-
-/// Gives each newly typed secret a keyring entry of its own, since its old one may be shared.
-fn take_new_secrets(edits: &mut [Edit], config: &Config) -> Result<Vec<(String, String)>, RequestError> {
-    let mut secrets = Vec::new();
-    for edit in edits {
-        if let Edit::SetComponent { component, draft } = edit {
-            let group = if component.kind == ComponentKind::Source { "sources" } else { "destinations" };
-            drafts::resolve(draft, component, config, |key, typed| -> Value {
-                let name = free_entry(format!("{group}.{}.{key}", component.name), component, config);
-                secrets.push((name.clone(), typed.to_owned()));
-                json!({ "keyring": name })
-            })?;
-        }
-    }
-    Ok(secrets)
-}
-
-/// A renamed component keeps its keyring entries, so one that takes its old name must not overwrite them.
-fn free_entry(usual: String, owner: &ComponentRef, config: &Config) -> String {
-    let sources = config.sources.iter().map(|each| (ComponentKind::Source, &each.name, &each.settings));
-    let destinations =
-        config.destinations.iter().map(|each| (ComponentKind::Destination, &each.name, &each.settings));
-    let others =
-        sources.chain(destinations).filter(|(kind, name, _)| (*kind, *name) != (owner.kind, &owner.name));
-    let values: Vec<_> = others.flat_map(|(_, _, settings)| settings.values()).collect();
-    let is_free = |entry: &String| !values.iter().any(|value| names_entry(value, entry));
-    let numbered = (2..).map(|number| format!("{usual}.{number}"));
-    std::iter::once(usual.clone()).chain(numbered).find(is_free).unwrap_or(usual)
-}
-
-fn names_entry(value: &Value, entry: &str) -> bool {
-    value["keyring"] == entry
-        || value.as_array().is_some_and(|list| list.iter().any(|inner| names_entry(inner, entry)))
-        || value.as_object().is_some_and(|table| table.values().any(|inner| names_entry(inner, entry)))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-    use std::sync::Arc;
-
-    use super::*;
-    use crate::config::ConnectorFactory;
-    use crate::secrets::SecretStore;
-
-    #[test]
-    fn a_new_secret_does_not_overwrite_that_of_a_renamed_destination() {
-        let file = "[destinations.team]\ntype = 'webhook'\nurl = { keyring = 'destinations.hook.url' }";
-        let factory =
-            ConnectorFactory { folder: ".".into(), secrets: Arc::new(SecretStore::new(Path::new("."))) };
-        let (config, _) = Config::load(file, &factory, &Config::default()).unwrap();
-        let entry = |name: &str| {
-            let owner = ComponentRef { kind: ComponentKind::Destination, name: name.to_owned() };
-            free_entry("destinations.hook.url".to_owned(), &owner, &config)
-        };
-        assert_eq!([entry("hook"), entry("team")], ["destinations.hook.url.2", "destinations.hook.url"]);
-    }
 }

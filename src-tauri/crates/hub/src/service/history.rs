@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use waybill_connectors::PathWorker;
+use waybill_connectors::{Context, PathWorker};
 use waybill_engine::view::v2::{ItemQuery, JobQuery};
 use waybill_engine::{Error, History, RuleDefinition};
 
@@ -40,6 +40,7 @@ impl Service {
 
     /// Copies the stores and the configuration into a folder, which then works as a home.
     pub(super) async fn backup(&self, folder: PathBuf) -> Result<(), RequestError> {
+        let folder = Context::expand_home(&folder);
         let (history, config_path) = (self.engine.history(), self.home.config_path());
         PathWorker::new(&folder).run(move || copy_home(&history, &config_path, &folder)).await?
     }

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Map, json};
-use waybill_connectors::PathWorker;
 use waybill_connectors::feed::opml;
+use waybill_connectors::{Context, PathWorker};
 use waybill_engine::view::{ComponentKind, ComponentRef};
 
 use super::Service;
@@ -21,6 +21,7 @@ const UNFILED: &str = "unfiled";
 
 impl Service {
     pub(super) async fn import(&self, path: &Path) -> Result<Imported, RequestError> {
+        let path = &Context::expand_home(path);
         let unreadable =
             |cause| RequestError::invalid(format!("{} cannot be imported: {cause}", path.display()));
         let (worker, file) = (PathWorker::new(path), path.to_owned());

@@ -4,10 +4,12 @@ mod access;
 mod agents;
 mod drafts;
 mod editing;
+mod entries;
 mod history;
 mod import;
 mod reload;
 mod rename;
+mod settings;
 mod tail;
 
 use std::collections::BTreeMap;
@@ -18,7 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::{Notify, watch};
-use waybill_connectors::PathWorker;
+use waybill_connectors::{Context, PathWorker};
 use waybill_engine::view::v2::{ComponentRef, Outgoing};
 use waybill_engine::{Alerter, Engine, Options, RuleSpec, Run, SystemClock};
 
@@ -118,11 +120,17 @@ impl Service {
             v2::Request::DismissJobs { target } => reply(engine.dismiss_jobs(&target)?),
             v2::Request::Undo { ids } => reply(engine.undo(&ids)?),
             v2::Request::ReplayToRule { items, rule } => reply(engine.replay_to_rule(&items, &rule).await?),
-            v2::Request::SendMessage { message } => reply(engine.send_message(message).await?),
+            v2::Request::SendMessage { mut message } => {
+                for file in &mut message.files {
+                    *file = Context::expand_home(Path::new(file)).to_string_lossy().into_owned();
+                }
+                reply(engine.send_message(message).await?)
+            }
             v2::Request::Rename { kind, old, new } => reply(self.rename(kind, old, new).await?),
             v2::Request::RemoveSecret { name } => reply(self.remove_secret(&name).await?),
             v2::Request::Agent { name, call } => self.answer_agent(name, call).await,
             v2::Request::Tail { call } => self.answer_tail(call).await,
+            v2::Request::Settings(request) => self.answer_settings(request).await,
             v2::Request::Released(request) => self.dispatch_released(request).await,
         }
     }

@@ -189,3 +189,46 @@ async fn removing_a_rule_removes_its_branches_and_keeps_their_comments() {
     assert_eq!(left["rule_definitions"][0]["then"], json!([]));
     assert!(window.file().contains("# Urgent first.") && !window.file().contains("rules.then"));
 }
+
+#[tokio::test]
+async fn no_mistake_in_any_form_is_told_in_rust() {
+    let window = Window::open();
+    let catalog = window.ask(json!({ "type": "catalog" })).await.unwrap();
+    let rust = regex::Regex::new(
+        r"\b([ui](8|16|32|64|size)|f64|nonzero|struct|enum|variant|sequence|invalid (type|value))\b",
+    )
+    .unwrap();
+    for kind in ["source", "destination"] {
+        for entry in catalog[format!("{kind}s")].as_array().unwrap() {
+            for key in entry["schema"]["properties"].as_object().unwrap().keys() {
+                for value in [json!(-1.5), json!([[]]), json!("?")] {
+                    let draft = json!({ "type": entry["type"], "settings": { key: value } });
+                    let set = json!({ "type": "set_component", "component": { "kind": kind, "name": "new" }, "draft": draft });
+                    // This makes the whole file invalid, so that nothing is ever saved.
+                    let spoiler = json!({ "type": "set_general", "key": "alerts", "value": "nowhere" });
+                    let revision = &window.configuration().await["revision"];
+                    let request =
+                        json!({ "type": "edit_file", "revision": revision, "edits": [set, spoiler] });
+                    let error = window.ask(request).await.unwrap_err();
+                    assert!(!rust.is_match(&error.message), "{} {key}: {error}", entry["type"]);
+                }
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_hidden_secret_follows_its_renamed_header() {
+    let window = Window::open();
+    let save = |url: Value, headers: Value| {
+        let draft = json!({ "type": "webhook", "settings": { "url": url, "headers": headers } });
+        window.edit(json!({ "type": "set_component", "component": { "kind": "destination", "name": "hook" }, "draft": draft }))
+    };
+    save(json!("http://127.0.0.1:9"), json!({ "A": "one", "B": "two" })).await.unwrap();
+    let hidden = |was: &str| json!({ "hidden": true, "was": was });
+    save(json!({ "hidden": true }), json!({ "B": hidden("A"), "A": hidden("B") })).await.unwrap();
+    assert!(window.file().contains(r#"headers = { A = "two", B = "one" }"#), "{}", window.file());
+
+    let error = save(json!({ "new": "no address" }), json!({})).await.unwrap_err();
+    assert_eq!(error.key.as_deref(), Some("url"));
+}

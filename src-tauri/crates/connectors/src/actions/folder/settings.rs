@@ -18,7 +18,7 @@ use crate::{Context, PathWorker, SettingError, Settings, file_name, template_tex
 #[schemars(title = "Folder")]
 pub struct FolderSettings {
     /// It may depend on the item, as in ~/Invoices/{{ time | date('%Y') }}.
-    #[schemars(title = "Folder", extend("x-template" = true))]
+    #[schemars(title = "Folder", extend("x-path" = "folder", "x-template" = true))]
     path: String,
     /// Only names that match, in any letter case, such as *.pdf. By default, all.
     #[schemars(title = "File names")]

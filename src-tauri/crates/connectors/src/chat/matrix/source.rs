@@ -38,7 +38,7 @@ pub struct MatrixSourceSettings {
     #[schemars(title = "Rooms", extend("x-advanced" = true))]
     rooms: Vec<String>,
     /// The ids (@…:…) of the people who may write status, retry, approve, dismiss, pause and resume after a !.
-    #[schemars(title = "May steer Waybill", with = "Option<Vec<String>>", extend("x-advanced" = true))]
+    #[schemars(title = "May steer Waybill", with = "Option<Vec<String>>")]
     control: Option<Senders>,
 }
 

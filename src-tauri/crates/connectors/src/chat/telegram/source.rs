@@ -39,7 +39,7 @@ pub struct TelegramSourceSettings {
     #[schemars(title = "Bot token")]
     token: Secret,
     /// The numeric ids of the people who may write status, retry, approve, dismiss, pause and resume after a /.
-    #[schemars(title = "May steer Waybill", with = "Option<Vec<String>>", extend("x-advanced" = true))]
+    #[schemars(title = "May steer Waybill", with = "Option<Vec<String>>")]
     control: Option<Senders>,
     /// Replaces https://api.telegram.org.
     #[schemars(title = "API address", extend("x-advanced" = true))]

@@ -51,7 +51,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 #[schemars(title = "Watched folder")]
 pub struct FolderSettings {
     /// The folder to watch. Hidden files and unfinished downloads are left out.
-    #[schemars(title = "Folder")]
+    #[schemars(title = "Folder", extend("x-path" = "folder"))]
     path: String,
     /// Only files that match, in any letter case, such as *.pdf or *.{jpg,png}.
     #[schemars(title = "File pattern")]

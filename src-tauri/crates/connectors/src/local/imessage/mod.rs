@@ -43,7 +43,7 @@ const LINKED: &str = "linked";
 pub struct MessagesSettings {
     /// The database of Messages, or a copy of it. It is only ever read.
     #[serde(default = "usual_path")]
-    #[schemars(title = "Database")]
+    #[schemars(title = "Database", extend("x-path" = "file"))]
     path: String,
 }
 

@@ -42,7 +42,7 @@ const QUIET_TRIES: u32 = 4;
 #[schemars(title = "Outbox file")]
 pub struct OutboxSettings {
     /// A file with one JSON object a line, such as {"text": "Backup done"}. It need not exist yet.
-    #[schemars(title = "File")]
+    #[schemars(title = "File", extend("x-path" = "file"))]
     path: String,
     /// The only destinations that a line's "to" may name. Without any, a line can name every destination.
     #[schemars(title = "Destinations that lines may name", with = "Option<Vec<String>>")]

@@ -194,6 +194,10 @@ impl Access for Imap {
         ))
     }
 
+    fn sign_in_entry(&self) -> Option<String> {
+        self.account.sign_in_entry()
+    }
+
     async fn sign_in(&self) -> Result<SignIn, Fault> {
         self.account.sign_in().await
     }

@@ -49,7 +49,7 @@ pub struct ImapSettings {
     #[schemars(title = "Verifying server", extend("x-advanced" = true))]
     auth_server: Option<String>,
     /// A PEM file with the authority that signed the server's certificate, if the system does not trust it.
-    #[schemars(title = "Certificate file", extend("x-advanced" = true))]
+    #[schemars(title = "Certificate file", extend("x-path" = "file", "x-advanced" = true))]
     ca_file: Option<String>,
 }
 

@@ -21,7 +21,7 @@ pub struct Grant {
     pub(super) user: String,
     pub(super) secrets: Arc<dyn Secrets>,
     /// The keyring entry. It depends on the token service, so that no other one is shown the token.
-    pub(super) entry: String,
+    pub entry: String,
     tokens: Arc<Mutex<Tokens>>,
 }
 

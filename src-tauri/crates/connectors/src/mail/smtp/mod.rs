@@ -184,6 +184,10 @@ impl Access for Smtp {
         ))
     }
 
+    fn sign_in_entry(&self) -> Option<String> {
+        self.account.as_ref()?.sign_in_entry()
+    }
+
     async fn sign_in(&self) -> Result<SignIn, Fault> {
         self.account.as_ref().ok_or_else(no_browser_sign_in)?.sign_in().await
     }

@@ -4,8 +4,10 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row, params};
 
 use crate::clock::Time;
+use crate::connector::DECLINED;
 use crate::store::content::to_json;
 use crate::store::sql::{Columns, Json, Result, Sql};
+use crate::view::TurnedAway;
 use crate::{Content, Item, ItemRef};
 
 #[derive(Debug, Clone)]
@@ -109,4 +111,19 @@ pub(crate) fn entries(db: &Connection, after: i64, limit: usize) -> Result<Vec<(
     let sql = "SELECT seq, item FROM events WHERE seq > ? AND source IS NOT NULL ORDER BY seq LIMIT ?";
     // An id that cannot be decoded reads as empty. The audit then finds its item without jobs.
     db.all(sql, params![after, limit], |row| Ok((row.get(0)?, Columns::of(row).get(1))))
+}
+
+/// The senders of the items that have a job which the allowlist dropped. `source` is the uid.
+pub(crate) fn turned_away(db: &Connection) -> Result<Vec<TurnedAway>> {
+    db.all(
+        "SELECT e.source, e.sender, count(DISTINCT e.seq), max(e.received)
+         FROM jobs j INDEXED BY jobs_closed_unsent CROSS JOIN events e ON e.seq = j.event
+         WHERE (j.stage = 'dropped' OR j.stage = 'dismissed') AND j.stage = 'dropped' AND e.source IS NOT NULL
+         AND instr(j.fault, ?) = 0 GROUP BY 1, 2",
+        [DECLINED],
+        |row| {
+            let (source, sender) = (row.get(0).unwrap_or_default(), row.get(1).unwrap_or_default());
+            Ok(TurnedAway { source, sender, count: row.get(2)?, last: row.get::<_, Time>(3)?.stamp() })
+        },
+    )
 }

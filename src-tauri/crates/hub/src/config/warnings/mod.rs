@@ -11,6 +11,8 @@ use std::sync::Arc;
 use toml_edit::Document;
 use waybill_connectors::SettingError;
 
+pub use senders::sender_flaws;
+
 use super::{Config, ConfigError, ConnectorFactory, Text};
 use crate::secrets::{REDACTOR, SecretStore};
 use crate::{Home, RequestError};

@@ -21,6 +21,14 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
     found
 }
 
+/// The same for entries that are not saved yet.
+pub fn sender_flaws(config: &Config, source_type: &str, entries: &[String]) -> Vec<String> {
+    let described = |entry: &String| {
+        flaw(source_type, entry.trim(), config.region.is_some()).map(|flaw| format!("\"{entry}\" {flaw}"))
+    };
+    entries.iter().filter_map(described).collect()
+}
+
 fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
     let nobody = |why: &str| Some(format!("matches nobody: {why}"));
     let address = bare(entry);

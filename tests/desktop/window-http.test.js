@@ -14,7 +14,7 @@ test('a preset asks for its secret, and is edited again with the secret unseen',
   await user.choose('Provider', 'Gotify');
   await user.fill('Address', `${api.url}/message`);
   await window.click('dialog button.primary');
-  await window.shows('Type the secret for “headers.X-Gotify-Key”');
+  await window.shows('Type the secret.');
   await user.fill('Headers: value', 'first-sesame');
   await user.fill('JSON', '{"message": ');
   await window.shows('not valid JSON');

@@ -108,7 +108,7 @@ test('a change made by hand meanwhile is never overwritten unasked', async (t) =
   assert.equal(home.read('waybill.toml'), byHand);
 
   await user.press('Load the file’s version');
-  await until(() => window.run(() => globalThis.document.querySelector('dialog input').value === 'by-hand.txt'), 'the reload');
+  await until(() => window.run(() => globalThis.document.querySelectorAll('dialog input')[1].value === 'by-hand.txt'), 'the reload');
 
   // A change to another part is no conflict, and both survive.
   await user.fill('File', 'mine.txt');

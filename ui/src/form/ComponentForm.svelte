@@ -1,19 +1,21 @@
 <!-- The settings of one source or destination, drawn from its type's schema. -->
 <script lang="ts">
-  import { tick, untrack, type Snippet } from 'svelte';
+  import { untrack, type Snippet } from 'svelte';
   import type { CatalogPreset, Checked, ComponentKind, Configured } from '../generated/types';
-  import { ask, Refusal } from '../lib/api';
+  import { ask, Refusal, toError } from '../lib/api';
   import { freeName } from '../lib/format';
-  import { configured, editPart, ofKind, useHub } from '../lib/hub';
+  import { configured, ofKind, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
-  import Failure from '../parts/Failure.svelte';
   import CheckResult from './CheckResult.svelte';
-  import Conflict from './Conflict.svelte';
+  import { place } from './errors';
   import Fields from './Fields.svelte';
+  import { focusMistake } from './focus';
   import Labelled from './Labelled.svelte';
-  import { fieldsOf, firstMissing, type Schema, type Values } from './schema';
-  import { firstBlankSecret, withBlankSecrets, withPlainSecrets } from './secrets';
+  import SaveFailure from './SaveFailure.svelte';
+  import { checkName, checkValues, NAME, saveComponent } from './saving';
+  import { fieldsOf, type Schema, type Values } from './schema';
+  import { withBlankSecrets, withPlainSecrets } from './secrets';
 
   interface Props {
     kind: ComponentKind;
@@ -21,30 +23,48 @@
     saved?: Configured;
     /** Part of a longer flow, which has its own access check. */
     inline?: boolean;
-    onsaved: (name: string, settings: Values) => void;
+    onsaved: (name: string, settings: Values, remarks: string[]) => void;
     oncancel: () => void;
+    /** Hears whether it holds anything that is not saved. */
+    onchanged?: (changed: boolean) => void;
     actions?: Snippet;
+    /** Follows the fields. */
+    children?: Snippet;
   }
 
-  let { kind, type, saved, inline = false, onsaved, oncancel, actions }: Props = $props();
+  let { kind, type, saved, inline = false, onsaved, oncancel, onchanged, actions, children: extra }: Props = $props();
 
   const hub = useHub();
   const task = new Task();
   const taken = $derived([...hub.configuration.sources, ...hub.configuration.destinations].map((each) => each.name));
   const entry = $derived(ofKind(hub.catalog, kind).find((each) => each.type === type));
-  // A saved allowlist is edited on its own page, which says what a removal drops.
+  // A saved allowlist has an editor of its own, which says what a removal drops.
   const fields = $derived(fieldsOf((entry?.schema ?? {}) as Schema).filter(({ key }) => !saved || key !== 'allow'));
 
-  let opened = untrack(() => saved);
-  let name = $state(untrack(() => saved?.name ?? freeName(type, taken)));
-  let settings = $state.raw<Values>(opened?.settings ?? {});
+  const firstName = untrack(() => saved?.name ?? freeName(type, taken));
+  let opened = $state.raw(untrack(() => saved));
+  let name = $state(firstName);
+  let settings = $state.raw<Values>(untrack(() => saved?.settings ?? {}));
   let preset = $state.raw<CatalogPreset>();
   let generation = $state(0);
   let testing = $state(false);
-  let tested = $state.raw<{ settings: Values; checked: Checked }>();
+  /** The last test. One that failed has nothing `checked`. */
+  let tested = $state.raw<{ settings: Values; checked?: Checked }>();
   let form: HTMLFormElement;
 
-  const component = $derived({ kind, name: name.trim() });
+  const component = $derived({ kind, name: saved?.name ?? name.trim() });
+  const lastTest = $derived(tested?.settings === settings ? tested : undefined);
+  const placed = $derived.by(() => {
+    const rules = hub.configuration.rule_definitions.map((rule) => rule.name);
+    const all = [...fields, { key: NAME, label: 'Name' }];
+    return task.error && place(task.error, { table: `${kind}s.${component.name}`, fields: all, rules });
+  });
+  const verb = $derived.by(() => {
+    if (inline) return 'Save and check';
+    return `${saved ? 'Save' : 'Add'}${lastTest && !lastTest.checked ? ' anyway' : ''}`;
+  });
+
+  $effect(() => onchanged?.(name !== firstName || JSON.stringify(settings) !== JSON.stringify(opened?.settings ?? {})));
 
   function replace(values: Values) {
     settings = values;
@@ -57,39 +77,44 @@
     preset = next;
   }
 
-  function validate() {
-    if (component.name === '') throw new Refusal('invalid', 'Give it a name', 'name');
-    if (!saved && configured(hub.configuration, component)) throw new Refusal('invalid', 'That name is taken', 'name');
-    const missing = firstMissing(fields, settings);
-    if (missing) throw new Refusal('invalid', `Fill in “${missing.label}”`, missing.key);
-    const blank = firstBlankSecret(fields, settings);
-    if (blank !== undefined) throw new Refusal('invalid', `Type the secret for “${blank}”`, blank);
+  async function validate() {
+    checkName(name.trim(), saved?.name, ofKind(hub.configuration, kind));
+    await checkValues(fields, { type, settings }, opened?.settings);
+    const unfit = form.querySelector<HTMLInputElement>('input:invalid');
+    if (unfit) throw new Refusal('invalid', unfit.validationMessage);
   }
 
   async function test() {
     tested = undefined;
-    validate();
+    await validate();
     testing = true;
     const tried = settings;
-    const checked = await ask({ type: 'test', component, draft: { type, settings } }).finally(() => (testing = false));
-    tested = { settings: tried, checked };
+    try {
+      tested = { settings: tried, checked: await ask({ type: 'test', component, draft: { type, settings: tried } }) };
+    } catch (thrown) {
+      if (toError(thrown).code === 'failed') tested = { settings: tried };
+      throw thrown;
+    } finally {
+      testing = false;
+    }
   }
 
   async function save(values = settings) {
     tested = undefined;
-    validate();
-    const draft = { type, settings: values };
-    await editPart(opened, (now) => configured(now, component), { type: 'set_component', component, draft });
-    onsaved(component.name, values);
+    await validate();
+    const newName = name.trim();
+    const edit = { component, opened, draft: { type, settings: values }, newName };
+    const remarks = await saveComponent(edit, (now) => (opened = now));
+    onsaved(newName, values, remarks);
   }
 
   function reload() {
-    opened = saved;
-    replace(saved?.settings ?? {});
+    opened = configured(hub.configuration, component);
+    replace(opened?.settings ?? {});
   }
 
   function overwrite() {
-    opened = saved;
+    opened = configured(hub.configuration, component);
     return save();
   }
 
@@ -97,17 +122,19 @@
     event.preventDefault();
     void task.run(save);
   }
-
-  $effect(() => {
-    if (task.error?.key) void tick().then(() => form.querySelector<HTMLElement>('[aria-invalid=true]')?.focus());
-  });
 </script>
 
-<form class="stack" novalidate {onsubmit} bind:this={form}>
-  {#if !saved}
-    <Labelled label="Name" help="What rules and the history call it." invalid={task.error?.key === 'name'}>
+<form class="stack" novalidate {onsubmit} bind:this={form} {@attach focusMistake(task)}>
+  {#if !saved || !inline}
+    <Labelled
+      label="Name"
+      help={saved ? 'A new name is also taken by its rules and its history.' : 'What rules and the history call it.'}
+      error={placed?.key === NAME ? placed.text : undefined}
+    >
       {#snippet children(ties)}<input {...ties} autocomplete="off" spellcheck="false" bind:value={name} />{/snippet}
     </Labelled>
+  {/if}
+  {#if !saved}
     {#if entry && entry.presets.length > 0}
       <Labelled label="Provider" help={preset?.help}>
         {#snippet children(ties)}
@@ -124,27 +151,26 @@
       </Labelled>
     {/if}
   {/if}
-  {#key generation}<Fields {fields} wrong={task.error?.key} bind:values={settings} />{/key}
+  {#key generation}<Fields {fields} wrong={placed?.key} error={placed?.text} bind:values={settings} />{/key}
+  {@render extra?.()}
 
   <div class={['tight', { foot: !inline }]}>
-    <CheckResult checked={tested?.settings === settings ? tested.checked : undefined} />
-    {#if task.error?.code === 'keyring'}
-      <Failure error={task.error}>
-        <p>You can keep the secret in the configuration file instead, unencrypted.</p>
-        <Button {task} run={save}>Try the keyring again</Button>
-        <Button {task} run={() => save(withPlainSecrets(fields, settings))}>Keep it in the file</Button>
-      </Failure>
-    {:else}
-      <Conflict {task} {reload} {overwrite} />
-    {/if}
+    <CheckResult checked={lastTest?.checked} />
+    <SaveFailure
+      {task}
+      {placed}
+      {fields}
+      {save}
+      saveWithPlainSecrets={() => save(withPlainSecrets(fields, settings))}
+      {reload}
+      {overwrite}
+    />
     <div class="row">
       {#if !inline}<Button {task} run={test}>{testing ? 'Testing…' : 'Test'}</Button>{/if}
       {@render actions?.()}
       <span class="grow"></span>
       <button type="button" class="button" onclick={oncancel}>{saved ? 'Cancel' : 'Back'}</button>
-      <button class="button primary" aria-disabled={task.busy}>
-        {inline ? 'Save and check' : saved ? 'Save' : 'Add'}
-      </button>
+      <button class="button primary" aria-disabled={task.busy}>{verb}</button>
     </div>
   </div>
 </form>

@@ -1,6 +1,7 @@
 <!-- One field. An empty one has the value `undefined`, and is left out of the file. -->
 <script lang="ts">
   import { untrack } from 'svelte';
+  import ChooseButton from './ChooseButton.svelte';
   import Fields from './Fields.svelte';
   import JsonInput from './JsonInput.svelte';
   import Labelled from './Labelled.svelte';
@@ -10,7 +11,7 @@
   import Switch from './Switch.svelte';
   import TextOrSecretInput from './TextOrSecretInput.svelte';
 
-  let { field, value = $bindable(), wrong }: { field: Field; value: unknown; wrong?: string } = $props();
+  let { field, value = $bindable(), wrong, error }: { field: Field; value: unknown; wrong?: string; error?: string } = $props();
 
   const { label, help, required, fallback, example, control } = $derived(field);
   const asText = (shown: unknown) => [shown ?? []].flat().join('\n');
@@ -38,6 +39,7 @@
       () => Boolean(value ?? fallback), (on) => (value = on === Boolean(fallback) && !required ? undefined : on)
     }
   />
+  {#if error}<p class="flaw small" role="alert">{error}</p>{/if}
 {:else if control.type === 'group'}
   <fieldset class="tight" aria-label={label}>
     {#if required}<strong>{label}</strong>
@@ -51,9 +53,13 @@
         <Fields
           fields={control.fields}
           {wrong}
+          {error}
           bind:values={() => (isTable(value) ? value : {}), (values) => (value = values)}
         />
       </div>
+    {/if}
+    {#if error && !control.fields.some(({ key }) => key === wrong?.split('.')[0])}
+      <p class="flaw small" role="alert">{error}</p>
     {/if}
   </fieldset>
 {:else}
@@ -62,6 +68,7 @@
     help={control.type === 'list' ? `${help} One per line.` : help}
     optional={!required && fallback === undefined}
     invalid={wrong !== undefined}
+    {error}
   >
     {#snippet children(ties)}
       {#if control.type === 'secret'}
@@ -71,7 +78,7 @@
       {:else if control.type === 'json'}
         <JsonInput {label} {ties} bind:value />
       {:else if control.type === 'map'}
-        <MapInput {label} id={ties.id} values={control.values} bind:value />
+        <MapInput {label} {ties} {wrong} values={control.values} bind:value />
       {:else if control.type === 'choice'}
         <select
           {...ties}
@@ -88,14 +95,17 @@
           spellcheck="false"
           bind:value={() => typed, type}></textarea>
       {:else}
-        <input
-          {...ties}
-          {placeholder}
-          autocomplete="off"
-          autocapitalize="off"
-          spellcheck="false"
-          bind:value={() => typed, type}
-        />
+        <div class="row">
+          <input
+            {...ties}
+            {placeholder}
+            autocomplete="off"
+            autocapitalize="off"
+            spellcheck="false"
+            bind:value={() => typed, type}
+          />
+          {#if control.type === 'path'}<ChooseButton {label} kind={control.kind} onchosen={type} />{/if}
+        </div>
       {/if}
     {/snippet}
   </Labelled>

@@ -9,9 +9,11 @@
     values: Values;
     /** The dotted key that the last error named. */
     wrong?: string | null;
+    /** What is wrong there. */
+    error?: string;
   }
 
-  let { fields, values = $bindable(), wrong }: Props = $props();
+  let { fields, values = $bindable(), wrong, error }: Props = $props();
 
   const [wrongKey, ...wrongRest] = $derived(wrong?.split(/[.[]/) ?? []);
   const advanced = $derived(fields.filter((field) => field.advanced));
@@ -27,6 +29,7 @@
     <FieldInput
       {field}
       wrong={field.key === wrongKey ? wrongRest.join('.') : undefined}
+      error={field.key === wrongKey ? error : undefined}
       bind:value={() => values[field.key], (value) => (values = withValue(values, field.key, value))}
     />
   {/each}

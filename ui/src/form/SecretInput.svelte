@@ -1,4 +1,4 @@
-<!-- A secret is never shown: a saved one says where it is kept, and a newly typed one is `{ new }`. -->
+<!-- A saved secret is never shown, and only says where it is kept. A newly typed one is `{ new }`. -->
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { Ties } from './Labelled.svelte';
@@ -6,22 +6,37 @@
 
   let { label, ties, value = $bindable() }: { label: string; ties?: Ties; value: unknown } = $props();
 
-  const saved = untrack(() => value);
+  const ORIGINS = {
+    new: 'Typed here',
+    keyring: 'A keyring entry',
+    env: 'A variable',
+    command: 'A command',
+  };
+  const HINTS = { keyring: 'The entry’s name', env: 'The variable’s name', command: 'Program and arguments, one per line' };
+  type Origin = keyof typeof ORIGINS;
 
-  function place(): string {
-    if (!isTable(saved)) return '';
-    if (saved.keyring) return 'Kept in the keyring';
-    if (saved.env) return `Read from the variable ${String(saved.env)}`;
-    if (saved.command) return `Read from the command ${[saved.command].flat().join(' ')}`;
-    return saved.hidden ? 'Kept in the configuration file' : '';
+  const saved = untrack(() => (isTable(value) ? value : {}));
+  const where = saved.keyring ? 'Kept in the keyring' : saved.hidden ? 'Kept in the configuration file' : '';
+  let origin = $state<Origin>(saved.env ? 'env' : saved.command ? 'command' : 'new');
+  let removed = $state(false);
+  let revealed = $state(false);
+  let reference = $state([saved.env ?? saved.command ?? []].flat().join('\n'));
+
+  const kept = $derived(where !== '' && !removed);
+  const typed = $derived(String((isTable(value) ? value.new : value) ?? ''));
+  const type = (text: string) => (value = text !== '' ? { new: text } : kept ? saved : undefined);
+
+  function refer(text: string) {
+    reference = text;
+    const lines = text.split('\n').filter((line) => line.trim() !== '');
+    value = lines.length === 0 ? undefined : { [origin]: origin === 'command' ? lines : text.trim() };
   }
 
-  const where = place();
-  let removed = $state(false);
-  const kept = $derived(where !== '' && !removed);
-
-  const typed = () => String((isTable(value) ? value.new : value) ?? '');
-  const type = (text: string) => (value = text !== '' ? { new: text } : kept ? saved : undefined);
+  function switchOrigin(next: Origin) {
+    origin = next;
+    if (next === 'new') type('');
+    else refer([saved[next] ?? []].flat().join('\n'));
+  }
 
   function remove() {
     removed = true;
@@ -29,16 +44,45 @@
   }
 </script>
 
-<div class="row grow">
-  <input
-    type="password"
-    autocomplete="off"
-    aria-label={ties ? undefined : label}
-    placeholder={kept ? `${where}. Type to replace it.` : 'Goes to your keyring'}
-    {...ties}
-    bind:value={typed, type}
-  />
-  {#if kept && ties && !ties['aria-required']}
-    <button type="button" class="button quiet" aria-label="Clear {label}" onclick={remove}>Clear</button>
+<div class="secret row wrap grow">
+  {#if origin === 'new'}
+    <input
+      type={revealed ? 'text' : 'password'}
+      autocomplete="off"
+      autocapitalize="off"
+      spellcheck="false"
+      aria-label={ties ? undefined : label}
+      placeholder={kept ? `${where}. Type to replace it.` : 'Goes to your keyring'}
+      {...ties}
+      bind:value={() => typed, type}
+    />
+    {#if typed !== ''}
+      {const verb = $derived(revealed ? 'Hide' : 'Show')}
+      <button type="button" class="button quiet" aria-label="{verb} {label}" onclick={() => (revealed = !revealed)}>
+        {verb}
+      </button>
+    {:else if kept && ties && !ties['aria-required']}
+      <button type="button" class="button quiet" aria-label="Clear {label}" onclick={remove}>Clear</button>
+    {/if}
+  {:else}
+    <textarea
+      rows={origin === 'command' ? reference.split('\n').length + 1 : 1}
+      spellcheck="false"
+      aria-label={ties ? undefined : label}
+      placeholder={HINTS[origin]}
+      {...ties}
+      bind:value={() => reference, refer}></textarea>
   {/if}
+  <select class="fit soft" aria-label="Where {label} comes from" bind:value={() => origin, switchOrigin}>
+    {#each Object.entries(ORIGINS) as [name, words] (name)}<option value={name}>{words}</option>{/each}
+  </select>
 </div>
+
+<style>
+  .secret input,
+  textarea {
+    flex: 1 1 170px;
+    width: 0;
+    resize: none;
+  }
+</style>

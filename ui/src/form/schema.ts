@@ -1,5 +1,6 @@
 // Turns a connector's JSON Schema into the fields of its form, so that a new connector needs no code here.
 
+import type { PathKind } from '../lib/api';
 import { capital } from '../lib/format';
 
 export type Values = Record<string, unknown>;
@@ -19,6 +20,7 @@ export interface Schema {
   additionalProperties?: Schema | boolean;
   required?: string[];
   'x-advanced'?: boolean;
+  'x-path'?: PathKind;
 }
 
 export interface Choice {
@@ -28,6 +30,7 @@ export interface Choice {
 
 export type Control =
   | { type: 'text' | 'multiline' | 'secret' | 'text-or-secret' | 'json' | 'duration' | 'number' | 'switch' | 'list' }
+  | { type: 'path'; kind: PathKind }
   | { type: 'choice'; choices: Choice[] }
   | { type: 'map'; values: 'text' | 'secret' | 'text-or-secret' }
   | { type: 'group'; fields: Field[] };
@@ -68,6 +71,7 @@ function choices(shape: Schema): Choice[] {
 }
 
 function control(schema: Schema): Control {
+  if (schema['x-path']) return { type: 'path', kind: schema['x-path'] };
   const all = shapes(schema);
   if (all.every((shape) => choices(shape).length > 0)) return { type: 'choice', choices: all.flatMap(choices) };
   // Where one value or several will do, a list covers both.

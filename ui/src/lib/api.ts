@@ -23,6 +23,11 @@ interface Replies {
   edit: T.Configuration;
   save_rule: T.Configuration;
   import: T.Imported;
+  edit_file: string[];
+  sender_flaws: string[];
+  allowed_again: T.TurnedAway[];
+  replay_dropped: string[];
+  rename: T.Renamed;
 }
 
 type Reply<R extends T.Request> = R['type'] extends keyof Replies ? Replies[R['type']] : null;
@@ -31,7 +36,17 @@ export function ask<R extends T.Request>(request: R): Promise<Reply<R>> {
   return invoke('request', { request });
 }
 
+export type PathKind = 'file' | 'new_file' | 'folder';
+
+/** How to run `waybill` on this app's home. */
+export interface CommandLine {
+  program: string;
+  home: string | null;
+}
+
 export const desktop = {
+  choosePath: (kind: PathKind, title: string) => invoke<string | null>('choose_path', { kind, title }),
+  commandLine: () => invoke<CommandLine>('command_line'),
   openLink: (url: string) => invoke<null>('open_link', { url }),
   openConfig: () => invoke<null>('open_config'),
   openPermissions: () => invoke<null>('open_permissions'),

@@ -22,7 +22,7 @@
   <Failure error={task.error} />
   <div class="row">
     <span class="grow"></span>
-    <button class="button" onclick={onclose}>Cancel</button>
+    <button type="button" class="button" onclick={onclose}>Cancel</button>
     <Button class="danger" {task} run={() => run().then(onclose)}>{verb}</Button>
   </div>
 </Sheet>

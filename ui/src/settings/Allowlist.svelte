@@ -1,6 +1,8 @@
 <script lang="ts">
+  import { tick } from 'svelte';
+  import { checkSenders } from '../form/saving';
   import { ask } from '../lib/api';
-  import { count } from '../lib/format';
+  import { count, shorten } from '../lib/format';
   import { allowsEveryone, configured, editPart, listOf, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
@@ -10,7 +12,8 @@
   import { parseSenders } from './senders';
   import TurnedAway from './TurnedAway.svelte';
 
-  let { source }: { source: string } = $props();
+  /** In its source's form, it has no need to name the source or its denied senders. */
+  let { source, inForm = false }: { source: string; inForm?: boolean } = $props();
 
   const hub = useHub();
   const task = new Task();
@@ -22,6 +25,7 @@
   const unlisted = $derived(saved?.settings.allow === undefined && !saved?.closed);
 
   let typed = $state('');
+  let section: HTMLElement;
   let limiting = $state(false);
   let removing = $state<string>();
   const senders = $derived(parseSenders(typed));
@@ -35,8 +39,9 @@
   );
 
   async function add() {
-    if (senders.length === 0) return;
-    if (unlisted && saved) {
+    if (senders.length === 0 || !saved) return;
+    await checkSenders(saved.type, senders);
+    if (unlisted) {
       const draft = { type: saved.type, settings: { ...saved.settings, allow: senders } };
       await editPart(saved, (now) => configured(now, component), { type: 'set_component', component, draft });
     } else {
@@ -46,6 +51,12 @@
     typed = '';
   }
 
+  async function limit() {
+    limiting = true;
+    await tick();
+    section.querySelector('textarea')?.focus();
+  }
+
   function onkeydown(event: KeyboardEvent) {
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -53,11 +64,11 @@
   }
 </script>
 
-<section class="card padded tight" aria-label="Allowlist of {source}">
+<section class="card padded tight" aria-label="Allowlist of {source}" bind:this={section}>
   <div class="row">
-    <h2>{source}</h2>
+    <h2>{inForm ? 'Allowed senders' : source}</h2>
     <span class="grow soft">{who}</span>
-    {#if unlisted && !limiting}<button class="link" onclick={() => (limiting = true)}>Allow only some…</button>{/if}
+    {#if unlisted && !limiting}<button type="button" class="link" onclick={limit}>Allow only some…</button>{/if}
   </div>
   {#if entries.length > 0}
     <ul class="row wrap">
@@ -73,30 +84,38 @@
       <textarea
         rows={Math.min(6, typed.split('\n').length)}
         aria-label="Senders to allow"
+        aria-invalid={task.error !== undefined}
         placeholder="An address, @domain, phone number or id, or paste several"
         spellcheck="false"
         bind:value={typed}
+        oninput={() => (task.error = undefined)}
         {onkeydown}></textarea>
-      <button class="button" disabled={senders.length === 0} onclick={() => task.run(add)}>
+      <button type="button" class="button" aria-disabled={senders.length === 0} onclick={() => task.run(add)}>
         {senders.length > 1 ? `Add ${senders.length}` : 'Add'}
       </button>
     </div>
+    {#if senders.length > 0 && senders.join() !== typed.trim()}
+      <p class="soft small">This allows {shorten(senders.join(', '), 300)}</p>
+    {/if}
+    {#if inForm}<p class="soft small">A change here is saved at once.</p>{/if}
     {#if unlisted}<p class="soft small">
         From then on everyone else is turned away, and their unsent messages are dropped.
       </p>{/if}
     <Failure error={task.error} />
   {/if}
-  {#if denied.length > 0}
+  {#if denied.length > 0 && !inForm}
     <p>
       <span class="soft">Denied, whatever the allowlist says:</span>
       {denied.join(', ')}
       <button class="link" onclick={() => nav.open({ type: 'component', ...component })}>Change…</button>
     </p>
   {/if}
-  {#if !unlisted}<TurnedAway {source} />{/if}
+  <TurnedAway {source} />
 </section>
 
-{#if removing !== undefined}<Removal {source} sender={removing} onclose={() => (removing = undefined)} />{/if}
+{#if removing !== undefined}
+  <Removal {source} sender={removing} isLast={entries.length === 1} onclose={() => (removing = undefined)} />
+{/if}
 
 <style>
   section {

@@ -10,6 +10,10 @@
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
+  import Agents from './general/Agents.svelte';
+  import Alerts from './general/Alerts.svelte';
+  import Heartbeat from './general/Heartbeat.svelte';
+  import HistoryAndCountry from './general/HistoryAndCountry.svelte';
   import PathAction from './PathAction.svelte';
   import SettingsPage from './SettingsPage.svelte';
 
@@ -41,6 +45,12 @@
       />
       <Failure error={starting.error ?? autostart.error} />
     </li>
+    <li class="tight"><Alerts /></li>
+    <li class="tight"><Heartbeat /></li>
+    <li class="tight"><Agents /></li>
+    <li class="tight"><HistoryAndCountry /></li>
+  </ul>
+  <ul class="card list">
     <li class="tight">
       <div class="row">
         <div class="grow">
@@ -78,8 +88,9 @@
     <li>
       <PathAction
         label="Backup folder"
-        help="The full path of a folder for a copy of the history, the queue and the configuration."
+        help="A new or empty folder, for a copy of the history, the queue and the configuration."
         verb="Back up"
+        kind="folder"
         run={backUp}
       />
     </li>

@@ -6,7 +6,7 @@
   import Confirm from '../parts/Confirm.svelte';
   import Loaded from '../parts/Loaded.svelte';
 
-  let { source, sender, onclose }: { source: string; sender: string; onclose: () => void } = $props();
+  let { source, sender, isLast, onclose }: { source: string; sender: string; isLast: boolean; onclose: () => void } = $props();
 
   const effect = new Live(['items', 'jobs'], () => ask({ type: 'removal_effect', source, senders: [sender] }));
 </script>
@@ -27,5 +27,6 @@
       </p>
     {/snippet}
   </Loaded>
-  <p class="soft">Their new items will be turned away, unless another entry allows them.</p>
+  {#if isLast}<p><strong>Nobody will be allowed then.</strong> To allow everyone, add the entry *.</p>
+  {:else}<p class="soft">Their new items will be turned away, unless another entry allows them.</p>{/if}
 </Confirm>

@@ -13,9 +13,16 @@ function split(part: string): string[] {
   return several ? words : [part];
 }
 
+/** Beside an address, words alone are somebody's name, as in `Billing, Team <billing@example.org>`. */
+function partsOf(line: string): string[] {
+  const parts = line.split(/[\t,;]+/).map((part) => part.trim());
+  const hasAddress = (text: string) => /@|<[^<>]+>/.test(text);
+  return hasAddress(line) ? parts.filter((part) => hasAddress(part) || PHONE.test(part) || part === '*') : parts;
+}
+
 /** The senders in pasted text: a column, a list with commas, or the To line of a mail. */
 export function parseSenders(text: string): string[] {
-  const parts = text.replace(/"[^"\n]*"\s*(?=<)/g, '').split(/[\r\n\t,;]+/);
-  const senders = parts.flatMap((part) => split(part.trim())).map((sender) => sender.trim().replace(/^mailto:/i, ''));
+  const lines = text.replace(/"[^"\n]*"\s*(?=<)/g, '').split(/[\r\n]+/);
+  const senders = lines.flatMap(partsOf).flatMap(split).map((sender) => sender.trim().replace(/^mailto:/i, ''));
   return [...new Set(senders)].filter((sender) => sender !== '');
 }

@@ -1,0 +1,44 @@
+<script lang="ts">
+  import { fieldsOf } from '../../form/schema';
+  import { useHub } from '../../lib/hub';
+  import Ago from '../../parts/Ago.svelte';
+  import Reasons from '../Reasons.svelte';
+  import GeneralSheet from './GeneralSheet.svelte';
+  import Section from './Section.svelte';
+
+  const FIELDS = fieldsOf({
+    required: ['url'],
+    properties: {
+      url: { title: 'Address', format: 'secret', description: 'The address to ping that the service gave you.' },
+      every: { title: 'Send every', format: 'duration', default: '5m', description: 'Let the service wait longer than this.' },
+    },
+  });
+
+  const hub = useHub();
+  const heartbeat = $derived(hub.configuration.general.heartbeat);
+  const health = $derived(hub.status.components.find(({ kind, name }) => kind === 'system' && name === 'heartbeat'));
+  let editing = $state(false);
+</script>
+
+<Section title="Heartbeat" verb={heartbeat ? 'Change' : 'Set up'} onclick={() => (editing = true)}>
+  {#if heartbeat}Every {heartbeat.every ?? '5m'} while nothing needs you. Last sent: <Ago time={health?.last_success ?? null} />.
+  {:else}Lets an outside service tell you when Waybill or this computer has stopped.{/if}
+</Section>
+<Reasons component={{ kind: 'system', name: 'heartbeat' }} />
+
+{#if editing}
+  <GeneralSheet
+    title="Heartbeat"
+    table="heartbeat"
+    fields={FIELDS}
+    read={(general) => general.heartbeat ?? {}}
+    write={(value) => [{ type: 'set_general', key: 'heartbeat', value }]}
+    removal={heartbeat ? { verb: 'Switch off', edit: { type: 'set_general', key: 'heartbeat', value: null } } : undefined}
+    onclose={() => (editing = false)}
+  >
+    <p>
+      Waybill posts to a service such as Healthchecks.io while nothing needs you and it is not paused. The service tells
+      you when the posts stop.
+    </p>
+  </GeneralSheet>
+{/if}

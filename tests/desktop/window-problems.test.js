@@ -1,4 +1,5 @@
-// Each kind of problem that the engine's `health` can raise on demand, ended with the window's own controls.
+// Kinds of problem from the engine's `health`, each ended with the window's own controls. Refusals, doubts and a
+// damaged store are in window-repair.test.js, and approvals in window-messages.test.js.
 
 import assert from 'node:assert/strict';
 import { copyFileSync, mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
@@ -123,6 +124,7 @@ const DESTINATIONS = {
     await repair('2 messages of e to few', 'Review…');
     await window.shows('Change the rule “e to few”');
     await all('Dismiss all');
+    await window.shows(/allows\s+This problem is over/);
     await user.press('Undo');
     await window.shows(/On hold over the limit[^]*On hold over the limit[^]*Undone/);
     await all('Release all');
@@ -208,7 +210,7 @@ const SOURCES = {
     await all('Replay all');
     await window.shows('Offered 2 items');
     await all('Dismiss all');
-    await window.shows('This problem is over');
+    await window.shows(/failed on items\s+This problem is over/);
     await user.press('Undo');
     await window.shows(/2 items from h held[^]*Replay all/);
     await all('Dismiss all');

@@ -38,6 +38,14 @@ test('`to` is only a field, a bad line blocks nothing, and line endings make no 
   assert.match(`${plain.detail} ${latin.detail}`, /Line 3 of the output of cat is not valid JSON.* Line 4 .* not UTF-8/);
 });
 
+test('a program that prints no JSON is a problem from its first run on', async (t) => {
+  const home = createHome(t, config());
+  home.write('printed', 'plain words\n{"text":"old"}\n');
+  for (let pass = 0; pass < 2; pass += 1) await home.run('run', '--once');
+  assert.deepEqual((await home.json('items')).map(({ state }) => state), ['dropped', 'baseline']);
+  assert.match((await home.run('status')).stdout, /Line 1 of the output of cat is not valid JSON/);
+});
+
 test('a failing run is a health reason until one succeeds, and nothing that it printed counts', async (t) => {
   const home = createHome(t, script('cat printed; . ./then', { timeout: '2s' }));
   home.write('then', '');

@@ -1,6 +1,6 @@
 //! Tells the new lines of a run from those that the last run printed.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use waybill_engine::{Batch, Fault, Known, Offer, Standing};
@@ -10,7 +10,6 @@ use crate::saved::{digest, write_cursor};
 
 /// More than 1 MB can hold of lines that are valid.
 const MOST_LINES: usize = 100_000;
-const BATCH_LINES: usize = 500;
 /// How many lines are looked up to see whether an edited command prints what the old one did.
 const MOST_LOOKED_UP: usize = 1000;
 
@@ -23,13 +22,11 @@ pub struct Cursor {
     generation: String,
     /// The run that is being saved is a baseline.
     is_past: bool,
-    /// How many of its lines are still to be offered.
-    left: usize,
 }
 
 /// One run on its way into batches.
 pub struct Printed {
-    new: VecDeque<Offer>,
+    new: Vec<Offer>,
     /// It is a baseline only because the command was edited, and repeats no line of the last run.
     is_unrelated: bool,
     /// The cursor until all of `new` is saved, and the one after that.
@@ -47,8 +44,7 @@ impl Printed {
             let cause = format!("{program} printed more than the limit of 100,000 lines");
             return Err(Fault::setup(cause, "Have it print one JSON object a line."));
         }
-        let (mut new, mut counts, origin) =
-            (VecDeque::new(), HashMap::new(), format!("the output of {program}"));
+        let (mut new, mut counts, origin) = (Vec::new(), HashMap::new(), format!("the output of {program}"));
         for (text, number) in lines {
             let hash = digest(&[text]);
             let count = *counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -58,7 +54,7 @@ impl Printed {
                     Some(id) => format!("id:{}", digest(&[id])),
                     None => format!("{}:{hash}:{count}", last.generation),
                 };
-                new.push_back(Offer { key, ..offer });
+                new.push(Offer { key, ..offer });
             }
         }
         let lines = BTreeSet::from_iter(counts.into_keys());
@@ -67,7 +63,7 @@ impl Printed {
             true => last.generation.clone(),
             false => format!("{:016x}", fastrand::u64(..)),
         };
-        let after = Cursor { place, lines, generation, is_past: false, left: 0 };
+        let after = Cursor { place, lines, generation, is_past: false };
         Ok(Self {
             new,
             is_unrelated,
@@ -86,15 +82,14 @@ impl Printed {
         Ok(())
     }
 
-    pub fn next_batch(&mut self) -> Result<Batch, Fault> {
-        let mut offers = Vec::from_iter(self.new.drain(..self.new.len().min(BATCH_LINES)));
+    /// The whole run, and the cursor until all of it is saved.
+    pub fn into_batch(self) -> Result<(Batch, String), Fault> {
+        let mut offers = self.new;
         if self.meanwhile.is_past {
             let readable = offers.iter_mut().filter(|offer| offer.standing == Standing::New);
             readable.for_each(|offer| offer.standing = Standing::Past);
         }
-        self.meanwhile.left = self.new.len();
-        let more = !self.new.is_empty();
-        let cursor = write_cursor(if more { &self.meanwhile } else { &self.after })?;
-        Ok(Batch { offers, cursor, more, ..Batch::default() })
+        let whole = Batch { offers, cursor: write_cursor(&self.after)?, ..Batch::default() };
+        Ok((whole, write_cursor(&self.meanwhile)?))
     }
 }

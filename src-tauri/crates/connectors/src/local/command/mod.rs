@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use waybill_engine::{Access, Batch, Checked, Fault, FaultKind, Fetch, Source, SourceProfile};
 
 use self::lines::{Cursor, Printed};
 use crate::actions::command::{Ended, Excess, Program, TRY_LATER};
+use crate::portions::Portions;
 use crate::saved::{digest, read_cursor};
 use crate::{Context, Interval, SettingError, Settings, TextOrSecret};
 
@@ -51,7 +51,7 @@ impl Settings for CommandSettings {
         // A destination may have the same name, and its runs must not share a lock with these.
         let context = Context { name: format!("source\0{}", context.name), ..context.clone() };
         let program = Program::new(&self.run, self.env, &context)?;
-        Ok(Arc::new(Command { program, timeout, place, rest: Mutex::new(None) }))
+        Ok(Arc::new(Command { program, timeout, place, portions: Portions::default() }))
     }
 }
 
@@ -72,8 +72,7 @@ struct Command {
     program: Program,
     timeout: Duration,
     place: String,
-    /// What did not fit into the batch that had this cursor.
-    rest: Mutex<Option<(String, Printed)>>,
+    portions: Portions,
 }
 
 #[async_trait]
@@ -98,14 +97,11 @@ impl Source for Command {
     }
 
     async fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch, Fault> {
-        let rest = self.rest.lock().take().filter(|(cursor, _)| Some(cursor.as_str()) == fetch.cursor);
-        let mut printed = match rest {
-            Some((_, printed)) => printed,
-            None => self.run(fetch).await?,
-        };
-        let batch = printed.next_batch()?;
-        *self.rest.lock() = batch.more.then(|| (batch.cursor.clone(), printed));
-        Ok(batch)
+        if let Some(batch) = self.portions.next(fetch)? {
+            return Ok(batch);
+        }
+        let (whole, interim_cursor) = self.run(fetch).await?.into_batch()?;
+        Ok(self.portions.first(whole, interim_cursor, fetch))
     }
 }
 

@@ -104,6 +104,31 @@ test('page: a sign-in box or a redirect that was always there hides no change', 
   assert.deepEqual(await latest.pass(redirect('/v2', price('2'))), ['2']);
 });
 
+test('page: a link to sign in that was always there hides no change, and one that appears is a reason', async (t) => {
+  const { pass } = await setUp(t, { type: 'page' });
+  const shop = (menu, stock) => html(`<div>${menu}</div><p>${stock}</p>`);
+  await pass(shop('Login', 'Sold out'));
+  assert.deepEqual(await pass(shop('Login', 'In stock')), ['Login', 'In stock']);
+  assert.deepEqual(await pass(shop('My account', 'In stock')), ['My account', 'In stock']);
+  assert.deepEqual(await pass(shop('Login', 'Ask us')), []);
+  assert.match(pass.said, /a sign-in page/);
+});
+
+test('page: without `select`, a bare error and a picture are reasons, and plain text stays text', async (t) => {
+  const { pass } = await setUp(t, { type: 'page' }, '{{ fields.diff }}');
+  const plain = (body) => ({ body, headers: { 'content-type': 'text/plain' } });
+  await pass(plain('Owner\r\nann <ann@example.org>\r\n'));
+  for (const [reply, cause] of [
+    [plain('Service Unavailable'), /an error page/],
+    [html('<h2>Error</h2><p>The database is down'), /an error page/],
+    [{ body: Buffer.from([0x89, 0x50, 0, 1]), headers: { 'content-type': 'image/png' } }, /neither HTML nor text/],
+  ]) {
+    assert.deepEqual(await pass(reply), []);
+    assert.match(pass.said, cause);
+  }
+  assert.deepEqual(await pass(plain('Owner\nann <ann@example.net>\n')), ['- ann <ann@example.org>', '+ ann <ann@example.net>']);
+});
+
 test('page: "not modified" hides no fault, no sign-in page and no edit', async (t) => {
   const { site, home, pass, configure, contents } = await setUp(t, { ...PAGE, every: '1s' });
   const conditional = (page) => ({ headers }) => (headers['if-none-match'] ? { status: 304 } : page);

@@ -19,12 +19,11 @@ const LONGEST_PARSE: Duration = Duration::from_secs(20);
 const STEP: usize = 4096;
 
 /// The error is a clause that names the limit which the page is past.
-pub fn parse(body: &[u8], content_type: &str) -> Result<Document, &'static str> {
-    let text = markup::decode_page(body, content_type);
+pub fn parse(text: &str) -> Result<Document, &'static str> {
     let tree_builder = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
     let options = ParseOpts { tree_builder, ..ParseOpts::default() };
     let (mut parser, began) = (html5ever::parse_document(Document::default(), options), Instant::now());
-    let mut rest = &*text;
+    let mut rest = text;
     while !rest.is_empty() {
         let (step, later) = rest.split_at(rest.floor_char_boundary(STEP));
         rest = later;

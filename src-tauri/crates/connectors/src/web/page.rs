@@ -15,6 +15,7 @@ use super::signs::Signs;
 use super::site::{self, Site};
 use crate::download::{Downloaded, Location, Remote, Wanted};
 use crate::http::Address;
+use crate::markup;
 use crate::{Context, Secret, SettingError, Settings};
 
 const PAGE: Wanted = Wanted {
@@ -22,6 +23,7 @@ const PAGE: Wanted = Wanted {
     media_types: "text/html, application/xhtml+xml, */*;q=0.8",
     remedy: "Open the address in a browser, and correct the source's url or headers.",
 };
+const WHOLE_PAGE: &str = "body";
 /// After this the diff is still right, but may list more lines than it must.
 const DIFF_TIME: Duration = Duration::from_secs(2);
 
@@ -51,7 +53,7 @@ impl Settings for PageSettings {
     const TYPE: &'static str = "page";
 
     fn build(self, context: &Context) -> Result<Arc<dyn Source>, SettingError> {
-        let written = self.select.as_deref().unwrap_or("body").trim().to_owned();
+        let written = self.select.as_deref().unwrap_or(WHOLE_PAGE).trim().to_owned();
         let matcher = Matcher::new(&written).map_err(|_| {
             let message =
                 format!("\"{written}\" is not a CSS selector such as \".price\" or \"#stock span\"");
@@ -69,21 +71,45 @@ struct CssSelector {
     matcher: Matcher,
 }
 
+impl CssSelector {
+    /// `None` if nothing matches. The error is a clause that says why the page cannot be read.
+    fn text(&self, downloaded: &Downloaded, signs: &mut Signs) -> Result<Option<String>, &'static str> {
+        let (body, content_type) = (&downloaded.reply.body, downloaded.content_type().to_ascii_lowercase());
+        let source = markup::decode_page(body, &content_type);
+        if !content_type.contains("html") {
+            if source.contains('\0') || source.starts_with("%PDF-") {
+                return Err("it is neither HTML nor text, but a file such as a picture or a PDF");
+            }
+            // Some servers call their HTML plain text.
+            let is_plain = content_type.starts_with("text/plain") && !source.trim_start().starts_with('<');
+            if is_plain && self.written == WHOLE_PAGE {
+                return Ok(Some(markup::joined(source.lines().filter_map(markup::one_line), '\n')));
+            }
+        }
+        let page = html::parse(&source)?;
+        html::note_signs(&page, signs);
+        Ok(html::selected_text(&page, &self.matcher))
+    }
+}
+
 impl Selector for CssSelector {
     const FIELDS: &'static [&'static str] = &["before", "diff"];
     const UNTESTED: &'static str = "That a browser shows the same, since the page's scripts are not run.";
 
     fn select(&self, downloaded: &Downloaded, signs: &mut Signs) -> Result<String, Fault> {
         let host = site::host(&downloaded.at);
-        let page = html::parse(&downloaded.reply.body, downloaded.content_type())
+        let selected = self
+            .text(downloaded, signs)
             .map_err(|why| Fault::setup(format!("The page at {host} cannot be read: {why}"), PAGE.remedy))?;
-        html::note_signs(&page, signs);
         let lacks = |what: &str| {
             let remedy = "Look at the page's source, since Waybill runs no scripts, and correct `select`.";
             Fault::setup(format!("The selector \"{}\" matches {what} at {host}", self.written), remedy)
         };
-        let text = html::selected_text(&page, &self.matcher).ok_or_else(|| lacks("nothing"))?;
+        let text = selected.ok_or_else(|| lacks("nothing"))?;
         signs.note_selection(&text);
+        if self.written == WHOLE_PAGE {
+            signs.note_whole_page(&text);
+        }
         if text.is_empty() { Err(lacks("nothing with any text")) } else { Ok(text) }
     }
 

@@ -52,6 +52,8 @@ pub enum Sign {
     Error,
     /// Many ordinary pages have one too, in a menu.
     PasswordField,
+    /// One of the selection's several lines asks to sign in, as a line of a menu may.
+    SignInLine,
     /// A redirect led to another path.
     Redirected,
     /// A redirect led to a front page, or was not a permanent one.
@@ -83,13 +85,20 @@ impl Signs {
 
     /// A page's title or its main heading.
     pub fn note_heading(&mut self, heading: &str) {
-        self.note_selection(heading);
+        self.note(Sign::AsksToSignIn, has_phrase(heading, &SIGN_IN_PHRASE));
         self.note(Sign::Error, has_phrase(heading, &ERROR_PHRASE));
+    }
+
+    /// All of a page's text. If it is short, its first line stands for the heading that such a page often lacks.
+    pub fn note_whole_page(&mut self, text: &str) {
+        let first_line = text.lines().next().filter(|_| text.len() <= LONGEST_PHRASE);
+        self.note(Sign::Error, first_line.is_some_and(|line| has_phrase(line, &ERROR_PHRASE)));
     }
 
     /// The name of an error is left alone here, since it may be just what a status page is watched for.
     pub fn note_selection(&mut self, text: &str) {
-        self.note(Sign::AsksToSignIn, has_phrase(text, &SIGN_IN_PHRASE));
+        let sign = if text.contains('\n') { Sign::SignInLine } else { Sign::AsksToSignIn };
+        self.note(sign, has_phrase(text, &SIGN_IN_PHRASE));
     }
 
     /// Some signs count only if the `earlier` reply, which had another value, lacked them.
@@ -97,7 +106,7 @@ impl Signs {
         let has = |sign| self.0.contains(&sign);
         let is_new = |sign| has(sign) && earlier.is_some_and(|earlier| !earlier.0.contains(&sign));
         let is_new_form = is_new(Sign::PasswordField) || has(Sign::PasswordField) && has(Sign::Redirected);
-        let (what, remedy) = if has(Sign::AsksToSignIn) || is_new_form {
+        let (what, remedy) = if has(Sign::AsksToSignIn) || is_new(Sign::SignInLine) || is_new_form {
             (
                 "a sign-in page",
                 "Put a valid cookie or token in the source's headers, or sign in to this network.",

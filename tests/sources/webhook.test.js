@@ -13,7 +13,7 @@ import { HOOK_TOKEN, post, webhookHome } from '../support/webhook.js';
 
 const bearer = { authorization: `Bearer ${HOOK_TOKEN}` };
 const itemsById = async (home) => Object.fromEntries((await home.json('items', '--limit', '0')).map((item) => [item.id, item]));
-const refusals = async (home) => (await home.json('status')).problems.find(({ id }) => id === 'refused:hook');
+const refusals = async (home) => (await home.json('status')).problems.find(({ id }) => id === 'requests:hook');
 
 test('bodies as curl and other senders write them', async (t) => {
   const { home, url } = await webhookHome(t);

@@ -104,7 +104,7 @@ pub trait Source: Access + Any {
 
     /// What it has refused since the last batch that was saved. This is committed with the batch.
     fn refusals(&self) -> Refusals {
-        Refusals::new()
+        Refusals::default()
     }
 
     /// What became of the last fetch, so that the senders can be answered. While the item store is down there

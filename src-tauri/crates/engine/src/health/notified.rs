@@ -20,7 +20,7 @@ const GRACE_AFTER_RESUME: Duration = Duration::from_secs(15);
 /// The starts of the ids of problems whose messages wait for `waybill approve`.
 pub(crate) const HOLDS: [&str; 2] = ["approval:", "limit:"];
 /// The starts of the ids of the other problems that only a person can end.
-const DECISIONS: [&str; 3] = ["refused:", "doubt:", "review:"];
+const DECISIONS: [&str; 4] = ["refused:", "doubt:", "review:", "requests:"];
 
 /// By the id of the problem. `About` is what must be remembered of a problem after it has gone.
 #[derive(Default, Serialize, Deserialize)]

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use super::{Finding, Survey};
 use crate::error::Reported;
 use crate::state::SourceState;
-use crate::store::items::source_notes::{self, NoteRow, PutAside, Refused};
+use crate::store::items::source_notes::{self, NoteRow, PutAside};
 use crate::view::{Action, ComponentRef};
 use crate::wording::count;
-use crate::{Fault, ids};
+use crate::{Fault, Refusals, ids};
 
 /// With fewer feeds, the action of a failing one is to mend it.
 const MANY_FEEDS: usize = 3;
@@ -23,7 +23,7 @@ pub(super) fn survey(survey: &mut Survey) {
     offer_to_put_aside(survey);
 }
 
-fn add_refusals(survey: &mut Survey, NoteRow { seq, uid, since, note }: NoteRow<Refused>) {
+fn add_refusals(survey: &mut Survey, NoteRow { seq, uid, since, note }: NoteRow<Refusals>) {
     let (name, on) = super::sources::owner(survey, &uid);
     let mut counts = Vec::from_iter(note.counts);
     counts.sort_by_key(|(_, count)| Reverse(*count));
@@ -32,9 +32,8 @@ fn add_refusals(survey: &mut Survey, NoteRow { seq, uid, since, note }: NoteRow<
     let remedy = "If they were yours, mend the sender and send them again. Then dismiss this.";
     let fault = Fault::setup(format!("{name} refused requests"), remedy).with_detail(causes.join("; "));
     let finding = Finding::new(&on, fault, format!("{} to {name} refused", count(total, "request")), since);
-    // Anybody who can reach the port can cause this, so it raises no alarm.
-    let finding = finding.urgent(false).action(Action::Dismiss { id: ids::notice(seq) });
-    survey.add(Finding { id: format!("refused:{name}"), ..finding });
+    let finding = finding.urgent(note.needs_human).action(Action::Dismiss { id: ids::notice(seq) });
+    survey.add(Finding { id: format!("requests:{name}"), ..finding });
 }
 
 /// Leaves the source one reason, which is no problem, in place of its failure and its silence.

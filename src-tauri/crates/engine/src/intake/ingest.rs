@@ -30,9 +30,11 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
         return Ok(None);
     };
     let is_recorded = row.last_success.is_some_and(|last| last <= now && now < last + HOUR);
-    let refusals = if source.plan.listens { source.plan.connector.refusals() } else { Refusals::new() };
-    let is_empty =
-        batch.offers.is_empty() && batch.marks.is_empty() && batch.remarks.is_empty() && refusals.is_empty();
+    let refusals = if source.plan.listens { source.plan.connector.refusals() } else { Refusals::default() };
+    let is_empty = batch.offers.is_empty()
+        && batch.marks.is_empty()
+        && batch.remarks.is_empty()
+        && refusals.counts.is_empty();
     if is_empty && is_recorded && source.is_stored() && row.cursor.as_ref() == Some(&batch.cursor) {
         return Ok(None);
     }

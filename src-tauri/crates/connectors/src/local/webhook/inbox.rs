@@ -90,7 +90,8 @@ impl Inbox {
         match refusal {
             Refusal::NotSaved => state.unsaved += 1,
             _ => {
-                *state.refusals.entry(refusal.cause().to_owned()).or_default() += 1;
+                *state.refusals.counts.entry(refusal.cause().to_owned()).or_default() += 1;
+                state.refusals.needs_human |= refusal.needs_human();
                 state.has_new_refusals = true;
             }
         }
@@ -153,7 +154,7 @@ impl Inbox {
         let mut replies = take(&mut state.offered);
         let mut items = match fate {
             BatchFate::Saved { items } => {
-                state.refusals.clear();
+                state.refusals = Refusals::default();
                 state.unsaved -= take(&mut state.unsaved_in_batch);
                 items.into_iter()
             }

@@ -39,6 +39,20 @@ impl Refusal {
         }
     }
 
+    /// Scanners post to every open port, but seldom to a source's path with a token or a signature. A request
+    /// that broke off may well pass at its next try.
+    pub fn needs_human(self) -> bool {
+        !matches!(
+            self,
+            Self::UnknownPath
+                | Self::NotPost
+                | Self::NoToken
+                | Self::NoSignature
+                | Self::Unfinished
+                | Self::NotSaved
+        )
+    }
+
     pub fn cause(self) -> &'static str {
         match self {
             Self::UnknownPath => "no source on this address has that path",

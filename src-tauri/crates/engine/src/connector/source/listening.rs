@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
+use serde::{Deserialize, Serialize};
+
 /// Where a source listens. Sources may share an address, but not a path on it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Endpoint {
@@ -10,9 +12,16 @@ pub struct Endpoint {
     pub path: String,
 }
 
-/// How many requests were refused, by cause. A cause is one of a few fixed clauses, such as "the token is
-/// wrong", and quotes nothing of a request.
-pub type Refusals = BTreeMap<String, u64>;
+/// The requests that a source has refused.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Refusals {
+    /// By cause, which is one of a few fixed clauses, such as "the token is wrong", and quotes nothing of a
+    /// request.
+    pub counts: BTreeMap<String, u64>,
+    /// One of them may have been the person's own, and would be refused again.
+    pub needs_human: bool,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum BatchFate {

@@ -19,11 +19,6 @@ pub(crate) trait Note: Serialize + DeserializeOwned + Default {
     const KIND: i64;
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Refused {
-    pub counts: Refusals,
-}
-
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PutAside {
     /// The note says nothing of a source that has another place by now.
@@ -32,7 +27,7 @@ pub(crate) struct PutAside {
     pub cause: Option<String>,
 }
 
-impl Note for Refused {
+impl Note for Refusals {
     const KIND: i64 = 2;
 }
 
@@ -73,11 +68,12 @@ pub(crate) fn remove<N: Note>(db: &Connection, uid: &str) -> Result<()> {
 }
 
 pub(crate) fn add_refusals(db: &Connection, uid: &str, refusals: &Refusals, now: Time) -> Result<()> {
-    if refusals.is_empty() {
+    if refusals.counts.is_empty() {
         return Ok(());
     }
-    let mut note = find::<Refused>(db, uid)?.unwrap_or_default();
-    for (cause, count) in refusals {
+    let mut note = find::<Refusals>(db, uid)?.unwrap_or_default();
+    note.needs_human |= refusals.needs_human;
+    for (cause, count) in &refusals.counts {
         let fits = note.counts.len() < MOST_CAUSES || note.counts.contains_key(cause);
         let total = note.counts.entry(if fits { cause } else { "other causes" }.to_owned()).or_default();
         *total = total.saturating_add(*count);

@@ -33,6 +33,7 @@ test('20 refused messages raise one alert, and only the owner\'s own "!retry" se
   home.append('outbox.jsonl', texts.map((text) => ({ text })));
   await until(async () => (await said()).length);
   assert.match((await said())[0], /20 messages to team not delivered.*Missing Access.*write: !retry/s);
+  assert.equal((await owner.messages(id))[0].content.msgtype, 'm.text');
 
   team.accept();
   const original = await friend.say(id, '!retry');

@@ -17,6 +17,13 @@ use crate::{Content, Delivery, Item, Message, Outcome, ids};
 /// The `source` of the item that a webhook or a command gets with an alert.
 pub(super) const SOURCE: &str = "waybill alerts";
 
+impl Delivery {
+    /// Whether it is one of Waybill's own alerts, which must get a person's attention.
+    pub fn is_alert(&self) -> bool {
+        self.rule.is_none() && self.item.source == SOURCE
+    }
+}
+
 /// The engine starts it anew when `alerts` is edited.
 pub(crate) async fn run(shared: &Shared) {
     let names = shared.look().plan.alerts.clone();

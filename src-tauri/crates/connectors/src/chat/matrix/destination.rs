@@ -68,7 +68,9 @@ impl Matrix {
         }
         let mut content = match parts::file(delivery, message) {
             Some(file) => file_content(file, &media::upload(&self.api, file).await?),
-            None => text_content(if self.notice { "m.notice" } else { "m.text" }, delivery, message),
+            // Phones stay silent for a notice.
+            None if self.notice && !delivery.is_alert() => text_content("m.notice", delivery, message),
+            None => text_content("m.text", delivery, message),
         };
         // An empty `m.mentions` keeps names and @room in the text from pinging.
         content["m.mentions"] = json!({});

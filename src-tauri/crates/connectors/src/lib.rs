@@ -26,7 +26,7 @@ mod web;
 
 use waybill_engine::{Destination, Source};
 
-pub use chat::MatrixSession;
+pub use chat::{MatrixSession, is_matrix_id};
 pub use http::{holds_secret, is_written_secret};
 pub use kind::{Context, Kind, Preset, SettingError, Settings};
 pub use path_worker::PathWorker;

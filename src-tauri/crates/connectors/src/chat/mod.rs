@@ -17,7 +17,7 @@ use waybill_engine::{Destination, Source};
 
 use crate::Kind;
 
-pub use matrix::MatrixSession;
+pub use matrix::{MatrixSession, is_matrix_id};
 
 pub(crate) const SOURCES: &[Kind<dyn Source>] =
     &[Kind::of::<matrix::MatrixSourceSettings>(), Kind::of::<telegram::TelegramSourceSettings>()];

@@ -15,7 +15,7 @@ use super::cursor::Cursor;
 use super::event::{self, Event};
 use super::overlap::Overlap;
 use super::sync::{Pass, Update};
-use super::{MatrixSettings, media};
+use super::{MatrixSettings, is_matrix_id, media};
 use crate::chat::control::{Senders, exact_senders};
 use crate::chat::poll;
 use crate::http::Address;
@@ -53,7 +53,7 @@ impl Settings for MatrixSourceSettings {
                 format!("\"{room}\" is not a room's id, which starts with !"),
             ));
         }
-        let senders = exact_senders(self.control, is_user_id, "a whole id, such as \"@pat:example.org\"")?;
+        let senders = exact_senders(self.control, is_matrix_id, "a whole id, such as \"@pat:example.org\"")?;
         let replying =
             || MatrixSettings::replying(self.homeserver.clone(), self.token.clone()).build(context);
         let answers = (!senders.is_empty()).then(replying).transpose()?;
@@ -64,11 +64,6 @@ impl Settings for MatrixSourceSettings {
             control,
         }))
     }
-}
-
-fn is_user_id(entry: &str) -> bool {
-    let parts = entry.strip_prefix('@').and_then(|rest| rest.split_once(':'));
-    parts.is_some_and(|(name, server)| !name.is_empty() && !server.is_empty()) && !entry.contains([' ', ','])
 }
 
 struct Account {

@@ -1,5 +1,7 @@
 //! Entries of `allow` and `deny` that cannot match the senders of their source.
 
+use waybill_connectors::is_matrix_id;
+
 use super::warning;
 use crate::config::{Config, ConfigError};
 
@@ -90,13 +92,6 @@ fn is_list(entry: &str) -> bool {
     let is_sender = |part: &&str| part.contains('@') || phone_digits(part).is_some();
     parts.filter(is_sender).count() > 1
         || bare(entry).split_whitespace().filter(|word| word.contains('@')).count() > 1
-}
-
-fn is_matrix_id(entry: &str) -> bool {
-    let parts = entry.strip_prefix('@').and_then(|rest| rest.split_once(':'));
-    parts.is_some_and(|(user, server)| {
-        !user.is_empty() && !server.is_empty() && !server.contains(['@', '/', ',', ' '])
-    })
 }
 
 fn is_address(address: &str) -> bool {

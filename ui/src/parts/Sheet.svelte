@@ -107,7 +107,7 @@
 
   .body {
     padding: 2px 22px 20px;
-    overflow-y: auto;
+    overflow: hidden auto;
     scroll-padding-bottom: 90px;
   }
 

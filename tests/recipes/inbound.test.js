@@ -48,7 +48,7 @@ test('Read many feeds by folder', { skip: withoutNtfy }, async (t) => {
   const pushed = async () => (await ntfy.messages('feeds')).map(({ message }) => message.split(' ')[0]);
   await passAt('01:00');
 
-  titles = { a: ['Flaw'], b: ['Flaw', 'Patch'], c: ['Q&A <live>'], d: ['Shared'], e: ['Shared'] };
+  titles = { a: ['Flaw'], b: ['Flaw', 'Patch'], c: ['Q&A <live>'], d: ['Shared', 'Flaw'], e: ['Shared'] };
   await passAt('03:00');
   assert.deepEqual([await pushed(), await mail.smtp.received()], [[], []]);
   await passAt('07:01');
@@ -61,4 +61,13 @@ test('Read many feeds by folder', { skip: withoutNtfy }, async (t) => {
   titles.e.unshift('Tomorrow');
   await passAt('12:00');
   assert.deepEqual([(await pushed()).at(-1), (await mail.smtp.received()).length], ['Noon', 1]);
+
+  // The digest has only gathered the first of these, and has sent the second.
+  titles.a.unshift('Tomorrow', 'Shared');
+  await passAt('13:00');
+  assert.deepEqual((await pushed()).slice(2), ['Noon', 'Tomorrow']);
+  const [entry] = home.sql('queue.db', "SELECT stage, note FROM jobs WHERE role = 'digest_entry' ORDER BY seq DESC");
+  assert.match(`${entry.stage}: ${entry.note}`, /^dismissed: The rule "At once" took the item i\w+/);
+  assert.deepEqual(home.sql('queue.db', 'SELECT seq FROM jobs WHERE finished IS NULL'), []);
+  await home.ok('audit');
 });

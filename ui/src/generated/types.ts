@@ -564,7 +564,11 @@ limit?: string | null,
 /**
  * A template. An item whose value the rule has already taken is skipped.
  */
-dedupe?: string | null, stop?: boolean | null, enabled?: boolean | null,
+dedupe?: string | null,
+/**
+ * Rules with the same word here also skip the `dedupe` values that the others have taken.
+ */
+dedupe_group?: string | null, stop?: boolean | null, enabled?: boolean | null,
 /**
  * A cron expression.
  */

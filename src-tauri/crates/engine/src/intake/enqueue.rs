@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::Connection;
 
+use super::dedupe::Dedupe;
 use super::judge::Judgement;
 use crate::clock::Time;
 use crate::next_jobs::sort_between_folders;
@@ -178,14 +179,16 @@ impl<'a> Enqueuer<'a> {
         item: &Item,
         occasion: Occasion,
     ) -> SqlResult<()> {
-        let (rule, cutoff) = (judgement.rule, self.now - self.plan.retention);
+        let rule = judgement.rule;
         if let Some(hash) = &judgement.dedupe_hash
             && occasion != (Occasion::OneRule { ignores_dedupe: true })
-            && let Some(earlier) =
-                rules::taken_by(self.db, rule.name(), hash, cutoff)?.filter(|id| *id != item.id)
         {
-            *judgement = Judgement::duplicate(rule, earlier);
-            return Ok(());
+            let dedupe = Dedupe { db: self.db, plan: self.plan, rule, now: self.now };
+            if let Some(earlier) = dedupe.earlier_item(hash)?.filter(|id| *id != item.id) {
+                *judgement = Judgement::duplicate(rule, earlier);
+                return Ok(());
+            }
+            dedupe.take_out_of_digests(hash, &item.id)?;
         }
         // Otherwise a run of newsletters would use the limit up, and hold the replies to people.
         let sends_nothing = judgement.jobs.iter().all(|job| job.recipient.is_declined());

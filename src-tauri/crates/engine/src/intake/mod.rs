@@ -1,5 +1,6 @@
 //! One task for each source: drain, fetch, ingest, drain.
 
+pub(crate) mod dedupe;
 mod drain;
 pub(crate) mod enqueue;
 mod fetching;

@@ -29,6 +29,8 @@ pub struct RuleDefinition {
     pub limit: Option<String>,
     /// A template. An item whose value the rule has already taken is skipped.
     pub dedupe: Option<String>,
+    /// Rules with the same word here also skip the `dedupe` values that the others have taken.
+    pub dedupe_group: Option<String>,
     pub stop: Option<bool>,
     pub enabled: Option<bool>,
     /// A cron expression.

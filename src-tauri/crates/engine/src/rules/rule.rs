@@ -34,6 +34,9 @@ impl Rule {
     pub fn compile(definition: RuleDefinition, item_words: Vocabulary) -> Result<Self, Flaw> {
         check_steps(&definition)?;
         check_branches(&definition)?;
+        if definition.dedupe_group.is_some() && definition.dedupe.is_none() {
+            return Err(("dedupe_group", "it needs `dedupe`, such as \"{{ url }}\"".to_owned()));
+        }
         let timezone = definition.timezone.as_deref();
         let zone = optional("timezone", &definition.timezone, cron::time_zone)?;
         let when = optional("when", &definition.when, |when| Condition::compile(when, &item_words, &zone))?;

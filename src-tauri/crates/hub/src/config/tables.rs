@@ -13,8 +13,8 @@ use waybill_engine::{Attach, BranchDefinition, OnDoubt, RuleDefinition};
 use super::ConfigError;
 
 /// The keys that a rule takes and a branch does not.
-const ONLY_OF_RULES: [&str; 9] =
-    ["name", "from", "via", "limit", "dedupe", "stop", "enabled", "digest", "timezone"];
+const ONLY_OF_RULES: [&str; 10] =
+    ["name", "from", "via", "limit", "dedupe", "dedupe_group", "stop", "enabled", "digest", "timezone"];
 
 pub fn parse<T: DeserializeOwned>(keys: Map<String, Value>) -> Result<T, SettingError> {
     Ok(serde_path_to_error::deserialize(Value::Object(keys))?)
@@ -116,6 +116,7 @@ struct RuleKeys {
     approve: Option<bool>,
     limit: Option<String>,
     dedupe: Option<String>,
+    dedupe_group: Option<String>,
     stop: Option<bool>,
     enabled: Option<bool>,
     digest: Option<String>,
@@ -164,6 +165,7 @@ pub fn rule(index: usize, table: Map<String, Value>) -> Result<RuleDefinition, C
         approve: keys.approve,
         limit: keys.limit,
         dedupe: keys.dedupe,
+        dedupe_group: keys.dedupe_group,
         stop: keys.stop,
         enabled: keys.enabled,
         digest: keys.digest,

@@ -11,9 +11,9 @@ use self::messages::Messages;
 use super::{History, unknown_rule};
 use crate::clock::Time;
 use crate::error::Reported;
+use crate::intake::dedupe::Dedupe;
 use crate::intake::judge::{self, Judgement};
 use crate::rules::{Limit, Rule, Subject};
-use crate::store::queue;
 use crate::view::v2::{DropReason, ItemQuery, Preview, PreviewMessage, VerdictResult};
 use crate::{Error, Item, RuleDefinition};
 
@@ -159,9 +159,9 @@ impl History {
             return;
         }
         let read_taken = |db: &_| {
-            let (mut taken, cutoff) = (BTreeMap::new(), self.now - self.plan.retention);
+            let (mut taken, dedupe) = (BTreeMap::new(), Dedupe { db, plan: &self.plan, rule, now: self.now });
             for hash in hashes {
-                let item = queue::rules::taken_by(db, rule.name(), hash, cutoff)?;
+                let item = dedupe.earlier_item(hash)?;
                 taken.extend(item.map(|item| (hash.clone(), item)));
             }
             Ok(taken)

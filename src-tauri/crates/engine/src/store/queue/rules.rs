@@ -47,8 +47,15 @@ pub(crate) fn pass_limit(db: &Connection, rule: &str, limit: Limit, now: Time) -
     Ok(true)
 }
 
-/// The id of the item for which the rule took this `dedupe` value. One that is finished counts from `cutoff` on.
-pub(crate) fn taken_by(db: &Connection, rule: &str, hash: &str, cutoff: Time) -> Result<Option<String>> {
+/// The item for which a rule took a `dedupe` value.
+pub(crate) struct Taken {
+    pub item: String,
+    /// The rule's jobs for it.
+    pub jobs: Vec<Job>,
+}
+
+/// An item that is finished counts from `cutoff` on.
+pub(crate) fn taken_by(db: &Connection, rule: &str, hash: &str, cutoff: Time) -> Result<Option<Taken>> {
     let sql =
         "SELECT event, item, at FROM dedupe JOIN events ON events.seq = event WHERE rule = ? AND hash = ?";
     let found = db.maybe(sql, [rule, hash], |row| {
@@ -58,7 +65,7 @@ pub(crate) fn taken_by(db: &Connection, rule: &str, hash: &str, cutoff: Time) ->
     let mut jobs = jobs_of_event(db, event)?;
     jobs.retain(|job| job.is_of(rule));
     let is_recent = at >= cutoff || jobs.iter().any(|job| !job.stage.is_finished());
-    Ok((is_recent && !were_given_up(&jobs)).then_some(item))
+    Ok((is_recent && !were_given_up(&jobs)).then_some(Taken { item, jobs }))
 }
 
 /// Whether all that one rule would still have sent for one item was dismissed or dropped.

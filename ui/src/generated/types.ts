@@ -163,7 +163,7 @@ export type ErrorCode = "invalid" | "conflict" | "keyring" | "failed";
 
 export type FaultKind = "passing" | "busy" | "network" | "credentials" | "sign_in" | "permission" | "setup";
 
-export type FileEdit = { "type": "save_rule", replaces: string | null, rule: RuleDefinition, } | { "type": "set_general", key: GeneralKey, value: unknown, } | { "type": "set_agent", name: string, grant: Record<string, unknown>, } | { "type": "remove_agent", name: string, } | Edit;
+export type FileEdit = { "type": "save_rule", replaces: string | null, rule: RuleDefinition, } | { "type": "move_rule", name: string, to: number, } | { "type": "set_general", key: GeneralKey, value: unknown, } | { "type": "set_agent", name: string, grant: Record<string, unknown>, } | { "type": "remove_agent", name: string, } | Edit;
 
 /**
  * All of the file but its sources, destinations and rules, as it is written.

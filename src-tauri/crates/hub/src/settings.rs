@@ -30,6 +30,11 @@ pub enum FileEdit {
         replaces: Option<String>,
         rule: RuleDefinition,
     },
+    /// Gives the rule this position among the rules, counted from 0.
+    MoveRule {
+        name: String,
+        to: usize,
+    },
     /// Null removes the key. The heartbeat's `url` is a secret as in a `ComponentDraft`.
     SetGeneral {
         key: GeneralKey,

@@ -127,7 +127,9 @@ fn sign_in_entries(config: &Config, wanted: impl Fn(&ComponentRef) -> bool) -> B
 fn keep(usual: String, value: &str, taken: &BTreeSet<String>, secrets: &mut NewSecrets) -> Value {
     let is_free = |entry: &String| !taken.contains(entry) && secrets.iter().all(|(other, _)| other != entry);
     let numbered = (2..).map(|number| format!("{usual}.{number}"));
-    let entry = std::iter::once(usual.clone()).chain(numbered).find(is_free).unwrap_or(usual);
+    let free = std::iter::once(usual.clone()).chain(numbered).find(is_free).unwrap_or(usual);
+    // One secret that is saved in two places at once, such as a bot's that reads and replies, is one entry.
+    let entry = secrets.iter().find(|(_, other)| other == value).map_or(free, |(entry, _)| entry.clone());
     secrets.push((entry.clone(), value.to_owned()));
     json!({ "keyring": entry })
 }

@@ -11,7 +11,7 @@ pub const TOP: Option<isize> = Some(-1);
 /// Comments that lost their place, each with the position of the table at whose end they belong.
 pub type Orphans = Vec<(Option<isize>, String)>;
 
-fn text(raw: Option<&RawString>) -> &str {
+pub fn text(raw: Option<&RawString>) -> &str {
     raw.and_then(RawString::as_str).unwrap_or_default()
 }
 
@@ -196,7 +196,7 @@ pub fn remove(list: &mut Array, index: usize) {
 }
 
 /// Takes all that stands between the last entry and the closing bracket.
-fn take_tail(list: &mut Array) -> String {
+pub fn take_tail(list: &mut Array) -> String {
     let tail = list.iter_mut().last().map(take_suffix).unwrap_or_default() + text(Some(list.trailing()));
     list.set_trailing("");
     tail

@@ -2,6 +2,7 @@
 
 mod comments;
 mod merge;
+mod order;
 mod spelling;
 
 use serde_json::{Map, Value, json};
@@ -54,6 +55,10 @@ impl File {
                 merge::remove(&mut self.document["rules"], index, &mut self.orphans)
             }
             FileEdit::SaveRule { replaces, rule } => self.set_rule(replaces.as_deref(), rule)?,
+            FileEdit::MoveRule { name, to } => {
+                let (from, last) = (self.find_rule(name)?, self.rules().len() - 1);
+                order::move_entry(&mut self.document["rules"], from, last.min(*to))
+            }
             FileEdit::SetGeneral { key, value } => self.set_top_key(key.name(), value),
             FileEdit::SetAgent { name, grant } => self.set_table("agents", name, grant.clone())?,
             FileEdit::RemoveAgent { name } => self.remove_table("agents", name)?,

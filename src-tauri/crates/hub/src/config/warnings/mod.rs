@@ -1,5 +1,6 @@
 //! Mistakes in a configuration that is valid, and so runs in spite of them.
 
+mod digests;
 mod files;
 mod http;
 mod rules;
@@ -27,6 +28,7 @@ pub async fn warnings(home: &Home) -> Result<Vec<String>, RequestError> {
         senders::warnings(&config),
         files::warnings(&config, home).await,
         rules::warnings(&config),
+        digests::warnings(&config),
         templates::warnings(&config),
         http::warnings(&config),
     ];

@@ -26,6 +26,7 @@ fn build_page(out: &Path) -> io::Result<PathBuf> {
         println!("cargo:rerun-if-changed={}", source.display());
         copy_into(&source, &project)?;
     }
+    copy_recipes(&out.join("docs"))?;
 
     let lock = fs::read(project.join("package-lock.json"))?;
     let installed = project.join("node_modules/.installed-lock");
@@ -35,6 +36,19 @@ fn build_page(out: &Path) -> io::Result<PathBuf> {
     }
     run(npm(&project).args(["run", "build", "--", "--outDir", "../page"]))?;
     Ok(page)
+}
+
+/// The page's gallery is made from the manual's recipes, which it finds in `../docs`.
+fn copy_recipes(docs: &Path) -> io::Result<()> {
+    if docs.exists() {
+        fs::remove_dir_all(docs)?;
+    }
+    fs::create_dir(docs)?;
+    for source in ["../docs/recipes.md", "../docs/recipes"] {
+        println!("cargo:rerun-if-changed={source}");
+        copy_into(Path::new(source), docs)?;
+    }
+    Ok(())
 }
 
 fn sources(project: &Path) -> io::Result<Vec<PathBuf>> {

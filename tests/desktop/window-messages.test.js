@@ -199,7 +199,7 @@ test('the forms show the newer keys, and keep them when they save', async (t) =>
   await window.shows(/sources tagged work through label then tidy to phone or accountant[^]*Off/);
   await window.screenshot('branches-rules');
   await user.open('Triage');
-  await window.shows(/Edited in the file[^]*label, then tidy[^]*Branch 2[^]*20\/1h/);
+  await window.shows(/1\. label[^]*2\. tidy[^]*Branch 2/);
   await window.shows(/If it were on[^]*Step label[^]*To accountant, branch 2, only if result == 'receipt'/);
   assert.deepEqual(await window.all('#planted'), []);
   assert.deepEqual(await accessibilityFaults(window), []);

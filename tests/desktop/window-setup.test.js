@@ -12,14 +12,15 @@ test('the first run leads from a feed address to a notification', async (t) => {
   await window.shows('Welcome to Waybill');
   const written = home.read('waybill.toml');
 
-  await user.fill('Site or feed address', `${site.url}/feed.xml`);
-  await user.press('Follow this feed');
+  await user.open('Hear of each new post');
+  await user.fill('Address', `${site.url}/feed.xml`);
+  await user.press('Test and start');
   await window.shows('404');
   assert.equal(home.read('waybill.toml'), written);
 
   site.reply = feed(['Newest post', 'Older post', 'Oldest post']);
-  await user.press('Follow this feed');
-  await user.press('Notify me of this entry');
+  await user.press('Test and start');
+  await user.press('Run it on this item');
   await window.shows('Delivered');
   await window.screenshot('first-delivery');
 

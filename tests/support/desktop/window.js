@@ -113,7 +113,7 @@ export class Window {
     const attempt = async () => {
       const [element] = await this.all(selector);
       // The driver itself does not scroll to what lies under a sticky bar.
-      if (element) await this.run('arguments[0].scrollIntoView({ block: "nearest" })', { [ELEMENT]: element });
+      if (element) await this.run('(arguments[0].closest("select") ?? arguments[0]).scrollIntoView({ block: "nearest" })', { [ELEMENT]: element });
       return element && { result: await act(element) };
     };
     return (await until(attempt, async () => `${selector} in the window:\n${await this.text()}`)).result;

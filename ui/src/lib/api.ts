@@ -22,6 +22,7 @@ interface Replies {
   allow: string[];
   edit: T.Configuration;
   save_rule: T.Configuration;
+  rules: T.RuleSummary[];
   import: T.Imported;
   edit_file: string[];
   sender_flaws: string[];

@@ -9,7 +9,7 @@ export type Sheet =
   | { type: 'repair'; problem: Problem }
   | { type: 'item'; id: string }
   | { type: 'component'; kind: ComponentKind; name?: string }
-  | { type: 'rule'; name?: string }
+  | { type: 'rule'; name?: string; from?: string[] }
   | { type: 'quit' };
 
 class Navigation {

@@ -10,12 +10,6 @@ export interface Badge {
   label: string;
 }
 
-/** A key of the configuration, in words. */
-export interface Setting {
-  label: string;
-  value: string;
-}
-
 export const LEVELS: Record<T.Level, Badge> = {
   fine: { tone: 'good', label: 'Fine' },
   degraded: { tone: 'warn', label: 'Degraded' },

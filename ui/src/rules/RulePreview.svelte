@@ -1,50 +1,42 @@
 <!-- What a rule would do with recent items. It sends and runs nothing. -->
 <script lang="ts">
-  import type { Preview, RuleDefinition } from '../generated/types';
-  import { ask } from '../lib/api';
+  import type { Preview, RequestError, RuleDefinition } from '../generated/types';
   import { sentence, shorten } from '../lib/format';
-  import { debounced, Live } from '../lib/live.svelte';
   import { HOLDS, itemTitle, type Badge as BadgeLook } from '../lib/words';
   import Badge from '../parts/Badge.svelte';
   import Callout from '../parts/Callout.svelte';
   import Message from '../parts/Message.svelte';
   import { describe } from './conditions';
+  import { worded } from './mistakes';
   import VerdictDetail from './VerdictDetail.svelte';
   import { caption, isTaken, tally, VERDICTS } from './verdicts';
 
-  /** The saved name gives the draft its place among the rules, which decides whether an earlier `stop` applies. */
-  let { rule, savedName }: { rule: RuleDefinition; savedName?: string } = $props();
+  let { rule, previews, error }: { rule: RuleDefinition; previews?: Preview[]; error?: RequestError } = $props();
 
-  const RECENT = 20;
+  const MOST_SHOWN = 20;
   const LONGEST_TEXT = 400;
-
-  const draft = debounced(() => rule);
-  const live = new Live(['items', 'configuration'], () => {
-    const name = savedName ?? (draft.value.name || 'draft');
-    return ask({ type: 'preview_rule', draft: { ...draft.value, name }, limit: RECENT });
-  });
 
   const badge = (preview: Preview): BadgeLook =>
     preview.allowed ? VERDICTS[preview.result] : { tone: 'off', label: 'Not allowed' };
 </script>
 
-{#if live.error}
-  <Callout tone="warn"><p>{sentence(live.error.message)}</p></Callout>
-{:else if live.value?.length === 0}
+{#if error}
+  <Callout tone="warn"><p>{worded(error.message)}</p></Callout>
+{:else if previews?.length === 0}
   <p class="soft">No recent items to try it on yet.</p>
-{:else if live.value}
+{:else if previews}
   <p class="soft" role="status">
     {#if rule.enabled === false}The rule is switched off. If it were on:{/if}
-    {tally(live.value)}
+    {#if rule.to.length > 0 || rule.then.length > 0}{tally(previews)}{:else}Choose a destination to see the messages.{/if}
   </p>
   <ul class="card list small">
-    {#each live.value.toSorted((a, b) => Number(isTaken(b)) - Number(isTaken(a))) as preview (preview.item.id)}
+    {#each previews.toSorted((a, b) => Number(isTaken(b)) - Number(isTaken(a))).slice(0, MOST_SHOWN) as preview (preview.item.id)}
       <li class="tight">
         <div class="row">
           <span class={['grow clip', { soft: !isTaken(preview) }]}>{itemTitle(preview.item)}</span>
           <Badge {...badge(preview)} />
         </div>
-        <!-- The form above already shows the whole condition. -->
+        <!-- The form already shows the whole condition. -->
         {#if preview.result === 'not_matched'}
           {#if preview.failed_part}<p class="soft">Does not hold: {describe(preview.failed_part)}</p>{/if}
         {:else if preview.result !== 'matched'}
@@ -64,6 +56,8 @@
       </li>
     {/each}
   </ul>
+{:else}
+  <p class="soft">Choose a source to try the rule on recent items.</p>
 {/if}
 
 <style>

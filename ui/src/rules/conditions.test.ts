@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import {
   describe,
   fromExpression,
+  isUnfinished,
   SUBJECTS,
   testsFor,
   toExpression,
@@ -21,7 +22,7 @@ test('every condition survives the way to an expression and back, whatever its v
   }
 });
 
-test('an empty row is left out, and equality ignores letter case', () => {
+test('an empty row stays and is found, and equality ignores letter case', () => {
   const conditions: Conditions = {
     join: 'and',
     list: [
@@ -29,7 +30,9 @@ test('an empty row is left out, and equality ignores letter case', () => {
       { subject: 'sender', test: 'is', value: 'Pat@Example.org' },
     ],
   };
-  expect(toExpression(conditions)).toBe('sender | lower == "pat@example.org"');
+  expect(toExpression(conditions)).toBe('title is contains("") and sender | lower == "pat@example.org"');
+  const tried = [toExpression(conditions), 'text is contains(" ")', 'title | lower != \'\'', 'title | default("")', ''];
+  expect(tried.map(isUnfinished)).toEqual([true, true, false, false, false]);
 });
 
 test.each(["'rust' in title | lower", "title|contains('rust')", ' title  is contains( "rust" ) '])(
@@ -43,7 +46,7 @@ test.each([
   'title | lower == "Rust"',
   'title is contains("a") and text is contains("b") or url is contains("c")',
   'not title is contains("a")',
-  'title is contains("")',
+  "title | lower != ''",
   'title is contains("a\\nb")',
   'title is matches("\\d")',
   'fields.x is contains("a")',

@@ -1,10 +1,17 @@
 // Simple conditions, and the expressions that they stand for in the configuration.
 
-export const SUBJECTS = { title: 'Title', text: 'Text', sender: 'Sender', url: 'Link', attachments: 'Attachment' };
+export const SUBJECTS = {
+  title: 'Title',
+  text: 'Text',
+  sender: 'Sender',
+  url: 'Link',
+  attachments: 'Attachment',
+  result: 'Answer',
+};
 
 export type Subject = keyof typeof SUBJECTS;
 
-const TEXTS: Subject[] = ['title', 'text', 'sender', 'url'];
+const TEXTS: Subject[] = ['title', 'text', 'sender', 'url', 'result'];
 
 interface Comparison {
   label: string;
@@ -43,10 +50,9 @@ export interface Conditions {
 export const testsFor = (subject: Subject): Test[] =>
   (Object.keys(TESTS) as Test[]).filter((test) => TESTS[test].subjects.includes(subject));
 
-/** A row with no value yet is left out. */
+/** A row with no value yet stays, so that `isUnfinished` finds it. */
 export function toExpression({ join, list }: Conditions): string {
   return list
-    .filter(({ value }) => value !== '')
     .map(({ subject, test, value }) => {
       const { form, lower } = TESTS[test];
       return `${subject} ${form.replace('%', () => JSON.stringify(lower ? value.toLowerCase() : value))}`;
@@ -68,7 +74,7 @@ function unquote(literal: string): string | undefined {
 }
 
 function toCondition(code: string, value: string | undefined): Condition | undefined {
-  if (!value || /[\r\n]/.test(value)) return undefined;
+  if (value === undefined || /[\r\n]/.test(value)) return undefined;
   const isLower = value === value.toLowerCase();
   for (const subject of Object.keys(SUBJECTS) as Subject[]) {
     for (const test of testsFor(subject)) {
@@ -81,14 +87,26 @@ function toCondition(code: string, value: string | undefined): Condition | undef
   return undefined;
 }
 
-/** `undefined` when simple conditions cannot say exactly the same. */
-export function fromExpression(expression: string): Conditions | undefined {
+function parse(expression: string): Conditions | undefined {
   if (expression.trim() === '') return { join: 'and', list: [] };
   const values = (expression.match(STRING) ?? []).map(unquote);
   const code = tokens(expression.replace(STRING, '%'));
   const join = code.includes(' or ') ? 'or' : 'and';
   const list = code.split(` ${join} `).map((part, index) => toCondition(part, values[index]));
   return list.every((condition) => condition !== undefined) ? { join, list } : undefined;
+}
+
+/** `undefined` when simple conditions cannot say exactly the same. A test for an empty text stays as it is written. */
+export function fromExpression(expression: string): Conditions | undefined {
+  const conditions = parse(expression);
+  return conditions?.list.some(({ value }) => value === '') && !isUnfinished(expression) ? undefined : conditions;
+}
+
+/** Whether it has a row that was left without a value. Such a row would hold for every item, or for none. */
+export function isUnfinished(expression: string): boolean {
+  const conditions = parse(expression);
+  if (!conditions || toExpression(conditions) !== expression.trim()) return false;
+  return conditions.list.some(({ value }) => value.trim() === '');
 }
 
 /** The condition in words where it is simple, and as written otherwise. */

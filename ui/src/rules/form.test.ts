@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import type { Configured, RuleDefinition } from '../generated/types';
-import { toForm, toRule } from './form';
-import { fileOnlySettings, readsFrom, sendsTo, summarize } from './summary';
+import { addBranch, newRule, removeBranch, toForm, toRule } from './form';
+import { firstMistake, placeMistake } from './mistakes';
+import { readsFrom, sendsTo, summarize } from './summary';
 
 const PLAIN: RuleDefinition = { name: 'Plain', from: ['inbox'], via: ['label'], to: ['phone'], then: [] };
 
@@ -38,34 +39,54 @@ const source = (name: string, tags?: string | string[]): Configured => ({
 const SOURCES = [source('inbox'), source('tickets', ['home', 'work']), source('builds', 'work'), source('blog', 'home')];
 
 test('an edit in the form changes nothing else', () => {
-  expect(toRule({ ...toForm(FULL), name: ' Sorting ' }, FULL)).toEqual({ ...FULL, name: 'Sorting' });
+  expect(toRule({ ...toForm(FULL), name: ' Sorting ' })).toEqual({ ...FULL, name: 'Sorting' });
+  expect(toRule(toForm({ ...PLAIN, text: '' }))).toEqual({ ...PLAIN, text: '' });
 });
 
-test('a single step can be taken away', () => {
-  expect(toRule({ ...toForm(PLAIN), step: '' }, PLAIN).via).toEqual([]);
+test('a cleared field leaves the rule, and the destinations become the last branch and come back', () => {
+  const form = { ...toForm(PLAIN), text: ' ', limit: '' };
+  addBranch(form);
+  expect(toRule(form)).toEqual({ ...PLAIN, to: [], then: [{ to: [] }, { to: ['phone'] }] });
+  removeBranch(form, 0);
+  removeBranch(form, 0);
+  expect(toRule(form)).toEqual(PLAIN);
 });
 
-test('steps and branches that were added by hand meanwhile outlive an older form', () => {
-  const { via, to, then } = toRule(toForm(PLAIN), FULL);
-  expect({ via, to, then }).toEqual({ via: FULL.via, to: [], then: FULL.then });
+test('a new rule has a limit that grows with its sources', () => {
+  expect([1, 100].map((sources) => newRule([], sources).limit)).toEqual(['100/1h', '1000/1h']);
 });
 
-test('every key that the form cannot edit is shown', () => {
-  expect(fileOnlySettings(PLAIN, SOURCES)).toEqual([]);
-  expect(fileOnlySettings(FULL, SOURCES).map(({ label, value }) => [label, value])).toEqual([
-    ['Switched off', 'It takes no items'],
-    ['From the tags', 'work (tickets, builds)'],
-    ['Steps', 'label, then tidy'],
-    ['Branch 1', "When result == 'urgent', to phone\nMessage: Now: {{ title }}\nApproval: Not needed"],
-    ['Branch 2', 'Otherwise, to accountant, archive\nFiles: *.pdf'],
-    ['Title', 'From {{ sender }}'],
-    ['HTML', '<b>{{ title }}</b>'],
-    ['Files', 'All'],
-    ['Approval', 'Each message waits for you'],
-    ['Limit', '20/1h'],
-    ['Skips repeats of', '{{ url }}'],
-    ['Stops', 'Later rules do not get the items that it matches'],
-  ]);
+const DIGEST = { digest: '0 8 * * *' };
+
+test.each<[Partial<RuleDefinition>, string | undefined]>([
+  [{}, undefined],
+  [{ name: '' }, 'name'],
+  [{ name: 'Triage' }, 'name'],
+  [{ from: [] }, 'from'],
+  [{ to: [] }, 'to'],
+  [{ when: 'title is contains("")' }, 'when'],
+  [{ attach: '' }, 'attach'],
+  [{ to: [], then: [{ when: 'text is contains("")', to: ['a'] }] }, 'then.0.when'],
+  [{ to: [], then: [{ to: ['a'] }, { to: ['b'] }] }, 'then.0.when'],
+  [{ to: [], then: [{ when: 'url', to: ['a'] }, { to: [] }] }, 'then.1.to'],
+  [{ ...DIGEST, text: 'New items: {{ title }}' }, 'text'],
+  [{ ...DIGEST, html: '<b>News</b>' }, 'html'],
+  [{ ...DIGEST, to: [], then: [{ to: ['a'], text: '{{ url }}' }] }, 'then.0.text'],
+  [{ ...DIGEST, text: '{% for item in items %}{{ item.url }}{% endfor %}' }, undefined],
+  [{ ...DIGEST, text: '{{ result }}' }, undefined],
+  [DIGEST, undefined],
+])('%j has its first mistake at %s', (keys, key) => {
+  expect(firstMistake({ ...PLAIN, ...keys }, ['Triage'])?.key).toBe(key);
+});
+
+test.each([
+  ['text', '`text` of rule 2: rule "Triage": `titel` is not a field', 'text', '“titel” is not a field.'],
+  ['then', '`then` of rule 2: rule "Triage": `html` of branch 2: it is bad', 'then.1.html', 'It is bad.'],
+  ['then', '`then` of rule 1: rule "Triage": there is no destination named "archive"', 'then.1.to', 'There is no destination named "archive".'],
+  ['via', '`via` of rule 1: rule "Triage": "a" cannot be both in `via` and in `to`', 'via', '"a" cannot be both in “Steps” and in “To”.'],
+  ['then', '`then` of rule 1: rule "Triage": branch 2: a digest carries no files', 'then.1.attach', 'A digest carries no files.'],
+])('the hub’s error about %s stands at its field', (key, message, at, text) => {
+  expect(placeMistake({ code: 'invalid', key, message, remedy: null }, FULL)).toEqual({ key: at, text });
 });
 
 test('a summary names tags, steps and branches', () => {

@@ -1,48 +1,58 @@
-// Between a rule and its form, which edits some of the keys and keeps the rest.
+// Between a rule and its form. The form is a copy of the rule in which a field may be blank.
 
-import type { RuleDefinition } from '../generated/types';
+import type { BranchDefinition, RuleDefinition } from '../generated/types';
 
-export interface RuleForm {
-  name: string;
-  from: string[];
-  to: string[];
-  when: string;
-  step: string;
-  text: string;
-  digest: string;
-  timezone: string;
+const LEAST_LIMIT = 100;
+const LIMIT_PER_SOURCE = 10;
+
+/** Its limit lets ordinary hours pass, and stops a loop or a flood. */
+export function newRule(from: string[], sourceCount: number): RuleDefinition {
+  const limit = `${Math.max(LEAST_LIMIT, LIMIT_PER_SOURCE * sourceCount)}/1h`;
+  return { name: '', from, via: [], to: [], then: [], limit };
 }
-
-const BLANK: RuleDefinition = { name: '', from: [], via: [], to: [], then: [] };
 
 export const hasBranches = (rule: RuleDefinition): boolean => rule.then.length > 0;
 
-export const hasSeveralSteps = (rule: RuleDefinition): boolean => rule.via.length > 1;
+export const toForm = (rule: RuleDefinition): RuleDefinition => JSON.parse(JSON.stringify(rule)) as RuleDefinition;
 
-export function toForm({ name, from, to, when, via, text, digest, timezone }: RuleDefinition = BLANK): RuleForm {
-  return {
-    name,
-    from,
-    to,
-    when: when ?? '',
-    step: via[0] ?? '',
-    text: text ?? '',
-    digest: digest ?? '',
-    timezone: timezone ?? '',
-  };
+/** An empty template was written so on purpose, since a cleared field is null. An empty `attach` has yet to be typed. */
+const MAY_BE_EMPTY = ['text', 'title', 'html', 'attach'];
+
+function withoutBlanks<T extends object>(keys: T): T {
+  const isBlank = (key: string, value: unknown) => String(value ?? '').trim() === '' && !(value === '' && MAY_BE_EMPTY.includes(key));
+  const kept = Object.entries(keys).filter(([key, value]) => Array.isArray(value) || (value !== null && !isBlank(key, value)));
+  return Object.fromEntries(kept) as T;
 }
 
-/** Whatever the form has no field for comes from `saved`. */
-export function toRule(form: RuleForm, saved: RuleDefinition = BLANK): RuleDefinition {
-  return {
-    ...saved,
-    name: form.name.trim(),
-    from: [...form.from],
-    to: hasBranches(saved) ? [] : [...form.to],
-    when: form.when.trim() || null,
-    via: hasSeveralSteps(saved) ? saved.via : [form.step].filter(Boolean),
-    text: form.text || null,
-    digest: form.digest.trim() || null,
-    timezone: form.timezone.trim() || null,
-  };
+export function toRule(form: RuleDefinition): RuleDefinition {
+  const rule = toForm(form);
+  return { ...withoutBlanks(rule), name: rule.name.trim(), then: rule.then.map(withoutBlanks) };
 }
+
+/** Adds a branch before the one that takes the rest. The rule's own destinations become that one. */
+export function addBranch(form: RuleDefinition): number {
+  if (form.to.length > 0) form.then.push({ to: form.to });
+  form.to = [];
+  const last = form.then.at(-1);
+  const index = last && !last.when && last.to.length > 0 ? form.then.length - 1 : form.then.length;
+  form.then.splice(index, 0, { to: [] });
+  return index;
+}
+
+/** The destinations of the only branch become the rule's own. */
+export function removeBranch(form: RuleDefinition, index: number): void {
+  const [removed] = form.then.splice(index, 1);
+  if (!hasBranches(form)) form.to = removed?.to ?? [];
+}
+
+export function moved<T>(list: T[], from: number, to: number): T[] {
+  return list.toSpliced(from, 1).toSpliced(to, 0, ...list.slice(from, from + 1));
+}
+
+/** The keys that both a rule and a branch can have. */
+export type MessageKeys = Pick<BranchDefinition, 'text' | 'title' | 'html' | 'attach' | 'approve'>;
+
+export const ITEM_LISTS = {
+  text: '{% for item in items %}{{ item.title or item.text }} {{ item.url }}\n{% endfor %}',
+  html: '<ul>{% for item in items %}<li><a href="{{ item.url }}">{{ item.title }}</a></li>{% endfor %}</ul>',
+};

@@ -1,18 +1,10 @@
 <script lang="ts">
-  import { fieldsOf } from '../../form/schema';
   import { useHub } from '../../lib/hub';
   import Ago from '../../parts/Ago.svelte';
   import Reasons from '../Reasons.svelte';
+  import { HEARTBEAT_FIELDS } from './fields';
   import GeneralSheet from './GeneralSheet.svelte';
   import Section from './Section.svelte';
-
-  const FIELDS = fieldsOf({
-    required: ['url'],
-    properties: {
-      url: { title: 'Address', format: 'secret', description: 'The address to ping that the service gave you.' },
-      every: { title: 'Send every', format: 'duration', default: '5m', description: 'Let the service wait longer than this.' },
-    },
-  });
 
   const hub = useHub();
   const heartbeat = $derived(hub.configuration.general.heartbeat);
@@ -30,7 +22,7 @@
   <GeneralSheet
     title="Heartbeat"
     table="heartbeat"
-    fields={FIELDS}
+    fields={HEARTBEAT_FIELDS}
     read={(general) => general.heartbeat ?? {}}
     write={(value) => [{ type: 'set_general', key: 'heartbeat', value }]}
     removal={heartbeat ? { verb: 'Switch off', edit: { type: 'set_general', key: 'heartbeat', value: null } } : undefined}

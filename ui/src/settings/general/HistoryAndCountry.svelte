@@ -1,6 +1,7 @@
 <script lang="ts">
   import { fieldsOf } from '../../form/schema';
   import { useHub } from '../../lib/hub';
+  import { REGION_FIELDS } from './fields';
   import GeneralSheet from './GeneralSheet.svelte';
   import Section from './Section.svelte';
 
@@ -13,13 +14,8 @@
         default: '30d',
         description: 'Such as 90d. Older content is erased for good, so a shorter time cannot be undone.',
       },
-      region: {
-        title: 'Country',
-        examples: ['US'],
-        description: 'Two letters, for phone numbers that have no country code. The system’s unless set.',
-      },
     },
-  });
+  }).concat(REGION_FIELDS);
 
   const hub = useHub();
   const { retention, region } = $derived(hub.configuration.general);

@@ -49,6 +49,7 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
   await user.tick('Wait for my approval');
   await user.open('More settings');
   await user.fill('Skip repeats of', '{{ title }}');
+  await user.fill('Group for repeats', 'bills');
   await user.tick('Keep its items');
   await user.fill('Time zone', 'Europe/Berlin');
   await user.press('Run label');
@@ -81,6 +82,7 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
     approve: true,
     limit: '100/1h',
     dedupe: '{{ title }}',
+    dedupe_group: 'bills',
     stop: true,
     timezone: 'Europe/Berlin',
   });

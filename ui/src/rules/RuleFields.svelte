@@ -33,7 +33,7 @@
   let unfolded = $state(untrack(() => Boolean(form.dedupe || form.stop || form.timezone)));
 
   $effect(() => {
-    if (['dedupe', 'timezone'].some(errorAt)) unfolded = true;
+    if (['dedupe', 'dedupe_group', 'timezone'].some(errorAt)) unfolded = true;
   });
 </script>
 
@@ -73,6 +73,9 @@
       {#snippet children(ties)}
         <CodeInput label={LABELS.dedupe} kind="template" {ties} variables={ofItem} placeholder={'{{ url }}'} bind:value={form.dedupe} />
       {/snippet}
+    </Labelled>
+    <Labelled label={LABELS.dedupe_group} optional error={errorAt('dedupe_group')} help="Rules with the same word here also skip what the others have taken.">
+      {#snippet children(ties)}<input {...ties} autocomplete="off" bind:value={form.dedupe_group} />{/snippet}
     </Labelled>
     <Switch label="Keep its items from later rules" bind:checked={() => form.stop === true, (on) => (form.stop = on || null)} />
     <Labelled label={LABELS.timezone} optional error={errorAt('timezone')} help="For the digest and for dates. The system’s by default.">

@@ -11,6 +11,7 @@ export const LABELS = {
   from: 'From',
   when: 'When',
   dedupe: 'Skip repeats of',
+  dedupe_group: 'Group for repeats',
   limit: 'Limit',
   digest: 'Digest',
   timezone: 'Time zone',

@@ -53,7 +53,7 @@ pub enum Sign {
     /// Many ordinary pages have one too, in a menu.
     PasswordField,
     /// One of the selection's several lines asks to sign in, as a line of a menu may.
-    SignInLine,
+    LineAsksToSignIn,
     /// A redirect led to another path.
     Redirected,
     /// A redirect led to a front page, or was not a permanent one.
@@ -97,7 +97,7 @@ impl Signs {
 
     /// The name of an error is left alone here, since it may be just what a status page is watched for.
     pub fn note_selection(&mut self, text: &str) {
-        let sign = if text.contains('\n') { Sign::SignInLine } else { Sign::AsksToSignIn };
+        let sign = if text.contains('\n') { Sign::LineAsksToSignIn } else { Sign::AsksToSignIn };
         self.note(sign, has_phrase(text, &SIGN_IN_PHRASE));
     }
 
@@ -106,7 +106,7 @@ impl Signs {
         let has = |sign| self.0.contains(&sign);
         let is_new = |sign| has(sign) && earlier.is_some_and(|earlier| !earlier.0.contains(&sign));
         let is_new_form = is_new(Sign::PasswordField) || has(Sign::PasswordField) && has(Sign::Redirected);
-        let (what, remedy) = if has(Sign::AsksToSignIn) || is_new(Sign::SignInLine) || is_new_form {
+        let (what, remedy) = if has(Sign::AsksToSignIn) || is_new(Sign::LineAsksToSignIn) || is_new_form {
             (
                 "a sign-in page",
                 "Put a valid cookie or token in the source's headers, or sign in to this network.",

@@ -76,7 +76,7 @@ soak: setup-test build
 	WAYBILL_FUZZ_RUNS=2000 $(CARGO) test --locked --release -p waybill-connectors --test sources fuzz
 	WAYBILL_FUZZ_RUNS=100 $(CARGO) test --locked --release -p waybill-connectors --test mail fuzz
 	WAYBILL_KILLS=1000 $(NODE_TEST) tests/faults/kills.test.js
-	WAYBILL_STRIDE=1 $(NODE_TEST) tests/recipes/*.test.js tests/away/control.test.js
+	WAYBILL_STRIDE=1 $(NODE_TEST) $$(grep -rl --include="*.test.js" killAtEachPoint tests) tests/away/control.test.js
 
 ## Shows that the engine's tests can fail. Needs cargo-mutants, which lists the survivors and exits with 2.
 mutants: setup-test

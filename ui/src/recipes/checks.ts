@@ -29,8 +29,8 @@ function failure(part: Planned, thrown: unknown): Outcome {
   return { key, error: { ...error, message: text, remedy: error.remedy } };
 }
 
-async function forEach(parts: Planned[], check: (part: Planned) => Promise<Checked | void>): Promise<Outcomes> {
-  const outcome = (part: Planned) => check(part).then((checked) => ({ checked: checked ?? undefined }), (thrown: unknown) => failure(part, thrown));
+async function forEach(parts: Planned[], check: (part: Planned) => Promise<Checked | undefined>): Promise<Outcomes> {
+  const outcome = (part: Planned) => check(part).then((checked) => ({ checked }), (thrown: unknown) => failure(part, thrown));
   return Object.fromEntries(await Promise.all(parts.map(async (part) => [idOf(part), await outcome(part)] as const)));
 }
 
@@ -39,7 +39,8 @@ export function checkFields({ parts }: Plan): Promise<Outcomes> {
   const setsRegion = parts.some(({ kind }) => kind === 'region');
   return forEach(parts.filter(({ choice }) => choice.type === 'new'), async ({ type, asked, others, values }) => {
     const fields = [...asked.filter(({ key }) => key !== 'password' || !values.oauth), ...others];
-    return setsRegion ? checkFilled(fields, values) : checkValues(fields, { type, settings: values });
+    await (setsRegion ? checkFilled(fields, values) : checkValues(fields, { type, settings: values }));
+    return undefined;
   });
 }
 

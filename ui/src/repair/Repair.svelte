@@ -29,8 +29,8 @@
   const task = new Task();
   const listed = $derived(hub.status.problems.find(({ id }) => id === opened.id));
   const isListed = $derived(listed !== undefined);
-  let last = untrack(() => opened);
-  const problem = $derived((last = listed ?? last));
+  const last = { seen: untrack(() => opened) };
+  const problem = $derived((last.seen = listed ?? last.seen));
 
   // Through its text, so that a new status with the same repair reloads no list and resets no form.
   const repairText = $derived(JSON.stringify(repairOf(problem)));

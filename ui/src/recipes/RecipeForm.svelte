@@ -104,7 +104,11 @@
   {#if page.notes.length > 0}
     <details>
       <summary>What the manual says</summary>
-      <div class="tight">{#each page.notes as note, index (index)}<p class="soft"><Prose text={note} /></p>{/each}</div>
+      <div class="tight">
+        {#each page.notes as { type, text }, index (index)}
+          {#if type === 'code'}<p class="quote mono">{text}</p>{:else}<p class="soft"><Prose {text} /></p>{/if}
+        {/each}
+      </div>
     </details>
   {/if}
 

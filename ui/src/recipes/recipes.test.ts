@@ -12,6 +12,17 @@ test('every page of the manual is in the gallery, however its lines end', () => 
   for (const page of PAGES) expect(RECIPES).toContainEqual(readPage(`\ufeff${page.replaceAll('\n', '\r\n')}`));
 });
 
+test.each(RECIPES)('"$title" tells nobody to type a command of Waybill’s', ({ summary, notes }) => {
+  expect([summary, ...notes.map(({ text }) => text)].join('\n')).not.toMatch(/\bwaybill [a-z]/);
+});
+
+test('a page keeps the examples that its words point to', () => {
+  expect(readPage('# T\n\nSum.\n\n```toml\na = 1\n```\n\nSend this:\n\n```sh\ncurl\n\n| jq\n```\n\n| a | b |\n')?.notes).toEqual([
+    { type: 'prose', text: 'Send this:' },
+    { type: 'code', text: 'curl\n\n| jq' },
+  ]);
+});
+
 test.each(RECIPES)('all of "$title" is carried over', ({ toml }) => {
   const { general, rule_definitions } = readRecipe(toml);
   expect(Object.keys(general).sort()).toEqual(['agents', 'alerts', 'heartbeat', 'region', 'retention']);

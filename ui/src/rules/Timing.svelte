@@ -34,7 +34,7 @@
             {#each HOURS as cron (cron)}<option value={cron}>{dailyTime(cron)}</option>{/each}
           </select>
         {:else if mode === 'cron'}
-          <input class="mono" aria-label="Schedule" required spellcheck="false" bind:value={form.digest} />
+          <input class="mono" aria-label="Schedule" spellcheck="false" bind:value={form.digest} />
         {/if}
       </div>
     {/snippet}

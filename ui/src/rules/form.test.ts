@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Configured, RuleDefinition } from '../generated/types';
+import type { BranchDefinition, Configured, RuleDefinition } from '../generated/types';
 import { addBranch, newRule, removeBranch, toForm, toRule } from './form';
 import { firstMistake, placeMistake } from './mistakes';
 import { readsFrom, sendsTo, summarize } from './summary';
@@ -50,6 +50,20 @@ test('a cleared field leaves the rule, and the destinations become the last bran
   removeBranch(form, 0);
   removeBranch(form, 0);
   expect(toRule(form)).toEqual(PLAIN);
+});
+
+test('removing the only branch sends nothing that was not sent before', () => {
+  const without = (branch: BranchDefinition) => {
+    const form = { ...PLAIN, to: [], then: [branch] };
+    removeBranch(form, 0);
+    return toRule(form);
+  };
+  expect(without({ when: 'url', to: ['phone'], approve: true })).toEqual({ ...PLAIN, to: [] });
+  expect(without({ when: null, to: ['phone'], text: 'Hi', title: null, approve: true })).toEqual({ ...PLAIN, text: 'Hi', approve: true });
+});
+
+test.each(['digest', 'attach'])('a blank %s is a mistake, and is not dropped', (key) => {
+  for (const blank of ['', ' ']) expect(firstMistake(toRule({ ...PLAIN, [key]: blank }), [])?.key).toBe(key);
 });
 
 test('a new rule has a limit that grows with its sources', () => {

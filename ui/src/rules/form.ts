@@ -15,11 +15,14 @@ export const hasBranches = (rule: RuleDefinition): boolean => rule.then.length >
 
 export const toForm = (rule: RuleDefinition): RuleDefinition => JSON.parse(JSON.stringify(rule)) as RuleDefinition;
 
-/** An empty template was written so on purpose, since a cleared field is null. An empty `attach` has yet to be typed. */
-const MAY_BE_EMPTY = ['text', 'title', 'html', 'attach'];
+/** An empty template was written so on purpose, since a cleared field is null. */
+const MAY_BE_EMPTY = ['text', 'title', 'html'];
+/** These are null when they are not wanted, so a blank one has yet to be typed. */
+const CHOSEN = ['attach', 'digest'];
 
 function withoutBlanks<T extends object>(keys: T): T {
-  const isBlank = (key: string, value: unknown) => String(value ?? '').trim() === '' && !(value === '' && MAY_BE_EMPTY.includes(key));
+  const isBlank = (key: string, value: unknown) =>
+    String(value ?? '').trim() === '' && !CHOSEN.includes(key) && !(value === '' && MAY_BE_EMPTY.includes(key));
   const kept = Object.entries(keys).filter(([key, value]) => Array.isArray(value) || (value !== null && !isBlank(key, value)));
   return Object.fromEntries(kept) as T;
 }
@@ -39,10 +42,10 @@ export function addBranch(form: RuleDefinition): number {
   return index;
 }
 
-/** The destinations of the only branch become the rule's own. */
+/** An only branch that took every item becomes the rule's own. One with a condition would then get more than before. */
 export function removeBranch(form: RuleDefinition, index: number): void {
   const [removed] = form.then.splice(index, 1);
-  if (!hasBranches(form)) form.to = removed?.to ?? [];
+  if (removed && !removed.when && !hasBranches(form)) Object.assign(form, withoutBlanks(removed));
 }
 
 export function moved<T>(list: T[], from: number, to: number): T[] {

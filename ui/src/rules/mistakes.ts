@@ -62,6 +62,7 @@ export function firstMistake(rule: RuleDefinition, otherNames: string[]): Requir
     ['when', isUnfinished(rule.when ?? ''), EMPTY_VALUE],
     ['to', rule.to.length === 0 && !hasBranches(rule), NO_DESTINATION],
     ...branchChecks(rule),
+    ['digest', rule.digest?.trim() === '', 'Type a schedule, such as 0 8 * * *.'],
     ...messageChecks(rule, rule),
   ];
   const [key, , text] = checks.find(([, isWrong]) => isWrong) ?? [];

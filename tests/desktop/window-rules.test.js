@@ -107,6 +107,37 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
   assert.match(home.read('waybill.toml'), /name = "Sorting"[^]*enabled = false/);
 });
 
+test('a notification leaves a filled form open, and an edit says whether the HTML is sent', async (t) => {
+  const rule = `${FIRST}approve = true\nhtml = "<b>{{ title }}</b>"\n`;
+  const { desktop, home, window, user } = await openApp(t, `${outbox('inbox')}${file('log')}${rule}`);
+  await user.go('Rules');
+  await user.press('Add rule');
+  await user.fill('Name', 'Half done');
+  home.append('inbox.jsonl', { title: 'Invoice 41', text: 'Please pay' });
+  await desktop.notifications.appear();
+  await desktop.notifications.press('Open');
+
+  await user.press('Edit…');
+  await window.shows('The HTML form is sent too');
+  await user.fill('Text to send', 'Paid');
+  await window.shows('The HTML form is left out');
+  await user.press('Approve this text');
+  await window.shows('This problem is over');
+  assert.deepEqual(home.lines('log.txt'), ['Paid']);
+  await user.press('Done');
+
+  await user.tick('inbox');
+  await user.tick('log');
+  await user.choose('Digest', 'On another schedule');
+  await user.fill('Schedule', ' ');
+  await user.press('Save');
+  await window.shows('Type a schedule');
+  await user.fill('Schedule', '0 9 * * 1');
+  await user.press('Save');
+  await user.sheetsClosed();
+  assert.match(home.read('waybill.toml'), /name = "Half done"[^]*digest = "0 9 \* \* 1"/);
+});
+
 test('`waybill check` warns of a digest that leaves out its items', async (t) => {
   const warnings = async (text) => (await createHome(t, `${outbox('inbox')}${file('log')}${FIRST}digest = "0 8 * * *"\ntext = "${text}"\n`).json('check')).warnings;
   assert.match((await warnings('New items: {{ title }}')).join(), /`text` of rule 1: the digest "Journal" goes without its items/);

@@ -127,6 +127,7 @@ test('imported feeds are searched, tagged and put in a rule together, and Genera
   await user.press('Import');
   await view('import', 'Added 12 feeds');
   await user.press('Make a rule for them…');
+  await window.shows('From sources tagged news');
   await user.press('Cancel');
   await user.open('Import feeds');
 

@@ -35,6 +35,9 @@
     },
   });
 
+  /** Going to another page would discard an open form, or the edit of a message. */
+  const isEditing = () => document.querySelector('dialog[open] form, textarea:read-write') !== null;
+
   /** The tray or a notification may have asked for a place. */
   async function followRoute() {
     const route = await desktop.takeRoute();
@@ -44,10 +47,10 @@
     } else if (route.startsWith('problem/')) {
       const { problems } = await ask({ type: 'status' });
       const problem = problems.find(({ id }) => route === `problem/${id}`);
-      nav.go('status');
-      if (problem) nav.open({ type: 'repair', problem });
-      else nav.say('That problem is no longer listed');
-    } else if (nav.sheets.length === 0 && nav.page !== 'welcome') {
+      if (!isEditing()) nav.go('status');
+      if (!problem) nav.say('That problem is no longer listed');
+      else if (!nav.sheets.some((sheet) => sheet.type === 'repair' && sheet.problem.id === problem.id)) nav.open({ type: 'repair', problem });
+    } else if (nav.sheets.length === 0 && nav.page !== 'welcome' && !isEditing()) {
       nav.go(route === 'review' ? 'review' : 'status');
     }
   }

@@ -17,6 +17,8 @@
   const canEdit = $derived(job.role === 'message' && (decisions.includes(APPROVE) || decisions.includes(RELEASE)));
   let draft = $state<string>();
   let field = $state<HTMLElement>();
+  // An unchanged text must not cost the message its HTML form.
+  const isReplaced = $derived(draft !== job.text || job.hold === 'limit');
 
   async function edit() {
     draft = job.text ?? '';
@@ -26,9 +28,7 @@
   }
 
   async function approveEdited(text: string) {
-    // An unchanged text must not cost the message its HTML form.
-    const isChanged = text !== job.text || job.hold === 'limit';
-    await ask({ type: 'approve', target: { type: 'jobs', ids: [job.id], text: isChanged ? text : null } });
+    await ask({ type: 'approve', target: { type: 'jobs', ids: [job.id], text: isReplaced ? text : null } });
     draft = undefined;
     decided.report('Approved with your text.');
   }
@@ -38,7 +38,12 @@
   {const text = $derived(draft)}
   <label for={id}>Text to send</label>
   <textarea {id} rows="5" dir="auto" bind:this={field} bind:value={draft}></textarea>
-  {#if job.html}<p class="soft small">The HTML form is left out, since it would still say the old words.</p>{/if}
+  {#if job.html}
+    <p class="soft small">
+      {#if isReplaced}The HTML form is left out, since it would still say the old words.
+      {:else}The HTML form is sent too, unless you change the text.{/if}
+    </p>
+  {/if}
   <div class="row wrap">
     <Button class="primary" {task} run={() => approveEdited(text)}>Approve this text</Button>
     <button class="button" onclick={() => (draft = undefined)}>Cancel</button>

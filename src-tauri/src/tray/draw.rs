@@ -3,7 +3,7 @@
 use tauri::image::Image;
 use tauri::menu::{MenuItem, MenuItemKind, PredefinedMenuItem, Submenu};
 use tauri::tray::TrayIcon;
-use tauri::{AppHandle, Wry};
+use tauri::{AppHandle, Wry, include_image};
 use waybill_hub::connectors::desktop::escape_markup;
 use waybill_hub::engine::view::Level;
 
@@ -12,7 +12,7 @@ use super::menu::{Entry, Menu};
 /// Sets only what differs from `drawn`, since a redraw can close a menu under the pointer.
 pub fn draw(tray: &TrayIcon, menu: &Menu, drawn: Option<&Menu>) -> tauri::Result<()> {
     if drawn.is_none_or(|drawn| drawn.level != menu.level) {
-        tray.set_icon_templated(Some(icon(menu.level)?))?;
+        tray.set_icon_templated(Some(icon(menu.level)))?;
     }
     if drawn.is_none_or(|drawn| drawn.tooltip != menu.tooltip) {
         let markup = cfg!(target_os = "linux");
@@ -55,20 +55,23 @@ fn item(app: &AppHandle, entry: &Entry) -> tauri::Result<MenuItemKind<Wry>> {
     })
 }
 
-pub fn icon(level: Level) -> tauri::Result<Image<'static>> {
-    macro_rules! png {
-        ($name:literal) => {
-            if cfg!(target_os = "macos") {
-                include_bytes!(concat!("../../../icons/tray/", $name, "-template.png")).as_slice()
-            } else {
-                include_bytes!(concat!("../../../icons/tray/", $name, ".png")).as_slice()
-            }
-        };
+#[cfg(not(target_os = "macos"))]
+pub fn icon(level: Level) -> Image<'static> {
+    match level {
+        Level::Fine => include_image!("../icons/tray/fine.png"),
+        Level::Degraded => include_image!("../icons/tray/degraded.png"),
+        Level::NeedsYou => include_image!("../icons/tray/needs-you.png"),
+        Level::Paused => include_image!("../icons/tray/paused.png"),
     }
-    Image::from_bytes(match level {
-        Level::Fine => png!("fine"),
-        Level::Degraded => png!("degraded"),
-        Level::NeedsYou => png!("needs-you"),
-        Level::Paused => png!("paused"),
-    })
+}
+
+/// macOS colours a template itself, to suit the menu bar.
+#[cfg(target_os = "macos")]
+pub fn icon(level: Level) -> Image<'static> {
+    match level {
+        Level::Fine => include_image!("../icons/tray/fine-template.png"),
+        Level::Degraded => include_image!("../icons/tray/degraded-template.png"),
+        Level::NeedsYou => include_image!("../icons/tray/needs-you-template.png"),
+        Level::Paused => include_image!("../icons/tray/paused-template.png"),
+    }
 }

@@ -61,7 +61,7 @@ fn build(app: &AppHandle) -> tauri::Result<TrayIcon> {
     // Outside Tokio, zbus connects on a helper thread that then wakes twice a second for ever.
     let runtime = async_runtime::handle();
     let _inside = runtime.inner().enter();
-    let builder = TrayIconBuilder::with_id(ID).icon_templated(draw::icon(app.state::<Hub>().status().level)?);
+    let builder = TrayIconBuilder::with_id(ID).icon_templated(draw::icon(app.state::<Hub>().status().level));
     // On Linux the title heads the tooltip. macOS would write it in the menu bar.
     let builder = if cfg!(target_os = "linux") { builder.title("Waybill") } else { builder };
     builder

@@ -1,24 +1,26 @@
 //! Notifications through the daemon on the session bus.
 //!
 //! GNOME removes a known app's notifications when their sender leaves the bus. So all go over one lasting
-//! connection, which notify-rust cannot do, and a process that soon ends does not say which app it is.
+//! connection, and a process that soon ends does not say which app it is.
 
 use std::collections::HashMap;
 
 use futures_util::TryStreamExt;
-use notify_rust::{Notification, NotificationResponse};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use waybill_engine::{Fault, FaultKind};
 use zbus::message::Type;
-use zbus::{Connection, MatchRule, MessageStream, Variant};
+use zbus::zvariant::Value;
+use zbus::{Connection, MatchRule, MessageStream};
 
-use super::notification::{keeps_running, refused};
+use super::notification::{Answer, Notification, keeps_running, refused};
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
 /// A click on the body is reported only if this action is offered.
 const CLICK: &str = "default";
+const NEVER_EXPIRES: i32 = 0;
+const EXPIRES_AS_USUAL: i32 = -1;
 
 pub(super) struct Handle {
     bus: Connection,
@@ -47,15 +49,18 @@ pub(super) async fn reads_markup() -> Result<bool, Fault> {
     Ok(capabilities.iter().any(|each| each == "body-markup"))
 }
 
-pub(super) async fn show(mut notification: Notification) -> Result<Handle, Fault> {
-    if !notification.actions.is_empty() {
-        notification.action(CLICK, "");
+pub(super) async fn show(Notification { title, body, buttons }: Notification) -> Result<Handle, Fault> {
+    // Pairs of an id and a label.
+    let mut actions: Vec<&str> = buttons.iter().flat_map(|&label| [label, label]).collect();
+    let mut expiry = EXPIRES_AS_USUAL;
+    if !buttons.is_empty() {
+        actions.extend([CLICK, ""]);
+        expiry = NEVER_EXPIRES;
     }
     let hints: HashMap<_, _> =
-        keeps_running().then(|| ("desktop-entry", Variant::from("waybill"))).into_iter().collect();
-    let Notification { appname, icon, summary, body, actions, timeout, .. } = &notification;
-    let replaces_none = 0_u32;
-    let arguments = (appname, replaces_none, icon, summary, body, actions, hints, i32::from(*timeout));
+        keeps_running().then(|| ("desktop-entry", Value::from("waybill"))).into_iter().collect();
+    let (app, replaces_none, icon) = ("Waybill", 0_u32, "waybill");
+    let arguments = (app, replaces_none, icon, title, body, actions, hints, expiry);
 
     let bus = bus().await?;
     let reply = bus.call_method(Some(SERVICE), PATH, Some(SERVICE), "Notify", &arguments).await;
@@ -68,22 +73,22 @@ pub(super) fn receipt(handle: &Handle) -> String {
     format!("notification {}", handle.id)
 }
 
-pub(super) async fn response(handle: Handle) -> Option<NotificationResponse> {
+pub(super) async fn response(handle: Handle) -> Option<Answer> {
     let heard = listen(handle).await;
     heard.inspect_err(|error| tracing::warn!("A notification's answer was lost: {error}")).ok()?
 }
 
 /// `None` when the notification is closed without an answer.
-async fn listen(Handle { bus, daemon, id }: Handle) -> zbus::Result<Option<NotificationResponse>> {
+async fn listen(Handle { bus, daemon, id }: Handle) -> zbus::Result<Option<Answer>> {
     let rule =
-        MatchRule::builder().msg_type(Type::Signal).sender(daemon.as_str()).interface(SERVICE).build()?;
+        MatchRule::builder().msg_type(Type::Signal).sender(daemon.as_str())?.interface(SERVICE)?.build();
     let mut signals = MessageStream::for_match_rule(rule, &bus, None).await?;
     while let Some(signal) = signals.try_next().await? {
         match signal.header().member().map(|name| name.as_str()) {
             Some("ActionInvoked") => match signal.body().deserialize::<(u32, String)>()? {
                 (other, _) if other != id => {}
-                (_, action) if action == CLICK => return Ok(Some(NotificationResponse::Default)),
-                (_, action) => return Ok(Some(NotificationResponse::Action(action))),
+                (_, action) if action == CLICK => return Ok(Some(Answer::Clicked)),
+                (_, action) => return Ok(Some(Answer::Button(action))),
             },
             Some("NotificationClosed") if signal.body().deserialize::<(u32, u32)>()?.0 == id => break,
             _ => {}

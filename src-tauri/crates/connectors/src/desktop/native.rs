@@ -1,10 +1,10 @@
 //! Notifications on macOS and Windows, whose calls block.
 
-use notify_rust::{Notification, NotificationResponse};
+use notify_rust::{Notification, NotificationResponse, Timeout};
 use tokio::sync::oneshot;
 use waybill_engine::Fault;
 
-use super::notification::refused;
+use super::notification::{Answer, refused};
 
 pub(super) type Handle = oneshot::Receiver<NotificationResponse>;
 
@@ -15,7 +15,13 @@ pub(super) async fn reads_markup() -> Result<bool, Fault> {
     Ok(false)
 }
 
-pub(super) async fn show(mut notification: Notification) -> Result<Handle, Fault> {
+pub(super) async fn show(prepared: super::Notification) -> Result<Handle, Fault> {
+    let mut notification = Notification::new();
+    notification.appname("Waybill").summary(&prepared.title).body(&prepared.body);
+    for label in prepared.buttons {
+        // macOS reports a button by its label, so the label is also the id.
+        notification.action(label, label).timeout(Timeout::Never);
+    }
     let (shown, accepted) = oneshot::channel();
     let (answered, answer) = oneshot::channel();
     // Not on the runtime's pool, which would wait at shutdown for a click that never comes.
@@ -41,8 +47,12 @@ pub(super) fn receipt(_: &Handle) -> String {
     "handed to the notification centre".to_owned()
 }
 
-pub(super) async fn response(handle: Handle) -> Option<NotificationResponse> {
-    handle.await.ok()
+pub(super) async fn response(handle: Handle) -> Option<Answer> {
+    match handle.await.ok()? {
+        NotificationResponse::Default => Some(Answer::Clicked),
+        NotificationResponse::Action(label) => Some(Answer::Button(label)),
+        _ => None,
+    }
 }
 
 /// Windows silently drops a toast whose id no installer registered, so an uninstalled build keeps

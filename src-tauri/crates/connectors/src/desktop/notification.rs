@@ -2,7 +2,6 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use notify_rust::{NotificationResponse, Timeout};
 use waybill_engine::{Fault, FaultKind, timeout};
 
 use super::backend;
@@ -78,19 +77,13 @@ impl Notification {
         }
     }
 
-    fn prepare(&self, markup: bool) -> notify_rust::Notification {
+    fn prepare(&self, markup: bool) -> Self {
         let body = shorten(&self.body, LONGEST_BODY);
-        let mut prepared = notify_rust::Notification::new();
-        prepared
-            .appname("Waybill")
-            .icon("waybill")
-            .summary(&shorten(&self.title.replace('\n', " "), LONGEST_TITLE))
-            .body(&if markup { escape_markup(&body) } else { Cow::from(&body) });
-        for label in &self.buttons {
-            // macOS reports a button by its label, so the label is also the id.
-            prepared.action(label, label).timeout(Timeout::Never);
+        Self {
+            title: shorten(&self.title.replace('\n', " "), LONGEST_TITLE),
+            body: if markup { escape_markup(&body).into_owned() } else { body },
+            buttons: self.buttons.clone(),
         }
-        prepared
     }
 }
 
@@ -101,8 +94,7 @@ impl Shown {
 
     pub async fn answer(self) -> Answer {
         match tokio::time::timeout(LONGEST_WAIT, backend::response(self.0)).await {
-            Ok(Some(NotificationResponse::Default)) => Answer::Clicked,
-            Ok(Some(NotificationResponse::Action(label))) => Answer::Button(label),
+            Ok(Some(answer)) => answer,
             _ => Answer::Closed,
         }
     }
@@ -150,7 +142,7 @@ mod tests {
     fn only_the_body_is_escaped_and_only_for_markup() {
         let text = "<ann@example.org> & <b>co</b>";
         let notification = Notification::new(text, text);
-        assert_eq!(notification.prepare(true).summary, text);
+        assert_eq!(notification.prepare(true).title, text);
         assert_eq!(notification.prepare(true).body, "&lt;ann@example.org&gt; &amp; &lt;b&gt;co&lt;/b&gt;");
         assert_eq!(notification.prepare(false).body, text);
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use async_imap::imap_proto::{Capability, Outcome, Response, ResponseCode, Status};
+use imap_proto::{Capability, Outcome, Response, ResponseCode, Status};
 use waybill_engine::{Fault, FaultKind};
 
 use crate::mail::message::LARGEST;

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use async_imap::imap_proto::{MailboxDatum, NameAttribute, Response, ResponseCode};
+use imap_proto::{MailboxDatum, NameAttribute, Response, ResponseCode};
 use waybill_engine::{Fault, ItemRef, Outcome, Receipt, Scope};
 
 use super::Imap;
@@ -186,7 +186,7 @@ async fn change(connection: &mut Connection, command: &str, folder: &str) -> Res
 }
 
 fn new_uid(reply: &Reply) -> Option<u32> {
-    use async_imap::imap_proto::rfc4315::UidSetMember::{Uid, UidRange};
+    use imap_proto::rfc4315::UidSetMember::{Uid, UidRange};
 
     reply.codes().find_map(|code| match code {
         ResponseCode::CopyUid(_, _, new) => new.first().map(|member| match member {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use async_imap::imap_proto::{MailboxDatum, Response};
+use imap_proto::{MailboxDatum, Response};
 use waybill_engine::Fault;
 
 use super::commands::{PAGE, uid_set};

@@ -125,8 +125,8 @@ test('while the file is invalid no grant is in force, and the agent is not shown
     assert.deepEqual([/configuration is invalid/.test(text), /lawyer/.test(text)], [true, false]);
   }
   home.configure(config);
-  await agent.ok('send', { to: 'log', text: 'mended' });
-  assert.deepEqual(home.lines('log.txt'), ['mended']);
+  await agent.ok('send', { to: 'log', text: 'fixed' });
+  assert.deepEqual(home.lines('log.txt'), ['fixed']);
 });
 
 test('rename follows the names in a grant, and keeps what waits', async (t) => {

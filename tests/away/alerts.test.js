@@ -102,13 +102,13 @@ test('a problem is not over while it lasts for another cause', async (t) => {
 
 test('a destination of `alerts` whose address is corrected hears of what lasts', async (t) => {
   const { home, phone, rest } = await refusing(t);
-  const mended = await mockService(t, 'phone', 'ntfy');
+  const fixed = await mockService(t, 'phone', 'ntfy');
   await passWith(home, 'one');
-  home.configure(alerts('phone') + rest.replace(phone.toml, mended.toml));
+  home.configure(alerts('phone') + rest.replace(phone.toml, fixed.toml));
   await home.run('run', '--once');
   await home.run('run', '--once');
-  assert.deepEqual([phone.texts().length, mended.texts().length], [1, 1]);
-  assert.match(mended.texts()[0], /1 message to team not delivered/);
+  assert.deepEqual([phone.texts().length, fixed.texts().length], [1, 1]);
+  assert.match(fixed.texts()[0], /1 message to team not delivered/);
 });
 
 test('a destination that is removed while `alerts` names it is told that the edit is not applied', async (t) => {

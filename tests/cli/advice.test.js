@@ -32,7 +32,7 @@ test('messages to a destination that is gone or disabled can be dismissed, whate
   }
 });
 
-test('a refusal that no retry can mend suggests dismissing it', async (t) => {
+test('a refusal that no retry can fix suggests dismissing it', async (t) => {
   const home = createHome(t, outbox() + destination('shelf', { type: 'folder', path: 'out' }) + rule('relay', 'shelf'));
   home.append('outbox.jsonl', { text: 'no file' });
   await home.run('run', '--once');

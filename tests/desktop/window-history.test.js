@@ -47,7 +47,7 @@ test('item text stays text', async (t) => {
   const { home, window, user } = await openApp(t, outbox('relay', 'allow = ["a@example.org"]') + file('log') + RULE);
   home.append(
     'relay.jsonl',
-    { from: markup, text: 'Turned away' },
+    { from: markup, text: 'Rejected' },
     { from: 'a@example.org', title: markup, text: `failed ${markup}`, [markup]: markup },
   );
   const literal = async () => {

@@ -222,7 +222,7 @@ test('a sender who is removed and allowed again gets back the messages that were
   await home.ok('retry', '--all');
 
   await user.press('Allow a@example.org');
-  await view('allowlist', /Turned away\s+c@example.org[^]*Allowed now[^]*a@example.org/);
+  await view('allowlist', /Rejected\s+c@example.org[^]*Allowed now[^]*a@example.org/);
   await user.go('Sources');
   await user.open('relay');
   await user.press('Allow c@example.org');

@@ -7,7 +7,7 @@ import { accessibilityFaults, discord, feed, file, openApp, outbox } from './win
 
 const THEMES = { light: 'Adwaita', dark: 'Adwaita:dark' };
 
-/** Has something in every list: a refusal, a doubt, an unreadable line and a sender who was turned away. */
+/** Has something in every list: a refusal, a doubt, an unreadable line and a sender who was rejected. */
 async function troubled(t) {
   const blog = await mockHttp(t, feed(['Announcing Rust 1.96', 'Notes on SQLite’s WAL', 'A year of small tools']));
   const refusing = await mockHttp(t, { status: 403, json: { message: 'Missing Access', code: 50001 } });

@@ -47,7 +47,7 @@ for (const format of [1, 2, 3]) {
     const home = homeOf(t, format);
     const jobs = () => home.json('jobs', '--limit', '0');
     const idsIn = async (state) => (await jobs()).filter((job) => job.state === state).map(({ id }) => id);
-    home.write('mended', '');
+    home.write('fixed', '');
     home.write('absent', home.read('act'), { mode: 0o755 });
     await home.start();
     await home.ok('retry', '--all');

@@ -22,7 +22,7 @@ test('each step gets the answer before it, and the message sees them all', async
   assert.match(stdout, /Step .* through upper: delivered.*Answer +ABC.*Step .* through count.*Job .* to log: delivered/s);
 });
 
-test('a retry of a refused message uses the stored answer and the mended rule', async (t) => {
+test('a retry of a refused message uses the stored answer and the fixed rule', async (t) => {
   const hook = await mockHttp(t, { status: 400 });
   const config = (text) => outbox() + label + destination('hook', { type: 'webhook', url: hook.url }) + rule('relay', 'hook', { via: 'label', text });
   const home = createHome(t, config('bad {{ result | trim }}'));

@@ -15,7 +15,7 @@ test('a line that names another destination is dropped with the reason, and is r
   assert.match(stdout, /may not use.*2 items from relay dropped.*waybill replay --source relay/s);
   const [typo, stray] = await home.json('items', '--review');
   assert.deepEqual([stray.state, stray.reason, stray.detail], ['dropped', 'not_allowed', 'it names "other", which is not in its source\'s `to`']);
-  assert.match((await home.ok('why', stray.id)).stdout, /turned away: it names "other"/);
+  assert.match((await home.ok('why', stray.id)).stdout, /rejected: it names "other"/);
   assert.match((await home.run('replay', stray.id)).stderr, /first add that to the `to` of relay/);
 
   home.configure(config(['log', 'other']));

@@ -86,7 +86,7 @@ test('more slow clients than there are connections hold up nobody', async (t) =>
   assert.deepEqual(texts(home), ['through']);
 });
 
-test('a taken port and a missing secret are health reasons that mend themselves', async (t) => {
+test('a taken port and a missing secret are health reasons that fix themselves', async (t) => {
   const { home, url, port, config } = await webhookHome(t);
   const other = createServer().listen(port, '127.0.0.1');
   t.after(() => other.close());

@@ -24,7 +24,7 @@ export function configured(configuration: Configuration, { kind, name }: Compone
 export const listOf = (component: Configured | undefined, key: string): string[] =>
   [component?.settings[key] ?? []].flat().map(String);
 
-/** Its allowlist turns nobody away, though its `deny` may. */
+/** Its allowlist rejects nobody, though its `deny` may. */
 export const allowsEveryone = (source: Configured): boolean =>
   source.settings.allow === undefined ? !source.closed : listOf(source, 'allow').includes('*');
 

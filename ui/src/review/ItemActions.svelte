@@ -21,7 +21,7 @@
     hub.status.components.some(({ kind, name, state }) => kind === 'source' && name === item.source && state === 'disabled'),
   );
   const canDismiss = $derived(item.needs_review || (item.state === 'held' && (isOff || !source)));
-  // One that needs a review was turned away for the destination that it names, and not for its sender.
+  // One that needs a review was rejected for the destination that it names, and not for its sender.
   const stranger = $derived(
     item.reason === 'not_allowed' && !item.needs_review && source && !allowsEveryone(source) ? item.sender : null,
   );

@@ -99,7 +99,7 @@
     {/if}
     {#if inForm}<p class="soft small">A change here is saved at once.</p>{/if}
     {#if unlisted}<p class="soft small">
-        From then on everyone else is turned away, and their unsent messages are dropped.
+        From then on everyone else is rejected, and their unsent messages are dropped.
       </p>{/if}
     <Failure error={task.error} />
   {/if}

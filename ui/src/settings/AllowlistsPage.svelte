@@ -17,7 +17,7 @@
   const shown = $derived(sources.filter((each) => matches(search, [each.name, ...listOf(each, 'allow'), ...listOf(each, 'deny')])));
 </script>
 
-<SettingsPage title="Allowlists" lead="Whose items may run your rules. Anyone else’s are turned away, and listed here.">
+<SettingsPage title="Allowlists" lead="Whose items may run your rules. Anyone else’s are rejected, and listed here.">
   {#if sources.length > 5 || search !== ''}
     <input type="search" aria-label="Search allowlists" placeholder="Search sources and senders" bind:value={search} />
   {/if}

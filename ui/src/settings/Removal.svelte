@@ -28,5 +28,5 @@
     {/snippet}
   </Loaded>
   {#if isLast}<p><strong>Nobody will be allowed then.</strong> To allow everyone, add the entry *.</p>
-  {:else}<p class="soft">Their new items will be turned away, unless another entry allows them.</p>{/if}
+  {:else}<p class="soft">Their new items will be rejected, unless another entry allows them.</p>{/if}
 </Confirm>

@@ -18,7 +18,7 @@
 <Page {...page}>
   {#if hub.configuration.error}
     <Callout tone="bad">
-      <p><strong>The configuration file has a mistake.</strong> Nothing can be saved here until it is mended.</p>
+      <p><strong>The configuration file has a mistake.</strong> Nothing can be saved here until it is fixed.</p>
       <p class="mono">{hub.configuration.error}</p>
       <div><Button {task} run={desktop.openConfig}>Open the file</Button></div>
     </Callout>

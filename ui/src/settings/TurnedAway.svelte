@@ -46,7 +46,7 @@
 {/snippet}
 
 {#if refused.length > 0}
-  <h3 class="soft small">Turned away</h3>
+  <h3 class="soft small">Rejected</h3>
   <ul class="tight">
     {#each refused.slice(0, shown) as each (each.sender)}
       {const sender = $derived(each.sender)}

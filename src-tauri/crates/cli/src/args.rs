@@ -84,7 +84,7 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 50)]
         limit: u32,
     },
-    /// List every job that is retrying, refused or in doubt
+    /// List failed messages: retrying, refused, or in doubt because they may have arrived
     Dead {
         /// Only this destination's
         #[arg(long, value_name = "DESTINATION")]
@@ -110,7 +110,7 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["jobs", "rule", "text"])]
         agent: Option<String>,
     },
-    /// Send dead letters again, and unblock their destination
+    /// Send failed messages again, and unblock their destination
     #[command(group(ArgGroup::new("which").required(true)))]
     Retry {
         /// These jobs. One that is in doubt, dismissed or closed by `arrived` goes only when it is named

@@ -54,7 +54,7 @@ impl JobMaker<'_> {
     }
 
     /// After a step has answered. The answer must be stored whatever happens, so a message whose template
-    /// fails becomes a job without one, which is refused until the rule is mended.
+    /// fails becomes a job without one, which is refused until the rule is fixed.
     pub fn after_step(&self, steps_done: usize) -> Result<NextJobs, String> {
         self.step_or_messages(steps_done, |_| Ok(None))
     }

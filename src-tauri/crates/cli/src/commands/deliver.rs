@@ -72,7 +72,7 @@ pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -
     let reports = await_first_attempts(client, &jobs).await?;
     let if_none = match released {
         Some(_) => "No message was waiting. New ones go as they come.",
-        None => "Nothing to retry. A job in doubt goes only when you name it.",
+        None => "Nothing to retry. A message that may have arrived goes only when you name it.",
     };
     out.show(&reports, |out| print_all(&reports, if_none, out));
     Ok(all_well(&reports))

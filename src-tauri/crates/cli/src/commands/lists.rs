@@ -84,7 +84,7 @@ pub async fn dead(client: &mut Client, destination: Option<String>, limit: u32, 
     let query = JobQuery { destination, states, ..JobQuery::default() };
     let letters =
         |page: &[JobView], out: &mut Output| page.iter().for_each(|job| print_dead_letter(job, out));
-    list_jobs(client, query, |_| true, limit, "No dead letters.", out, letters).await
+    list_jobs(client, query, |_| true, limit, "No failed messages.", out, letters).await
 }
 
 fn print_dead_letter(job: &JobView, out: &mut Output) {

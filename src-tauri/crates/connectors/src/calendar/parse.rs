@@ -78,7 +78,7 @@ fn text(bytes: &[u8], content_type: &str) -> Result<String, &'static str> {
         _ if count("BEGIN:VCALENDAR") == 0 => Err("it is not an iCalendar file"),
         Some(last) if !last.eq_ignore_ascii_case("END:VCALENDAR") => Err("it is cut off before its end"),
         _ if count("BEGIN:VEVENT") > MOST_EVENTS => Err("it has more than the limit of 100,000 events"),
-        // The parser would mend a rule by guessing: it reads COUNT=-1 as 1, and passes over a mistyped UNTIL.
+        // The parser would fix a rule by guessing: it reads COUNT=-1 as 1, and passes over a mistyped UNTIL.
         _ => Ok(RULE.replace_all(&text, "RRULE;VALUE=TEXT:").into_owned()),
     }
 }

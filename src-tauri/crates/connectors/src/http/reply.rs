@@ -141,7 +141,7 @@ fn meaning(status: StatusCode) -> (FaultKind, &'static str, &'static str) {
         405 | 501 | 505 => (Setup, "does not take this kind of request", "Correct the address, then retry."),
         407 => (Setup, "is behind a proxy that wants a password", "Correct the system's proxy settings."),
         400 | 409 | 422 => {
-            (Setup, "rejected the request", "Mend what its reply names and retry, or dismiss it.")
+            (Setup, "rejected the request", "Fix what its reply names and retry, or dismiss it.")
         }
         413 => (Setup, "finds the message too large", "Raise its limit and retry, or dismiss the message."),
         429 => (Busy, "asks Waybill to slow down", BY_ITSELF),
@@ -149,7 +149,7 @@ fn meaning(status: StatusCode) -> (FaultKind, &'static str, &'static str) {
         511 => (Passing, "is behind the network's sign-in page", "Sign in to the network in a browser."),
         504 | 524 => (Passing, "timed out behind its gateway", BY_ITSELF),
         500.. => (Passing, "has trouble of its own", BY_ITSELF),
-        _ => (Setup, "refused the request", "Mend what its reply names, then retry."),
+        _ => (Setup, "refused the request", "Fix what its reply names, then retry."),
     }
 }
 

@@ -29,7 +29,7 @@ fn stored(servers: &Servers) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn an_ended_grant_is_one_problem_and_one_sign_in_mends_it() {
+async fn an_ended_grant_is_one_problem_and_one_sign_in_fixes_it() {
     let servers = Servers::start();
     let keys = keys(&servers, "google");
     let smtp = servers.smtp(keys.clone());

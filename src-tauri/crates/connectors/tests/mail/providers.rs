@@ -31,7 +31,7 @@ async fn gmails_and_outlooks_passing_refusals_do_not_blame_the_password() {
 }
 
 #[tokio::test]
-async fn smtp_sign_in_that_is_switched_off_is_not_mended_by_signing_in() {
+async fn smtp_sign_in_that_is_switched_off_is_not_fixed_by_signing_in() {
     let servers = Servers::start();
     let reply =
         "535 5.7.139 Authentication unsuccessful, SmtpClientAuthentication is disabled for the Tenant.";

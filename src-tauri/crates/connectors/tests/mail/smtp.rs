@@ -100,12 +100,12 @@ async fn each_refused_recipient_is_named_and_a_retry_mails_only_those_left() {
     let mut job = delivery("Hello");
     answer(&servers, "b@example.test", "550 5.1.1 Unknown");
     answer(&servers, "c@example.test", "450 4.2.0 Greylisted");
-    for (outcome, mended) in [("later", "c@example.test"), ("message refused", "b@example.test")] {
+    for (outcome, fixed) in [("later", "c@example.test"), ("message refused", "b@example.test")] {
         let got = smtp.send(&job).await;
         assert_outcome(&got, outcome, "b@example.test: 550 5.1.1 Unknown");
         let (Outcome::Later(fault) | Outcome::Refused(_, fault)) = got else { unreachable!() };
         job.progress = fault.progress;
-        answer(&servers, mended, "");
+        answer(&servers, fixed, "");
     }
     assert_outcome(&smtp.send(&job).await, "delivered", "250");
     let recipients: Vec<_> = servers.received().iter().map(|mail| mail["to"].clone()).collect();

@@ -214,7 +214,7 @@ fn allowlist(core: &Core, stored: &Stored) -> String {
     let source = core.sources.of(&stored.item.source).map(|source| &source.plan);
     let is_allowed = source.is_none_or(|source| source.allowlist.allows(stored.sender()));
     if let Some(why) = stored.fate.detail.as_ref().filter(|_| stored.fate.is_of_unlisted_destination()) {
-        return format!("The item was turned away: {why}.");
+        return format!("The item was rejected: {why}.");
     }
     let was_dropped = stored.fate.reason == Some(DropReason::NotAllowed);
     match source {

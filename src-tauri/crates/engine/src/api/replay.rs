@@ -114,7 +114,7 @@ fn replayable(core: &Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Error>
         let jobs = core.queue.read(|db| queue::jobs_of_item(db, id))?;
         if !jobs.is_empty() && jobs.iter().all(|job| job.stage != Stage::Dropped) {
             return Err(Error::Refused(format!(
-                "{id} was queued already; `waybill retry` sends a dead letter again, and \
+                "{id} was queued already; `waybill retry` sends a failed message again, and \
                  `waybill replay --rule` offers the item to another rule"
             )));
         }

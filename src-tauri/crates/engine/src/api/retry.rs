@@ -96,7 +96,7 @@ fn check_is_retryable(job: &Job) -> Result<(), String> {
         _ if job.was_declined() => "is a reply that Waybill does not send; `waybill why` gives the reason",
         Stage::Dropped => "was dropped, as its sender was not allowed; allow the sender and replay its item",
         stage if stage.is_held() => "is on hold; `waybill approve` releases it",
-        _ => "is not a dead letter",
+        _ => "has not failed",
     }
     .to_owned())
 }
@@ -115,7 +115,7 @@ fn release(core: &mut Core, jobs: &[Job], whole: &BTreeSet<String>) -> Result<Ve
     let now = core.now();
     core.queue.write(Commit::Synced, |db| {
         for job in jobs {
-            // The person has probably just mended the destination's settings, and wants it sent with those.
+            // The person has probably just fixed the destination's settings, and wants it sent with those.
             let approved_for = job.approved.and(core.plan.fingerprint(&job.destination));
             moves::retry(db, &Job { approved_for, ..job.clone() }, now)?;
         }

@@ -39,7 +39,7 @@ impl Order<'_> {
                 format!("{INTERRUPTED} If it had no effect then, it has none now: {why}.")
             }
             (None, _) => self.carry_out().unwrap_or_else(|error| match error {
-                Error::Store { .. } => format!("Not done: {error}. Write it again when that is mended."),
+                Error::Store { .. } => format!("Not done: {error}. Write it again when that is fixed."),
                 _ => format!("Not done: {error}."),
             }),
         }

@@ -88,8 +88,7 @@ fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer], had_files: bo
             return Made::Unchanged(not_made(format!("the rule no longer sends to {}", job.destination)));
         }
         Err(error) => {
-            let fault =
-                Fault::setup("A branch's condition fails on the item", "Mend its `when`, then retry.");
+            let fault = Fault::setup("A branch's condition fails on the item", "Fix its `when`, then retry.");
             return Made::Failed(fault.with_detail(error));
         }
     };
@@ -114,7 +113,7 @@ fn render(plan: &Plan, job: &Job, item: &Item, answers: &[Answer], had_files: bo
 }
 
 fn not_made(error: String) -> Fault {
-    let remedy = "Mend the rule's `text`, `title` or `html`, then retry.";
+    let remedy = "Fix the rule's `text`, `title` or `html`, then retry.";
     Fault::setup("The rule's text could not be made", remedy).with_detail(error)
 }
 

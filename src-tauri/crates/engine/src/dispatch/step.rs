@@ -56,7 +56,7 @@ pub(super) fn record(
         }
         Ok(NextJobs::NoBranch) => moves::set_note(db, step, NO_BRANCH)?,
         Err(error) => {
-            let remedy = "Mend the `when` of the rule's branches, then retry. The step does not run again.";
+            let remedy = "Fix the `when` of the rule's branches, then retry. The step does not run again.";
             let fault = Fault::setup("The rule could not choose a branch for a step's answer", remedy);
             let fault = fault.with_detail(error);
             moves::fail(db, step, Stage::Refused, &fault, None, now)?;

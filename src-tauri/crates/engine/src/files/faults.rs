@@ -49,7 +49,7 @@ pub(super) fn no_payload(why: NoPayload) -> Fault {
     }
 }
 
-/// The files are still at the source, so the message waits while the source's own problem is mended.
+/// The files are still at the source, so the message waits while the source's own problem is fixed.
 pub(super) fn source_failed(fault: Fault) -> Fault {
     let kind = if fault.kind.needs_human() { FaultKind::Passing } else { fault.kind };
     // A wait that the source's service named does not apply to the destination.

@@ -10,7 +10,7 @@ use crate::view::{Action, ComponentRef};
 use crate::wording::count;
 use crate::{Fault, Refusals, ids};
 
-/// With fewer feeds, the action of a failing one is to mend it.
+/// With fewer feeds, the action of a failing one is to fix it.
 const MANY_FEEDS: usize = 3;
 const ASIDE_CONSEQUENCE: &str = "put aside until it works again";
 
@@ -29,7 +29,7 @@ fn add_refusals(survey: &mut Survey, NoteRow { seq, uid, since, note }: NoteRow<
     counts.sort_by_key(|(_, count)| Reverse(*count));
     let total = counts.iter().fold(0, |total: u64, (_, count)| total.saturating_add(*count));
     let causes: Vec<_> = counts.iter().map(|(cause, number)| format!("{number}: {cause}")).collect();
-    let remedy = "If they were yours, mend the sender and send them again. Then dismiss this.";
+    let remedy = "If they were yours, fix the sender and send them again. Then dismiss this.";
     let fault = Fault::setup(format!("{name} refused requests"), remedy).with_detail(causes.join("; "));
     let finding = Finding::new(&on, fault, format!("{} to {name} refused", count(total, "request")), since);
     let finding = finding.urgent(note.needs_human).action(Action::Dismiss { id: ids::notice(seq) });

@@ -88,8 +88,7 @@ fn source(survey: &mut Survey, source: &SourceState, backlogs: &[Backlog]) {
             format!("{name} allows nobody"),
             "Allow the senders whose messages may run automations.",
         );
-        let finding =
-            Finding::new(&on, fault, format!("every item from {name} is turned away"), report.added);
+        let finding = Finding::new(&on, fault, format!("every item from {name} is rejected"), report.added);
         failures.push(finding.urgent(false).action(Action::Allow { source: name.to_owned() }));
     }
 
@@ -127,7 +126,7 @@ fn to_review(survey: &mut Survey, group: Group) {
     let replay = "Replay them, or dismiss them.";
     let (kind, cause, fate, remedy) = match (group.state, group.reason) {
         (ItemState::Held, _) => {
-            ("rule", "A rule failed on items", "held", "Mend the rule, or dismiss the items.")
+            ("rule", "A rule failed on items", "held", "Fix the rule, or dismiss the items.")
         }
         (ItemState::Unaccounted, _) => {
             on = ComponentRef::system("audit");
@@ -151,7 +150,7 @@ fn to_review(survey: &mut Survey, group: Group) {
             "unreadable",
             "Some input could not be read",
             "dropped",
-            "Mend what wrote it, then dismiss the items.",
+            "Fix what wrote it, then dismiss the items.",
         ),
     };
     let fault = Fault { detail: group.detail, ..Fault::setup(cause, remedy) };

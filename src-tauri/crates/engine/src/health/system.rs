@@ -25,8 +25,9 @@ pub(super) fn survey(survey: &mut Survey) {
         let finding = match survey.core.is_configured() {
             true => Finding::new(&on, fault, "changes to the configuration are not applied", since)
                 .safe("The last good configuration goes on running."),
-            false => Finding::new(&on, fault, "no automations run until the configuration is mended", since)
-                .fatal(),
+            false => {
+                Finding::new(&on, fault, "no automations run until the configuration is fixed", since).fatal()
+            }
         };
         survey.add(finding.known_as("invalid").urgent(true).action(Action::OpenConfig));
     }

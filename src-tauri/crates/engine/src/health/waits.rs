@@ -41,8 +41,9 @@ pub(super) fn survey(survey: &mut Survey, on: &ComponentRef, line: &Line) {
             survey.add_failure(delayed(since, until, cause, remedy).action(retry));
         }
         (Some(Hold { reason: Reason::AfterDoubts, since, until }), _) => {
-            let cause = format!("Sending to {} waits after several doubts in a row", on.name);
-            let remedy = "They go when the wait is over or a doubt is settled. Retry to send them at once.";
+            let cause = format!("Sending to {} waits after several unconfirmed messages in a row", on.name);
+            let remedy =
+                "They go when the wait is over or you decide on one of those. Retry to send them at once.";
             survey.add_failure(delayed(since, until, cause, remedy).action(retry));
         }
         // A pause, a refusal and a restore are each a problem of their own.

@@ -11,7 +11,7 @@ const SHORTEST_NUMBER: usize = 7;
 #[derive(Debug, Clone)]
 pub(crate) struct Allowlist {
     entries: BTreeSet<String>,
-    /// These are turned away even if `entries` has them.
+    /// These are rejected even if `entries` has them.
     denied: BTreeSet<String>,
     spelling: Spelling,
 }

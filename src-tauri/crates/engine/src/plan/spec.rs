@@ -86,7 +86,7 @@ pub struct PlanOptions {
 #[derive(Debug, Clone, Default)]
 pub struct SourceOptions {
     pub tags: Vec<String>,
-    /// Senders who are turned away, whatever `allow` says.
+    /// Senders who are rejected, whatever `allow` says.
     pub deny: Vec<String>,
 }
 

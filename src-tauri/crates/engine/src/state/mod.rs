@@ -101,7 +101,7 @@ impl Core {
         plan.destinations.keys().for_each(|name| self.destinations.add(name));
         self.away.follow(&self.plan, &plan);
         (self.plan, self.is_configured) = (Arc::new(plan), true);
-        // The edit may have mended a loop. If not, the loop is found again.
+        // The edit may have fixed a loop. If not, the loop is found again.
         self.loops = Loops::default();
         self.forget_former_contacts();
         self.follow_plan();

@@ -202,9 +202,10 @@ fn correction(entry: &Entry, has_jobs: bool) -> Option<Fate> {
         // The right queue is back, or a new item store took for baseline what had fired.
         (_, true) => Some(Fate::plain(ItemState::Queued)),
         (ItemState::Queued, false) => Some(Fate::for_review(ItemState::Unaccounted, NO_JOBS)),
-        (ItemState::Held, false) => {
-            Some(Fate::for_review(ItemState::Unaccounted, "it was held, but its debt is missing"))
-        }
+        (ItemState::Held, false) => Some(Fate::for_review(
+            ItemState::Unaccounted,
+            "it was held, but the record that it awaits the rules is missing",
+        )),
         (_, false) => None,
     }
 }

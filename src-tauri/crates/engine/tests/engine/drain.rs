@@ -12,7 +12,7 @@ fn held() -> Rig {
     rig
 }
 
-fn mend(rig: &Rig) {
+fn fix(rig: &Rig) {
     fs::remove_dir(rig.path("queue.db")).unwrap();
     rig.pass(5 * SECOND);
 }
@@ -26,7 +26,7 @@ fn with_no_queue_the_debt_is_recorded_and_later_delivered_once() {
         (mail.state, mail.reasons[0].consequence.as_str()),
         (ComponentState::Degraded, "items saved, automations held")
     );
-    mend(&rig);
+    fix(&rig);
     assert_eq!(rig.chat.got(), ["a", "b"]);
     rig.restart();
     rig.poll();
@@ -41,7 +41,7 @@ fn with_no_queue_the_debt_is_recorded_and_later_delivered_once() {
 fn debt_whose_item_is_gone_is_dropped_and_can_be_replayed() {
     let rig = held();
     rig.mail.inbox.lock().gone.insert("a".into());
-    mend(&rig);
+    fix(&rig);
     assert_eq!(rig.stored_items(), ["a dropped gone", "b queued"]);
     assert_eq!((rig.debts(), rig.chat.got()), (vec![], vec!["b".into()]));
     rig.assert_status(Level::NeedsYou, "1 item from mail dropped");
@@ -56,7 +56,7 @@ fn debt_whose_item_is_gone_is_dropped_and_can_be_replayed() {
 fn debt_stays_held_while_its_source_cannot_be_reached() {
     let rig = held();
     rig.mail.inbox.lock().fault = Some(no_network());
-    mend(&rig);
+    fix(&rig);
     rig.pass(MINUTE);
     assert_eq!((rig.debts().len(), rig.stored_jobs().len()), (2, 0));
     assert!(
@@ -74,7 +74,7 @@ fn debt_whose_sender_has_left_the_allowlist_is_dropped() {
     rig.allow(&[ANN, BOB]);
     assert_eq!(rig.removal_effect("mail", &[BOB.into()]).unwrap(), RemovalEffect { held: 1, jobs: None });
     rig.allow(&[ANN]);
-    mend(&rig);
+    fix(&rig);
     assert_eq!(rig.stored_items(), ["a queued", "b dropped not_allowed"]);
     assert_eq!((rig.debts(), rig.chat.got()), (vec![], vec!["a".into()]));
     let refusal = rig.wait(rig.replay(&[rig.all_items()[1].item.id.clone()])).unwrap_err();
@@ -88,7 +88,7 @@ fn past_max_held_the_oldest_debts_overflow() {
     rig.reconfigure(|spec| spec.sources[0].max_held = Some(2));
     rig.receive(&["c"]);
     assert_eq!(rig.stored_items(), ["a dropped overflow", "b held", "c held"]);
-    mend(&rig);
+    fix(&rig);
     rig.assert_status(Level::NeedsYou, "1 item from mail dropped");
 }
 
@@ -96,7 +96,7 @@ fn past_max_held_the_oldest_debts_overflow() {
 fn items_held_for_a_removed_source_are_a_reason_until_dismissed() {
     let mut rig = held();
     rig.reconfigure(|spec| (spec.sources, spec.rules) = Default::default());
-    mend(&rig);
+    fix(&rig);
     rig.assert_status(Level::NeedsYou, "2 items from mail held");
     rig.dismiss(&rig.all_items().into_iter().map(|view| view.item.id).collect::<Vec<_>>()).unwrap();
     assert_eq!((rig.debts(), rig.chat.attempts()), (vec![], 0));
@@ -122,7 +122,7 @@ fn a_pause_outlasts_a_restart_and_holds_everything() {
 fn the_source_is_asked_only_about_allowed_items_that_have_waited() {
     let mut rig = held();
     rig.allow(&[ANN]);
-    mend(&rig);
+    fix(&rig);
     rig.receive(&["fresh"]);
     assert_eq!(rig.mail.inbox.lock().asked, [["a"]]);
     assert_eq!(rig.chat.got(), ["a", "fresh"]);
@@ -149,7 +149,7 @@ fn a_long_backlog_asks_an_unreachable_source_once_and_then_drains_in_order() {
 fn a_pause_or_a_removal_while_the_source_is_being_asked_still_counts() {
     let mut rig = held();
     rig.mail.inbox.lock().delay = 8 * SECOND;
-    mend(&rig);
+    fix(&rig);
     rig.set_paused(true).unwrap();
     rig.pass(MINUTE);
     assert_eq!((rig.debts().len(), rig.stored_jobs().len()), (2, 0));
@@ -186,7 +186,7 @@ fn only_a_closed_source_forgets_the_held_text_of_a_sender_who_left() {
 fn debts_that_cannot_move_cost_no_writes() {
     let rig = held();
     rig.mail.inbox.lock().fault = Some(no_network());
-    mend(&rig);
+    fix(&rig);
     // Ends well before the sign of life that is written every five minutes.
     rig.pass(2 * MINUTE);
     let bytes = || {

@@ -115,7 +115,7 @@ fn an_unreadable_item_needs_a_person_and_blocks_nothing() {
 fn a_closed_source_keeps_no_text_of_a_stranger_until_they_are_allowed() {
     let mut rig = with_closed_source();
     rig.receive(&["secret"]);
-    rig.assert_status(Level::Degraded, "every item from mail is turned away");
+    rig.assert_status(Level::Degraded, "every item from mail is rejected");
     assert_eq!(rig.sql("items.db", "SELECT count(*) FROM contents"), ["0"]);
     assert_eq!(rig.turned_away().unwrap()[0].sender.as_deref(), Some(ANN));
 

@@ -100,7 +100,7 @@ fn a_destination_that_waits_for_a_test_says_so() {
 }
 
 #[test]
-fn mending_the_rule_ends_the_problem_at_once() {
+fn fixing_the_rule_ends_the_problem_at_once() {
     let mut rig = Rig::started();
     on_arrival(&rig, &rig.chat, |source, _| append(source, "done"));
     append(&rig.mail, "once");

@@ -72,7 +72,7 @@ fn what_waits_for_that_decision_outlasts_retention() {
 fn a_replay_before_the_new_place_is_read_does_not_hide_the_move() {
     let mut rig = Rig::started();
     rig.allow(&[BOB]);
-    rig.receive(&["turned away"]);
+    rig.receive(&["rejected"]);
     rig.allow(&[ANN]);
     rig.mail.offer(ANN, "new");
     rig.mail.fail_with(Some(no_network()));

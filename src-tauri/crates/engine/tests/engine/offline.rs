@@ -110,7 +110,7 @@ fn hosts_that_never_worked_are_not_offline() {
 #[test]
 fn any_answer_shows_that_dead_feeds_are_only_dead_and_its_source_keeps_its_pace() {
     let answers =
-        [None, Some(Fault::passing("It answered 500")), Some(Fault::setup("It answered 404", "Mend it."))];
+        [None, Some(Fault::passing("It answered 500")), Some(Fault::setup("It answered 404", "Fix it."))];
     for answer in answers {
         let (rig, feeds) = with_feeds(&["a.example", "b.example", "c.example", "d.example"]);
         cut(&feeds, &HOSTS);

@@ -23,7 +23,7 @@ fn each_verdict_is_kept_with_its_item() {
 }
 
 #[test]
-fn a_rule_that_fails_holds_the_item_until_it_is_mended_and_other_rules_fire_once() {
+fn a_rule_that_fails_holds_the_item_until_it_is_fixed_and_other_rules_fire_once() {
     let failing = RuleSpec { text: Some("{{ text + 1 }}".into()), ..rule("sum", "hook") };
     let mut rig = Rig::with(|rig| rig.spec.rules.push(failing));
     rig.receive(&["a"]);
@@ -147,7 +147,7 @@ fn a_digest_past_8_mb_of_text_goes_on_in_a_second_message() {
 }
 
 #[test]
-fn a_text_that_cannot_be_made_after_a_step_is_refused_until_the_rule_is_mended() {
+fn a_text_that_cannot_be_made_after_a_step_is_refused_until_the_rule_is_fixed() {
     let text = Some("{{ result + 1 }}".into());
     let mut rig = with_rule(RuleSpec { via: Some("agent".into()), text, ..rule("ask", "chat") });
     rig.receive(&["a"]);

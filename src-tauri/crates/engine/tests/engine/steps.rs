@@ -57,7 +57,7 @@ fn an_answer_that_no_branch_takes_says_so_and_a_new_branch_can_use_it_without_th
 }
 
 #[test]
-fn a_branch_that_fails_keeps_the_answer_until_the_rule_is_mended() {
+fn a_branch_that_fails_keeps_the_answer_until_the_rule_is_fixed() {
     let (mut rig, second) = chain(json!({ "then": [{ "when": "result + 1 > 0", "to": ["chat"] }] }));
     rig.receive(&["a"]);
     rig.restart();

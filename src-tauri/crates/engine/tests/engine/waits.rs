@@ -20,7 +20,7 @@ fn a_wait_after_doubts_shows_and_ends_however_they_are_settled() {
         rig.chat.script([Reply::VanishSilently; 4]);
         rig.pass(8 * SECOND);
         assert_eq!(rig.stored_jobs()[3..], ["in_doubt", "waiting", "waiting"]);
-        assert!(causes(&rig, "chat")[1].starts_with("Sending to chat waits after several doubts"));
+        assert!(causes(&rig, "chat")[1].starts_with("Sending to chat waits after several unconfirmed"));
         rig.all_jobs().into_iter().take(4).for_each(|job| settle(&rig, job.id));
         rig.pass(SECOND);
         assert_eq!(rig.stored_jobs()[4..], ["delivered", "delivered"]);

@@ -47,7 +47,7 @@ pub struct SourceKeys {
     /// Addresses, @domains, phone numbers or ids. * allows everybody.
     #[schemars(title = "Allowed senders", with = "Option<Vec<String>>", extend("x-advanced" = true))]
     pub allow: Option<Names>,
-    /// These senders are turned away, whatever the allowed senders say.
+    /// These senders are rejected, whatever the allowed senders say.
     #[schemars(title = "Denied senders", with = "Option<Vec<String>>", extend("x-advanced" = true))]
     pub deny: Option<Names>,
     /// Words by which a rule can read several sources at once, as tag:WORD.
@@ -75,7 +75,7 @@ pub struct DestinationKeys {
     #[schemars(title = "Enabled")]
     pub enabled: bool,
     /// What to do with a message that may or may not have arrived: resend it, or ask you.
-    #[schemars(title = "When in doubt", with = "Option<String>")]
+    #[schemars(title = "If a message may have arrived", with = "Option<String>")]
     #[schemars(extend("enum" = ["resend", "ask"], "x-advanced" = true))]
     pub on_doubt: Option<OnDoubt>,
     /// How long one attempt may take, such as 30s.

@@ -99,7 +99,7 @@ impl Service {
         Ok(if replay { self.engine.replay_allowed(source, senders).await? } else { Vec::new() })
     }
 
-    /// Allowing a sender whom `deny` turns away would report a success that changes nothing.
+    /// Allowing a sender whom `deny` rejects would report a success that changes nothing.
     fn refuse_denied(&self, source: &str, senders: &[String]) -> Result<(), RequestError> {
         let config = self.loaded().config()?;
         for entry in find_source(&config, source)?.list("deny") {
@@ -110,7 +110,7 @@ impl Service {
             };
             if let Some(sender) = senders.iter().find(covers) {
                 let message =
-                    format!("\"{sender}\" is turned away by \"{entry}\" in the `deny` of \"{source}\"");
+                    format!("\"{sender}\" is rejected by \"{entry}\" in the `deny` of \"{source}\"");
                 return Err(RequestError::invalid(message).with_remedy("Remove that entry first."));
             }
         }
@@ -122,7 +122,7 @@ impl Service {
             let Some(list) = list else {
                 let none =
                     RequestError::invalid(format!("\"{source}\" has no allowlist to remove a sender from"));
-                return Err(none.with_remedy("Allow the senders that you want, which turns the others away."));
+                return Err(none.with_remedy("Allow the senders that you want, which rejects the others."));
             };
             let same = |entry: &str, sender: &str| self.engine.same_sender(source, entry, sender.trim());
             // Success would suggest that the sender is shut out, though `@domain` or `*` may let them in.

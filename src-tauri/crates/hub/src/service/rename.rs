@@ -39,7 +39,7 @@ impl Service {
             RequestError::failed(format!(
                 "waybill.toml has the new name, but the history was not moved: {error}"
             ))
-            .with_remedy("Run the same command again when that is mended.")
+            .with_remedy("Run the same command again when that is fixed.")
         })?;
         let warning = |line| {
             format!(

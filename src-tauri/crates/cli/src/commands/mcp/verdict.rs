@@ -60,7 +60,7 @@ fn standing(report: &Report) -> &'static str {
         (JobState::OnHold, _) => "Not delivered yet: it is held until the destination's quiet hours end.",
         (JobState::Waiting | JobState::Sending, _) => "Not delivered yet: it is queued.",
         (JobState::Retrying, _) => "Not delivered yet: an attempt failed, and it is queued for another.",
-        (JobState::Blocked, _) => "Not delivered yet: it is queued until the person mends the destination.",
+        (JobState::Blocked, _) => "Not delivered yet: it is queued until the person fixes the destination.",
         (JobState::InDoubt, _) => "It may or may not have been delivered, as no receipt came.",
         (JobState::Refused, _) => "Not delivered: the destination refused it. The person can retry it.",
         (JobState::Dismissed | JobState::Dropped, _) => "Not delivered: the person dismissed it.",

@@ -41,7 +41,7 @@ fn apply(ok: &ReplyCondition, reply: &Reply, body: &str) -> Result<(), Failure> 
         }
         Ok(false) => Err(reply.refuses_message(
             "The service's reply does not pass `ok`",
-            "Mend what its reply names and retry, or dismiss it. If it did arrive, correct `ok`.",
+            "Fix what its reply names and retry, or dismiss it. If it did arrive, correct `ok`.",
         )),
         Err(error) => {
             let fault = Fault::passing("`ok` fails on the service's reply");

@@ -82,7 +82,7 @@ impl Command {
             }
             Some(_) => {
                 let fault =
-                    Fault::setup(format!("{name} failed"), "Mend what its error output names, then retry.");
+                    Fault::setup(format!("{name} failed"), "Fix what its error output names, then retry.");
                 Outcome::Refused(Scope::Message, explain(fault, how))
             }
             None => {

@@ -21,7 +21,7 @@ pub fn sort_upload(reply: &Reply, route: &Route) -> Failure {
         ),
         word if word.starts_with("file_") || word == "invalid_arguments" => reply.refuses_message(
             "Slack does not take the file",
-            "Mend what its reply names in the workspace's settings and retry, or dismiss the message.",
+            "Fix what its reply names in the workspace's settings and retry, or dismiss the message.",
         ),
         _ => sort(reply, route),
     }
@@ -94,7 +94,7 @@ pub fn sort(reply: &Reply, route: &Route) -> Failure {
         word if word == "team_disabled" || (body["ok"] == false && reply.status.is_success()) => reply
             .refuses_all(
                 "Slack refused to post",
-                "Mend what its reply names in the app's or the workspace's settings, then retry.",
+                "Fix what its reply names in the app's or the workspace's settings, then retry.",
             ),
         _ => reply.failure(SERVICE),
     }

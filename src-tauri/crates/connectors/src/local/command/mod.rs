@@ -126,7 +126,7 @@ impl Command {
             Ok(status) if status.code() == Some(TRY_LATER) => {
                 Fault::passing(format!("{name} asks to run later"))
             }
-            Ok(_) => Fault::setup(format!("{name} failed"), "Mend what its error output names."),
+            Ok(_) => Fault::setup(format!("{name} failed"), "Fix what its error output names."),
             Err(error) if error.kind() == ErrorKind::FileTooLarge => Fault::setup(
                 format!("{name} printed more than the limit of 1 MB"),
                 "Have it print only its latest lines.",

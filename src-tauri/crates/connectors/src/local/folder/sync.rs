@@ -147,7 +147,7 @@ impl Pass<'_> {
         let standing = match guess {
             _ if self.is_past(candidate) => Standing::Past,
             Some(why) => Standing::Quiet(why),
-            // The engine offers these for a replay, in case it is a mistyped pattern that was mended.
+            // The engine offers these for a replay, in case it is a mistyped pattern that was fixed.
             None if self.was_out_of_view(candidate) && (self.fetch.backfill || self.has_other_pattern()) => {
                 Standing::Past
             }

@@ -138,7 +138,7 @@ impl Pass<'_> {
         if self.cursor.owed.is_empty() {
             return Ok(());
         }
-        self.mend_connection().await?;
+        self.reconnect_if_broken().await?;
         let present = self.connection.among(self.cursor.owed.make_contiguous(), "ALL").await?;
         self.cursor.owed.retain(|uid| present.contains(uid));
 
@@ -169,7 +169,7 @@ impl Pass<'_> {
                 if !is_loaded {
                     self.load_saved(&[&head]).await?;
                 }
-                self.mend_connection().await?;
+                self.reconnect_if_broken().await?;
                 if self.relocate(uid, &head) { Ok(()) } else { self.offer(uid, &head).await? }
             }
             Err(fault) => Err(fault),
@@ -186,12 +186,12 @@ impl Pass<'_> {
         if let Some(head) = head {
             return Ok(Ok(head));
         }
-        self.mend_connection().await?;
+        self.reconnect_if_broken().await?;
         Ok(self.connection.head(uid).await)
     }
 
     /// Some servers hang up when they cannot read a mail.
-    async fn mend_connection(&mut self) -> Result<(), Fault> {
+    async fn reconnect_if_broken(&mut self) -> Result<(), Fault> {
         if self.connection.is_interrupted() {
             self.connection = self.imap.connect().await?;
             let opened = self.connection.open_mailbox(&self.imap.mailbox, Mode::Read).await?;

@@ -116,7 +116,7 @@ impl Smtp {
     }
 
     fn refused_mail(&self) -> Fault {
-        let remedy = "The server's words say what it objects to. Mend that and retry, or dismiss this mail.";
+        let remedy = "The server's words say what it objects to. Fix that and retry, or dismiss this mail.";
         Fault::setup(format!("{} refused the mail", self.server.host), remedy)
     }
 

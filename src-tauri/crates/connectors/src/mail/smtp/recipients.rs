@@ -62,7 +62,7 @@ impl Tally {
             ),
             Addressing::Reply { .. } => (
                 Scope::Message,
-                "Retry if the server's objection can be mended, or dismiss the reply. Other replies still go.",
+                "Retry if the server's objection can be fixed, or dismiss the reply. Other replies still go.",
             ),
         };
         let mut remedy = remedy.to_owned();

@@ -105,7 +105,7 @@ async fn files_that_come_back_with_their_drive_or_from_a_backup_do_not_fire() {
 }
 
 #[tokio::test]
-async fn a_mistyped_path_loses_nothing_once_it_is_mended() {
+async fn a_mistyped_path_loses_nothing_once_it_is_fixed() {
     let (mut rig, _) = watching(&["old"]).await;
     write_undated(&rig.home.path("other/theirs"), "theirs");
     rig.reconfigure(json!({ "path": "other", "settle": "0s" }));

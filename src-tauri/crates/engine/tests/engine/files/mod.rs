@@ -89,7 +89,7 @@ fn a_source_that_is_down_makes_the_item_wait() {
     files.receive(
         "mail",
         &[("a.pdf", 4)],
-        Err(Fault::new(FaultKind::Credentials, "Bad password", "Mend it.")),
+        Err(Fault::new(FaultKind::Credentials, "Bad password", "Fix it.")),
     );
     assert!(files.causes().contains("Bad password"), "{}", files.causes());
     *files.source.payload.lock() = attached(&[("a.pdf", "page")]);

@@ -335,14 +335,14 @@ impl Destination for FakeDestination {
             }
             Reply::RefuseAndQuote => Outcome::Refused(
                 Scope::Message,
-                Fault::setup("Bad message", "Mend it.").with_detail(&delivery.text),
+                Fault::setup("Bad message", "Fix it.").with_detail(&delivery.text),
             ),
             Reply::Fail => Outcome::Later(Fault::passing("The service failed")),
             Reply::Unreachable => Outcome::Later(no_network()),
             Reply::RateLimit(wait) => {
                 Outcome::Later(Fault::new(FaultKind::Busy, "Too fast", "Wait.").with_wait(Some(wait)))
             }
-            Reply::RefuseMessage => Outcome::Refused(Scope::Message, Fault::setup("Bad message", "Mend it.")),
+            Reply::RefuseMessage => Outcome::Refused(Scope::Message, Fault::setup("Bad message", "Fix it.")),
             Reply::RefuseAccess => {
                 Outcome::Refused(Scope::Destination, Fault::setup("No access", "Grant it."))
             }

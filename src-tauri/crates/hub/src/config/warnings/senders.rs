@@ -46,7 +46,7 @@ fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {
             nobody("a Telegram sender is a numeric id, such as \"123456789\", and not a name or phone number")
         }
         _ if entry.starts_with('!') || entry.starts_with(['-', '^', '~']) && entry.contains('@') => {
-            nobody("an entry cannot exclude, so list the senders to turn away in `deny`, without a sign")
+            nobody("an entry cannot exclude, so list the senders to reject in `deny`, without a sign")
         }
         _ if is_list(entry) => {
             nobody("give each sender quotes of its own, as in [\"a@example.org\", \"b@example.org\"]")

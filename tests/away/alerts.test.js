@@ -208,7 +208,7 @@ test('an alert that a source reads back fires no rule', async (t) => {
   await home.run('run', '--once');
   const [question, echo] = await home.json('items', '--source', 'echo');
   assert.deepEqual([question.state, echo.state, home.lines('log.txt').length], ['queued', 'baseline', 1]);
-  assert.match(echo.detail, /alerts fire no rule/);
+  assert.match(echo.detail, /alerts run no rule/);
 });
 
 test('a heartbeat that fails is a reason and goes on, and a pause stops it', async (t) => {

@@ -47,7 +47,8 @@ for (const format of [1, 2, 3]) {
     const home = homeOf(t, format);
     const jobs = () => home.json('jobs', '--limit', '0');
     const idsIn = async (state) => (await jobs()).filter((job) => job.state === state).map(({ id }) => id);
-    home.write('fixed', '');
+    // The fixtures' script `act` waits for a file of this name.
+    home.write('mended', '');
     home.write('absent', home.read('act'), { mode: 0o755 });
     await home.start();
     await home.ok('retry', '--all');

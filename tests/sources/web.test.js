@@ -140,7 +140,7 @@ test('page: "not modified" hides no fault, no sign-in page and no edit', async (
 
   configure({ select: 'title' });
   assert.deepEqual([await pass(good), contents().at(-1).text], [[], 'Kettle']);
-  assert.match(pass.said, /saved without firing/);
+  assert.match(pass.said, /saved without running rules/);
 
   site.script.push(html('<p>Broken</p>'));
   site.reply = conditional(html('<p>Broken</p>'));
@@ -227,7 +227,7 @@ test('json: a long list is baseline to its end, and an edit follows what overlap
   configure({ url: `${site.url}/another` });
   const another = (...ids) => list(...ids.map((id) => ({ id, title: `other ${id}` })));
   assert.deepEqual(await pass(another(1)), []);
-  assert.match(pass.said, /saved without firing/);
+  assert.match(pass.said, /saved without running rules/);
   assert.deepEqual(await pass(another(1, 2)), ['other 2']);
 });
 

@@ -27,7 +27,7 @@ export const COMPONENT_STATES: Record<T.ComponentState, Badge> = {
 /** Worst first, which is the order in which an item takes its badge from its jobs. */
 export const JOB_STATES: Record<T.JobState, Badge> = {
   refused: { tone: 'bad', label: 'Refused' },
-  in_doubt: { tone: 'warn', label: 'In doubt' },
+  in_doubt: { tone: 'warn', label: 'May have arrived' },
   blocked: { tone: 'warn', label: 'Blocked' },
   retrying: { tone: 'warn', label: 'Retrying' },
   on_hold: { tone: 'paused', label: 'On hold' },
@@ -63,9 +63,9 @@ const DROP_REASONS: Record<T.DropReason, Badge> = {
 
 export const OUTCOMES: Record<T.AttemptOutcome, string> = {
   delivered: 'Delivered',
-  later: 'Put off',
+  later: 'Failed for now',
   refused: 'Refused',
-  in_doubt: 'In doubt',
+  in_doubt: 'May have arrived',
 };
 
 type JobStanding = Pick<T.JobView, 'state' | 'hold' | 'role'>;

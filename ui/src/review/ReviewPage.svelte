@@ -77,7 +77,7 @@
       {/if}
       {#if !dead && !doubts && holds.length + items.length + problems.length === 0}
         <Empty icon="good" title="Nothing needs you">
-          Refused messages, doubts, dropped items and messages to approve wait here until you decide.
+          Dropped items, and messages that were refused, may have arrived or need approval, wait here until you decide.
           Everything else is in the
           <button class="link" onclick={() => nav.go('history')}>history</button>.
         </Empty>

@@ -22,6 +22,10 @@ pub struct Args {
 }
 
 const NOTES: &str = "\
+An item is one thing that came in from a source, such as a mail.
+A job is one message to one destination, or one step of a rule.
+The stores are the two databases that hold them, items.db and queue.db.
+
 Every command works whether or not Waybill is running.
 WAYBILL_HOME=DIR keeps the configuration and the stores in DIR.
 Exit status: 0 fine, 1 something is wrong or not delivered, 2 bad usage or configuration.";
@@ -36,14 +40,15 @@ pub enum Command {
     },
     /// Validate the configuration, and warn of likely mistakes
     Check,
-    /// Show each component's state, and what needs you
+    /// Show the state of each source and destination, and each problem with its fix
     Status,
     /// List what came in, newest first
     Items {
-        /// Only this source's
+        /// Only the items of this source
         #[arg(long)]
         source: Option<String>,
-        /// Only baseline, held, dropped, unmatched, queued or unaccounted ones
+        /// Only those in this state: baseline (already there at the first sync), held (not yet queued), dropped,
+        /// unmatched (no rule took it), queued, or unaccounted (its record is incomplete)
         #[arg(long, value_parser = named::<ItemState>)]
         state: Option<ItemState>,
         /// Only those that wait for you to replay or dismiss them
@@ -61,20 +66,20 @@ pub enum Command {
     },
     /// Print each change of an item, job or problem as it happens; with --json, one object a line
     Tail,
-    /// Show an item's whole way: allowlist, rules, steps, holds, attempts and replies
+    /// Explain what happened to an item: the allowlist, each rule, and each attempt to send
     Why {
         /// The id of an item, or of one of its jobs
         item: String,
     },
-    /// List deliveries, newest first
+    /// List jobs (messages and steps) with their states, newest first
     Jobs {
-        /// Only this destination's
+        /// Only the jobs for this destination
         #[arg(long, value_name = "DESTINATION")]
         to: Option<String>,
-        /// Only this rule's
+        /// Only the jobs of this rule
         #[arg(long)]
         rule: Option<String>,
-        /// Only this agent's
+        /// Only the messages of this agent
         #[arg(long, conflicts_with = "rule")]
         agent: Option<String>,
         /// Only those in this state, such as delivered or on_hold
@@ -86,7 +91,7 @@ pub enum Command {
     },
     /// List failed messages: retrying, refused, or in doubt because they may have arrived
     Dead {
-        /// Only this destination's
+        /// Only the jobs for this destination
         #[arg(long, value_name = "DESTINATION")]
         to: Option<String>,
         /// How many; 0 gives all
@@ -95,7 +100,7 @@ pub enum Command {
     },
     /// List each rule with its counts and its last match
     Rules,
-    /// Release messages that wait for you. With no arguments, show them whole and release nothing
+    /// Send messages that wait for your approval. With no arguments, only show them
     Approve {
         /// These jobs
         #[arg(value_name = "JOB")]
@@ -113,17 +118,17 @@ pub enum Command {
     /// Send failed messages again, and unblock their destination
     #[command(group(ArgGroup::new("which").required(true)))]
     Retry {
-        /// These jobs. One that is in doubt, dismissed or closed by `arrived` goes only when it is named
+        /// These jobs. One that may have arrived, was dismissed or was closed by `arrived` goes only when named
         #[arg(group = "which", value_name = "JOB")]
         jobs: Vec<String>,
-        /// This destination's
+        /// The refused and delayed messages of this destination
         #[arg(long, group = "which", value_name = "DESTINATION")]
         to: Option<String>,
-        /// Every destination's
+        /// The refused and delayed messages of every destination
         #[arg(long, group = "which")]
         all: bool,
     },
-    /// Close unsent jobs, dropped or unaccounted items, or notices; they stay in the history
+    /// Close a message, item or notice without sending anything; it stays in the history
     #[command(group(ArgGroup::new("which").required(true).multiple(true)))]
     Dismiss {
         /// These jobs, items or notices
@@ -148,12 +153,12 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["ids", "source"])]
         refused: bool,
     },
-    /// Close a job in doubt as delivered, because you saw it arrive
+    /// Mark a message that may have arrived as delivered, because you saw it arrive
     Arrived {
         /// The job, as `dead` lists it
         job: String,
     },
-    /// Take items through the allowlist and the rules again
+    /// Run the rules on saved items again. To resend a failed message, use `retry`
     #[command(group(ArgGroup::new("which").required(true)))]
     Replay {
         /// These items
@@ -198,7 +203,7 @@ pub enum Command {
         #[arg(allow_negative_numbers = true)]
         sender: String,
     },
-    /// Queue a message, and exit 0 only when it is delivered
+    /// Send a message, and exit 0 only when it is delivered. Otherwise it stays queued
     Send {
         /// Where it goes
         #[arg(long, value_name = "DESTINATION")]
@@ -219,16 +224,16 @@ pub enum Command {
         #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
         wait: Duration,
     },
-    /// Serve MCP on standard input and output, with what [agents.NAME] grants and no more
+    /// Run an MCP server for an AI agent, which can do only what [agents.NAME] allows
     Mcp {
         /// The agent's name in the configuration
         name: String,
     },
-    /// Hold all automations; items are still saved
+    /// Pause all automations; items are still saved
     Pause,
-    /// Release what `pause` held
+    /// Resume the automations, and send what waited
     Resume,
-    /// Account for every item, by comparing the two stores
+    /// Check that no item was lost, by comparing the two stores
     Audit,
     /// Show what rules would do with recent items, without running anything
     Preview {

@@ -42,7 +42,7 @@ pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
 }
 
 fn own_fault(detail: impl std::fmt::Display) -> Fault {
-    Fault::setup("Waybill met a fault of its own", "Waybill tries again by itself. Please report this.")
+    Fault::setup("Waybill had an internal error", "Waybill tries again by itself. Please report this.")
         .with_detail(detail)
 }
 

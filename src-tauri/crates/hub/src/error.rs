@@ -64,7 +64,7 @@ impl From<waybill_engine::Error> for RequestError {
 impl From<JoinError> for RequestError {
     fn from(ended: JoinError) -> Self {
         match ended.is_panic() {
-            true => Self::failed("Waybill met a fault of its own").with_remedy("Its log has the details."),
+            true => Self::failed("Waybill had an internal error").with_remedy("Its log has the details."),
             false => Self::failed("Waybill is stopping"),
         }
     }
@@ -78,7 +78,7 @@ impl From<Fault> for RequestError {
 
 impl From<serde_json::Error> for RequestError {
     fn from(error: serde_json::Error) -> Self {
-        Self::failed(format!("the hub's reply cannot be understood: {error}"))
+        Self::failed(format!("Waybill's reply cannot be understood: {error}"))
             .with_remedy("If Waybill was just updated, restart it.")
     }
 }

@@ -19,7 +19,7 @@ pub async fn preview(client: &mut Client, rule: Option<String>, limit: u32, out:
             same_item.iter().for_each(|preview| print_preview(preview, out));
         }
         out.line(if previews.is_empty() {
-            "No saved item is read by a rule yet."
+            "There is nothing to preview: no rule's source has a saved item yet."
         } else {
             "Nothing was sent."
         });

@@ -63,7 +63,7 @@ pub async fn once(home: Home, out: &mut Output) -> Outcome {
     let stop = stop_requested()?;
     let hub = Hub::for_one_pass(home.clone())?;
     let passed = tokio::select! {
-        () = stop => Err(RequestError::failed("stopped before the pass was finished")),
+        () = stop => Err(RequestError::failed("stopped before this run was finished")),
         passed = hub.run_once() => passed,
     };
     let status = hub.status();
@@ -81,8 +81,8 @@ pub async fn once(home: Home, out: &mut Output) -> Outcome {
                 "Every source was checked, and nothing is left to deliver.".to_owned()
             }
             0 if fine => "Every source was checked, and nothing that is due is left to deliver.".to_owned(),
-            0 => "The pass met problems.".to_owned(),
-            _ => format!("The pass left {} undelivered.", counted(undelivered, "message")),
+            0 => "This run had problems.".to_owned(),
+            _ => format!("This run left {} undelivered.", counted(undelivered, "message")),
         });
         if let Some(due) = gathered.iter().filter_map(|job| job.next_attempt).min() {
             out.line(format!(

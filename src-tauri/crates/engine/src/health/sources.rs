@@ -130,12 +130,12 @@ fn to_review(survey: &mut Survey, group: Group) {
         }
         (ItemState::Unaccounted, _) => {
             on = ComponentRef::system("audit");
-            ("unaccounted", "The stores disagree about items", "unaccounted for", replay)
+            ("unaccounted", "Waybill's record of some items is incomplete", "unaccounted for", replay)
         }
         (ItemState::Baseline, _) => (
             "moved",
             "An edit of the source brought items into view that may be old",
-            "saved without firing",
+            "saved without running rules",
             "Replay them if they are news, or dismiss them.",
         ),
         (_, Some(DropReason::Gone)) => ("gone", "Held items have left their source", "dropped", replay),

@@ -15,7 +15,7 @@ use crate::{Error, ItemRef, Offer, Refusals, Remark, Standing, control, ids};
 
 /// Deeper fields could be stored, but not read back.
 const MAX_DEPTH: usize = 64;
-const OWN_ALERT: &str = "it begins like an alert that Waybill sent, and alerts fire no rule";
+const OWN_ALERT: &str = "it begins like an alert that Waybill sent, and alerts run no rule";
 const MOVED_DETAIL: &str = "it was already there when its source was edited";
 const MOVED_NOTICE: &str = "An edit of the source brought items into view that may be old. \
                             They are saved as baseline, and you can replay them.";

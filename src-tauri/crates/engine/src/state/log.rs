@@ -71,7 +71,7 @@ fn fate(state: ItemState, reason: Option<DropReason>) -> &'static str {
     match (state, reason) {
         (ItemState::Held, _) => "held, as a rule failed",
         (ItemState::Unaccounted, _) => "unaccounted for",
-        (ItemState::Baseline, _) => "saved without firing",
+        (ItemState::Baseline, _) => "saved without running rules",
         (_, Some(DropReason::Gone)) => "dropped as gone",
         (_, Some(DropReason::Overflow)) => "dropped as overflow",
         _ => "dropped as unreadable",

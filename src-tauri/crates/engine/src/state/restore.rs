@@ -38,7 +38,8 @@ impl Core {
         let is_restored = items.iter().chain(&queue).any(is_older);
         let has_new_items = items.is_some_and(|(found, known)| found.id != known.id);
         if has_new_items {
-            let text = "The file items.db is a new one, so what arrived while it was gone may not have fired";
+            let text =
+                "The file items.db is a new one, so what arrived while it was gone may have run no rule";
             self.items.write(Commit::Synced, |db| notices::add(db, None, text, true, now))?;
         }
         if is_restored || has_new_items {

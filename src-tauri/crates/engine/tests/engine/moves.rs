@@ -31,7 +31,7 @@ fn what_another_source_finds_at_its_new_place_waits_for_a_decision_even_after_a_
         rig.restart();
         rig.poll();
         assert_eq!(rig.stored_items(), ["old queued", "new baseline"]);
-        rig.assert_status(Level::Degraded, "1 item from mail saved without firing");
+        rig.assert_status(Level::Degraded, "1 item from mail saved without running rules");
         assert_eq!(rig.status().notices.iter().filter(|notice| notice.source.is_some()).count(), 1);
 
         let ids = [rig.all_items().remove(1).item.id];
@@ -81,5 +81,5 @@ fn a_replay_before_the_new_place_is_read_does_not_hide_the_move() {
     rig.restart();
     rig.mail.fail_with(None);
     rig.poll();
-    rig.assert_status(Level::Degraded, "1 item from mail saved without firing");
+    rig.assert_status(Level::Degraded, "1 item from mail saved without running rules");
 }

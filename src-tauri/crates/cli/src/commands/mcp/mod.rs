@@ -80,7 +80,7 @@ impl Server {
             });
             drop((caller, in_progress));
         });
-        let result = result.await.map_err(|_| RequestError::failed("Waybill met a fault of its own"))?;
+        let result = result.await.map_err(|_| RequestError::failed("Waybill had an internal error"))?;
         drop(timeout(RELEASE_WAIT, released).await);
         Ok(result)
     }

@@ -8,7 +8,7 @@ use super::file::DatabaseFile;
 use crate::saved::read_cursor;
 
 const REBUILT: &str =
-    "The Messages database was replaced or rebuilt. It was read again, and only new messages fired.";
+    "The Messages database was replaced or rebuilt. It was read again, and only new messages count.";
 
 /// The saved cursor, set back if the rows are no longer numbered as it remembers.
 pub async fn cursor(

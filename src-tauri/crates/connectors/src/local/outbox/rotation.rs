@@ -136,7 +136,7 @@ impl Upheaval {
             Self::Removed => vec![lost("removed or rotated")],
             Self::Replaced if !recognised => vec![lost("replaced or rotated")],
             Self::Replaced | Self::Rewritten => vec![Remark::Note(format!(
-                "{name} was truncated or rewritten. It was read again from the start, and only new lines fired."
+                "{name} was truncated or rewritten. It was read again from the start, and only new lines count."
             ))],
         }
     }

@@ -84,7 +84,7 @@ impl Cursor {
         let start = Start { first_sync, renumbered: last_fetch, ..Start::default() };
         let note = format!(
             "The server reset {} (UIDVALIDITY {} is now {}). Its mail is matched by content, \
-             and only what was not seen before fires.",
+             and only what was not seen before reaches the rules.",
             imap.mailbox, old.validity, opened.validity
         );
         Ok((Self::new(imap, opened, start), Some(Remark::Note(note))))

@@ -144,7 +144,7 @@ impl Pass<'_> {
         let was_reset = self.cursor.occasion(uid) == Occasion::Renumbered
             && self.cursor.last_fetch(uid, &self.fetch).is_some();
         let gap = Remark::Gap(format!(
-            "The server gives no readable arrival times, so mail that came as {} was reset may not have fired.",
+            "The server gives no readable arrival times, so mail that came as {} was reset may have run no rule.",
             self.imap.mailbox
         ));
         if was_reset && !self.batch.remarks.contains(&gap) {

@@ -107,7 +107,7 @@ async fn another_feeds_past_waits_for_a_replay_across_batches_and_a_restart() {
     assert_eq!(past(&site.rig.sync().await), 100);
 
     let (engine, problem) = (site.rig.memory.engine.clone(), site.rig.problems().remove(0));
-    assert_eq!(problem.consequence, "600 items from tested saved without firing");
+    assert_eq!(problem.consequence, "600 items from tested saved without running rules");
     assert_eq!(problem.action, Some(Action::ReviewItems { source: Some("tested".into()) }));
     assert_says(&engine.status().notices[0].text, "you can replay them");
     let waiting = site.rig.memory.items().into_iter().filter(|item| item.needs_review);

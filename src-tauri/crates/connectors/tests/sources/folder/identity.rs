@@ -110,7 +110,7 @@ async fn a_mistyped_path_loses_nothing_once_it_is_fixed() {
     write_undated(&rig.home.path("other/theirs"), "theirs");
     rig.reconfigure(json!({ "path": "other", "settle": "0s" }));
     assert_eq!(rig.fired().await, NOTHING);
-    assert_eq!(rig.problems()[0].consequence, "1 item from tested saved without firing");
+    assert_eq!(rig.problems()[0].consequence, "1 item from tested saved without running rules");
     write(&rig, "meanwhile", "meanwhile");
     rig.reconfigure(json!({ "path": "in", "settle": "0s" }));
     assert_eq!(rig.fired().await, ["meanwhile"]);

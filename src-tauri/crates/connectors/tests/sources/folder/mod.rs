@@ -106,7 +106,7 @@ async fn a_wider_pattern_does_not_fire_old_files() {
     rig.reconfigure(json!({ "path": "in", "settle": "0s" }));
     let batch = rig.sync().await;
     assert_eq!(fired(&batch), ["new.pdf"]);
-    assert_eq!(rig.problems()[0].consequence, "1 item from tested saved without firing");
+    assert_eq!(rig.problems()[0].consequence, "1 item from tested saved without running rules");
 
     // Files that a mistyped pattern hid for a while have not left.
     for glob in ["*.pfd", "*"] {

@@ -95,7 +95,7 @@ test('a queue deleted while running leaves its items unaccounted', async (t) => 
   add('refused');
   await reason('hook', /refused/);
   for (const side of ['', '-wal', '-shm']) fs.rmSync(home.path(`queue.db${side}`), { force: true });
-  await reason('audit', /disagree/);
+  await reason('audit', /record of some items is incomplete/);
   assert.deepEqual([(await home.json('audit')).unaccounted, (await home.run('audit')).code], [1, 1]);
   hook.reply = { json: {} };
   await home.ok('replay', (await home.json('items'))[0].id);

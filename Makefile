@@ -16,8 +16,8 @@ BIN := $(CARGO_TARGET_DIR)/debug
 HAS_DESKTOP := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter-out Linux,$(shell uname))
 NODE_TEST := env node --test --test-reporter=spec
 
-.PHONY: run build test test-rust test-ui test-cli test-desktop lint format types \
-	package check-platforms soak mutants bench setup-hub setup-desktop setup-test
+.PHONY: run build test test-rust test-ui test-cli test-desktop test-portable test-windows lint format types \
+	package check-platforms soak mutants bench setup-hub setup-desktop setup-test setup-windows
 .NOTPARALLEL:
 
 ## The tray app, or the hub alone where there is no display
@@ -50,6 +50,14 @@ test-cli: setup-test build node_modules/.package-lock.json
 
 test-desktop: setup-test build node_modules/.package-lock.json ui/node_modules/.package-lock.json
 	$(NODE_TEST) --test-concurrency=1 $$(find tests/desktop -name '*.test.*js' | sort)
+
+## The command-line tests that apply on every system. Without make: node tests/portable.js
+test-portable: build node_modules/.package-lock.json
+	env node tests/portable.js --test-concurrency=$(TEST_JOBS)
+
+## The same tests under Wine, with both programs built for Windows
+test-windows: setup-windows node_modules/.package-lock.json
+	scripts/test-windows.sh --test-concurrency=$(TEST_JOBS)
 
 lint: node_modules/.package-lock.json ui/node_modules/.package-lock.json
 	$(CARGO) fmt --all --check
@@ -89,7 +97,7 @@ bench: setup-test
 	$(CARGO) build --locked --release --workspace
 	WAYBILL_BIN_DIR=$(CARGO_TARGET_DIR)/release env node tests/bench/run.js $(BENCH)
 
-setup-hub setup-desktop setup-test:
+setup-hub setup-desktop setup-test setup-windows:
 	@scripts/setup.sh $(@:setup-%=%)
 
 node_modules/.package-lock.json: package-lock.json | setup-desktop

@@ -15,7 +15,7 @@ export const corpus = process.env.WAYBILL_CORPUS ?? resolve(root, '..', 'shared'
 /** The path of a program that is already built. Tests never build. */
 export function binary(name = 'waybill') {
   const target = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target');
-  const path = resolve(process.env.WAYBILL_BIN_DIR ?? join(target, 'debug'), name);
+  const path = resolve(process.env.WAYBILL_BIN_DIR ?? join(target, 'debug'), process.platform === 'win32' ? `${name}.exe` : name);
   if (!existsSync(path)) throw new Error(`${path} is missing: run \`make build\` first`);
   return path;
 }

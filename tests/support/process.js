@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 
+import { isWindows, pressInConsole } from './platform.js';
+
 /** A child process whose output is gathered in `stdout` and `stderr`. */
 export class Process {
   stdout = '';
@@ -7,7 +9,8 @@ export class Process {
 
   /** `input` goes to standard input. The other options are those of `spawn`. */
   constructor(program, args, { input, ...options } = {}) {
-    this.child = spawn(program, args, options);
+    // On Windows this gives it a console of its own, so that Ctrl-C can reach it alone.
+    this.child = spawn(program, args, { windowsHide: true, ...options });
     this.child.stdout?.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr?.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     // A program may exit without reading its input.
@@ -29,9 +32,10 @@ export class Process {
     return this.child.exitCode === null && this.child.signalCode === null;
   }
 
-  /** Signals the process and waits for its end. */
+  /** Signals the process and waits for its end. Windows has no signals, so there all but SIGKILL are keys. */
   stop(signal = 'SIGTERM') {
-    if (this.running) this.child.kill(signal);
+    const wasPressed = () => isWindows && signal !== 'SIGKILL' && pressInConsole(this.pid, signal);
+    if (this.running && !wasPressed()) this.child.kill(signal);
     return this.exited;
   }
 

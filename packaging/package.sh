@@ -6,7 +6,7 @@ umask 022
 cd "$(dirname "$0")/.."
 
 if ! command -v dpkg-shlibdeps >/dev/null; then
-  echo "Making a .deb needs Debian's dpkg-dev. docs/installing.md covers other systems." >&2
+  echo "Making a .deb needs Debian's dpkg-dev. On macOS and Windows, run packaging/bundle.sh." >&2
   exit 1
 fi
 

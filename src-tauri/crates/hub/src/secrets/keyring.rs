@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use keyring_core::Error;
+#[cfg(not(windows))]
 use keyring_core::api::CredentialStoreApi;
-use keyring_core::{Entry, Error};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
@@ -17,6 +18,7 @@ use windows_native_keyring_store::Store;
 #[cfg(target_os = "linux")]
 use zbus_secret_service_keyring_store::Store;
 
+const SERVICE: &str = "waybill";
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer, since a person is usually there to answer the prompt.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(45);
@@ -107,7 +109,11 @@ impl Task {
     /// `None` if there is no such entry. Only a read gives the secret itself.
     fn run(self) -> Result<Option<String>, Error> {
         // Connects anew each time, since at login the keyring may start after Waybill.
-        let entry: Entry = Store::new()?.build("waybill", &self.name, None)?;
+        let store = Store::new()?;
+        #[cfg(not(windows))]
+        let entry = store.build(SERVICE, &self.name, None)?;
+        #[cfg(windows)]
+        let entry = super::split::SplitEntry { store: &*store, service: SERVICE, name: &self.name };
         let done = match self.operation {
             Operation::Read => entry.get_password(),
             Operation::Write(value) => return entry.set_password(&value).map(|()| Some(String::new())),

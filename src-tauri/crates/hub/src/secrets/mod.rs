@@ -2,6 +2,8 @@
 
 mod command;
 mod keyring;
+#[cfg(any(windows, test))]
+mod split;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -16,15 +16,19 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()> + Send> {
     })
 }
 
+/// Catches Ctrl-C, Ctrl-Break, the closing of the console and a shutdown from this call on.
 #[cfg(windows)]
 pub fn stop_requested() -> io::Result<impl Future<Output = ()> + Send> {
-    use tokio::signal::windows::{ctrl_c, ctrl_close};
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
 
     let (mut interrupt, mut close) = (ctrl_c()?, ctrl_close()?);
+    let (mut break_key, mut shutdown) = (ctrl_break()?, ctrl_shutdown()?);
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = close.recv() => {}
+            _ = break_key.recv() => {}
+            _ = shutdown.recv() => {}
         }
     })
 }

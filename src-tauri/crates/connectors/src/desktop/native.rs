@@ -21,6 +21,9 @@ pub(super) async fn show(prepared: super::Notification) -> Result<Handle, Fault>
     for label in prepared.buttons {
         // macOS reports a button by its label, so the label is also the id.
         notification.action(label, label).timeout(Timeout::Never);
+        // On Windows `Never` means only a long toast, whose buttons are dead once it has left the screen.
+        #[cfg(windows)]
+        notification.urgency(notify_rust::Urgency::Critical);
     }
     let (shown, accepted) = oneshot::channel();
     let (answered, answer) = oneshot::channel();

@@ -11,6 +11,7 @@ pub mod feed;
 mod file_name;
 mod http;
 mod kind;
+pub mod launch;
 mod local;
 mod mail;
 mod markup;

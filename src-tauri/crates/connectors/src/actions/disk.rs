@@ -50,6 +50,13 @@ pub fn is_shortage(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::OutOfMemory)
 }
 
+/// On Windows, a program such as Excel keeps others out of a file for as long as it has it open.
+pub fn is_in_use(error: &io::Error) -> bool {
+    const SHARING_VIOLATION: i32 = 32;
+    const LOCK_VIOLATION: i32 = 33;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(SHARING_VIOLATION | LOCK_VIOLATION))
+}
+
 #[cfg(unix)]
 fn is_link_loop(error: &io::Error) -> bool {
     Errno::from_io_error(error) == Some(Errno::LOOP)
@@ -63,6 +70,9 @@ fn is_link_loop(_: &io::Error) -> bool {
 pub fn fault(path: &Path, error: &io::Error) -> Fault {
     let (kind, remedy) = match error.kind() {
         _ if is_shortage(error) => (FaultKind::Passing, "Waybill tries again by itself."),
+        _ if is_in_use(error) => {
+            (FaultKind::Passing, "Close the program that has it open. Waybill tries again by itself.")
+        }
         _ if is_link_loop(error) => {
             (FaultKind::Setup, "Correct the link, which leads to itself, then retry.")
         }

@@ -2,7 +2,7 @@
 
 mod api;
 pub(crate) mod command;
-mod disk;
+pub(crate) mod disk;
 mod envelope;
 mod file;
 mod folder;

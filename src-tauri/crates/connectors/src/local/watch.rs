@@ -129,7 +129,7 @@ impl Watch {
 /// Starts watching, unless the present watch is still good.
 fn renew(current: &mut Option<Watching>, target: Target, signal: Arc<Signal>) -> notify::Result<()> {
     let (root, mode) = target.root();
-    let identity = disk::identity(&root.metadata()?);
+    let identity = disk::identity(root, &root.metadata()?);
     let stale = signal.stale.swap(false, Ordering::SeqCst);
     if !stale && current.as_ref().is_some_and(|(_, watched)| *watched == identity) {
         return Ok(());

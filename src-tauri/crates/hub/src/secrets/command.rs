@@ -6,8 +6,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
-use tokio::process::Command;
-use waybill_connectors::Context;
+use waybill_connectors::{Context, launch};
 use waybill_engine::{Fault, FaultKind, timeout};
 
 /// Leaves time to type a passphrase, and fits within the time that the engine gives a send.
@@ -44,9 +43,8 @@ fn locate(program: &str, folder: &Path) -> PathBuf {
 }
 
 async fn run(program: PathBuf, arguments: &[String], folder: &Path) -> io::Result<(ExitStatus, String)> {
-    let mut child = Command::new(program)
+    let mut child = launch::command(&program, &launch::Variables::new(), folder)
         .args(arguments)
-        .current_dir(folder)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -1,4 +1,6 @@
 mod environment;
+#[cfg(windows)]
+mod job_object;
 mod process;
 mod program;
 #[cfg(unix)]
@@ -72,7 +74,7 @@ impl Command {
             }
         };
         let how = status.to_string();
-        match status.code() {
+        match process::exit_code(status) {
             Some(0) => Outcome::Delivered(Receipt {
                 proof: format!("{name} exited with 0"),
                 output: Some(process::as_text(&output)),
@@ -87,7 +89,9 @@ impl Command {
             }
             None => {
                 let remedy = "Look at what it did, then resend or dismiss.";
-                let fault = Fault::new(FaultKind::Passing, format!("{name} was ended by a signal"), remedy);
+                let ending =
+                    if cfg!(windows) { "crashed or was interrupted" } else { "was ended by a signal" };
+                let fault = Fault::new(FaultKind::Passing, format!("{name} {ending}"), remedy);
                 Outcome::InDoubt(explain(fault, how))
             }
         }

@@ -11,6 +11,8 @@ use tokio::process::{ChildStdin, Command};
 use tokio::sync::Notify;
 use waybill_engine::timeout;
 
+#[cfg(windows)]
+use super::job_object;
 #[cfg(unix)]
 use super::watchdog::Watchdog;
 
@@ -60,11 +62,9 @@ impl Group {
         Ok(group)
     }
 
-    /// Windows ends the job's processes when its last handle closes, however the hub ends.
     #[cfg(windows)]
     pub fn start(command: Command, _lock: &Path) -> io::Result<Self> {
-        use process_wrap::tokio::{JobObject, KillOnDrop};
-        Ok(Self { child: piped(command).wrap(KillOnDrop).wrap(JobObject).spawn()?, running: true })
+        Ok(Self { child: job_object::start(piped(command))?, running: true })
     }
 
     fn note_exit(&mut self) {
@@ -72,6 +72,10 @@ impl Group {
         #[cfg(unix)]
         if let Some(watchdog) = self.watchdog.take() {
             watchdog.release();
+        }
+        #[cfg(windows)]
+        if let Err(error) = job_object::release(&*self.child) {
+            tracing::warn!(%error, "what a command left running is ended with it");
         }
     }
 }
@@ -132,6 +136,12 @@ pub async fn finish(mut group: Group, input: &[u8], limit: Duration, excess: Exc
     let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, "none of its output was used");
     let status = if must_stop(&output) { Err(too_large()) } else { status };
     Ended { status, output, errors: as_text(&errors) }
+}
+
+/// `None` if the program did not choose its end. Windows reports a crash or Ctrl-C as a code from
+/// 0xC0000000 up, where other systems report a signal.
+pub fn exit_code(status: ExitStatus) -> Option<i32> {
+    status.code().filter(|code| !cfg!(windows) || code.cast_unsigned() >> 16 != 0xC000)
 }
 
 /// Says so if the output was cut.

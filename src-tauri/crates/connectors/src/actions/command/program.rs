@@ -1,9 +1,8 @@
 //! A program as `run` and `env` describe it.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{PathBuf, is_separator};
 use std::time::Duration;
 
 use waybill_engine::{Checked, Fault, FaultKind};
@@ -12,7 +11,7 @@ use super::environment::Environment;
 use super::process::{self, Ended, Excess, Group};
 use crate::actions::disk;
 use crate::saved::digest;
-use crate::{Context, PathWorker, SettingError, TextOrSecret};
+use crate::{Context, PathWorker, SettingError, TextOrSecret, launch};
 
 pub struct Program {
     /// As it is written in the configuration.
@@ -51,12 +50,14 @@ impl Program {
             return Err(SettingError::new("run", "name a program to run"));
         };
         let resolve = |word: &str, is_path| if is_path { context.path(word) } else { PathBuf::from(word) };
-        let path = resolve(name, name.contains(std::path::is_separator));
+        let path = resolve(name, name.contains(is_separator));
+        let is_in_home =
+            |word: &str| word.strip_prefix('~').is_some_and(|rest| rest.starts_with(is_separator));
         Ok(Self {
             name: name.clone(),
             worker: PathWorker::new(&path),
             path,
-            arguments: arguments.iter().map(|word| resolve(word, word.starts_with("~/"))).collect(),
+            arguments: arguments.iter().map(|word| resolve(word, is_in_home(word))).collect(),
             environment: Environment::new(env, context)?,
             folder: context.folder.clone(),
             lock: context.folder.join(".running").join(digest(&[&context.name])),
@@ -66,10 +67,14 @@ impl Program {
     /// Gives it `input`, and stops it if it runs for longer than `limit`.
     pub async fn run(&self, input: &[u8], limit: Duration, excess: Excess) -> Result<Ended, NotStarted> {
         let variables = self.environment.reveal().await.map_err(NotStarted::Unprepared)?;
-        let mut command = tokio::process::Command::new(&self.path);
-        command.args(&self.arguments).envs(variables).current_dir(&self.folder);
-        let lock = self.lock.clone();
-        match self.worker.run_within(PathWorker::OPEN_LIMIT, move || Group::start(command, &lock)).await {
+        let (path, arguments) = (self.path.clone(), self.arguments.clone());
+        let (folder, lock) = (self.folder.clone(), self.lock.clone());
+        let start = move || {
+            let mut command = launch::command(&path, &variables, &folder);
+            command.args(arguments);
+            Group::start(command, &lock)
+        };
+        match self.worker.run_within(PathWorker::OPEN_LIMIT, start).await {
             Ok(Ok(group)) => Ok(process::finish(group, input, limit, excess).await),
             Ok(Err(error)) => Err(NotStarted::Failed(self.cannot_start(&error))),
             // If it does start after all, it is ended at once, and before it has had its input.
@@ -79,11 +84,9 @@ impl Program {
 
     /// Reads its secrets and looks for it, without running it.
     pub async fn check(&self) -> Result<Checked, Fault> {
-        let own_folders = self.environment.reveal().await?.remove("PATH").map(OsString::from);
-        let folders = own_folders.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
-        let program = self.path.clone();
-        let found =
-            self.worker.run_within(PathWorker::OPEN_LIMIT, move || locate(&program, &folders)).await?;
+        let (program, variables) = (self.path.clone(), self.environment.reveal().await?);
+        let locate = move || launch::locate(&program, &variables);
+        let found = self.worker.run_within(PathWorker::OPEN_LIMIT, locate).await?;
         let path = found.map_err(|error| self.cannot_start(&error))?;
         Ok(Checked::new(format!("{} exists and is executable.", path.display()), "It was not run."))
     }
@@ -91,12 +94,17 @@ impl Program {
     fn cannot_start(&self, error: &io::Error) -> Fault {
         let cause = format!("{} cannot be started", self.name);
         let fault = match error.kind() {
-            _ if disk::is_shortage(error) => Fault::passing(cause),
+            _ if disk::is_shortage(error) || disk::is_in_use(error) => Fault::passing(cause),
             ErrorKind::ExecutableFileBusy
             | ErrorKind::Interrupted
             | ErrorKind::BrokenPipe
             | ErrorKind::TimedOut
             | ErrorKind::StaleNetworkFileHandle => Fault::passing(cause),
+            _ if cfg!(windows) => Fault::setup(
+                cause,
+                "Install it or give its full path, then retry. Unless it is an .exe, .bat or .cmd file, put \
+                 the program that runs it first, such as python.",
+            ),
             ErrorKind::PermissionDenied => {
                 Fault::new(FaultKind::Permission, cause, "Make it executable (chmod +x), then retry.")
             }
@@ -106,24 +114,4 @@ impl Program {
         };
         fault.with_detail(error)
     }
-}
-
-fn locate(program: &Path, folders: &OsStr) -> io::Result<PathBuf> {
-    // Joining leaves an absolute program as it is.
-    let found = std::env::split_paths(folders)
-        .map(|folder| folder.join(program))
-        .flat_map(|path| [path.with_added_extension(std::env::consts::EXE_EXTENSION), path])
-        .find(|path| path.is_file())
-        .ok_or(ErrorKind::NotFound)?;
-    if is_executable(&found)? { Ok(found) } else { Err(ErrorKind::PermissionDenied.into()) }
-}
-
-#[cfg(unix)]
-fn is_executable(path: &Path) -> io::Result<bool> {
-    Ok(std::os::unix::fs::MetadataExt::mode(&path.metadata()?) & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(path: &Path) -> io::Result<bool> {
-    path.try_exists()
 }

@@ -83,7 +83,7 @@ impl Scanner {
         let mut entries = self.root.read_dir().map_err(fault)?;
         let folder = self.root.metadata().map_err(fault)?;
         Ok(Scan {
-            folder_id: disk::identity(&folder),
+            folder_id: disk::identity(&self.root, &folder),
             folder_made: folder.created().ok().and_then(|time| time.try_into().ok()),
             is_empty: entries.next().is_none(),
             is_mount_point: is_mount_point(&self.root),
@@ -126,7 +126,7 @@ impl Scanner {
         let file = disk::look(path)?.filter(|file| file.is_file() && !downloading());
         Ok(file.map(|file| Found {
             path: self.relative(path).to_owned(),
-            id: disk::identity(&file),
+            id: disk::identity(path, &file),
             stamp: Stamp::of(&file),
             touched: touched(&file),
             access: access(&file),

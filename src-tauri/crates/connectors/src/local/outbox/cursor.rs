@@ -33,7 +33,8 @@ impl Cursor {
         else {
             return Ok(None);
         };
-        let (file, identity) = (File::open(path)?, disk::identity(&found));
+        let file = File::open(path)?;
+        let identity = disk::identity_of_open(&file, &found);
         // On another computer the file has another identity, so only its content can tell.
         let is_same = position.edge_matches(&file)?
             && (identity == position.file || position.offset > 0 && position.all_matches(&file)?);

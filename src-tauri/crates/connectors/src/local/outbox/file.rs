@@ -44,7 +44,7 @@ impl Opened {
     }
 
     pub fn identity(&self) -> String {
-        disk::identity(&self.metadata)
+        disk::identity_of_open(&self.file, &self.metadata)
     }
 }
 

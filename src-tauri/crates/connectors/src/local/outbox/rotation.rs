@@ -29,6 +29,7 @@ pub enum Upheaval {
 
 struct Neighbour {
     name: String,
+    identity: String,
     metadata: Metadata,
 }
 
@@ -44,9 +45,8 @@ impl Cursor {
         let intact = opened.map_or(Ok(false), |opened| old.all_matches(&opened.file))?;
         let neighbours = neighbours(path)?;
         // In a home that was moved, a file rotated long ago may begin with the same lines.
-        let is_current = |found: &&Neighbour| {
-            !intact || disk::identity(&found.metadata) == old.file || !self.has_former_in_place(path)
-        };
+        let is_current =
+            |found: &&Neighbour| !intact || found.identity == old.file || !self.has_former_in_place(path);
         let found = if same_file && intact { None } else { find(path, &old, &neighbours).filter(is_current) };
         // A cursor of the first release does not say at which path it was read.
         if let Some(original) = found.filter(|found| !is_named_after(found, path))
@@ -70,7 +70,7 @@ impl Cursor {
         });
         self.former_name = found.map(|found| found.name.clone());
         self.former = Some(match found {
-            Some(found) => Position { file: disk::identity(&found.metadata), ..old },
+            Some(found) => Position { file: found.identity.clone(), ..old },
             None => old,
         });
         Ok(Some(match (found, opened) {
@@ -157,7 +157,14 @@ fn neighbours(path: &Path) -> io::Result<Vec<Neighbour>> {
         .read_dir()?
         .flatten()
         .filter_map(|entry| {
-            Some(Neighbour { name: disk::name_of(&entry.path()), metadata: entry.metadata().ok()? })
+            let path = entry.path();
+            // Not the entry's own, which on Windows has an old size while a writer keeps the file open.
+            let metadata = path.symlink_metadata().ok()?;
+            Some(Neighbour {
+                name: disk::name_of(&path),
+                identity: disk::identity(&path, &metadata),
+                metadata,
+            })
         })
         .filter(|neighbour| neighbour.metadata.is_file() && neighbour.name != own)
         .collect())
@@ -170,7 +177,7 @@ fn find<'a>(path: &Path, old: &Position, neighbours: &'a [Neighbour]) -> Option<
             .and_then(|file| old.all_matches(&file))
             .unwrap_or(false)
     };
-    let mut renamed = neighbours.iter().filter(|neighbour| disk::identity(&neighbour.metadata) == old.file);
+    let mut renamed = neighbours.iter().filter(|neighbour| neighbour.identity == old.file);
     let copies = neighbours.iter().filter(|neighbour| old.offset > 0 && is_numbered(neighbour, path));
     renamed
         .find(holds_what_was_read)

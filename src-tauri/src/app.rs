@@ -17,14 +17,21 @@ pub fn run(home: Home, hidden: bool) -> Result<(), Failure> {
     let app = build(&home)?;
     let handle = app.handle().clone();
     let stopped = crate::listen_for_stop()?;
-    app.manage(Hub::start(home, Some(Arc::new(Alerts::new(handle.clone()))))?);
+    let hub = Hub::start(home, Some(Arc::new(Alerts::new(handle.clone()))))?;
+    app.manage(hub.clone());
+    #[cfg(target_os = "linux")]
+    crate::logout::stop_with_display(hub.clone());
     tray::start(&handle);
     if !hidden {
         Click::Open.perform(&handle);
     }
     async_runtime::spawn(async move {
         stopped.await;
-        handle.exit(0);
+        // Not left to the main thread, which may be waiting for a display that no longer answers.
+        async_runtime::spawn_blocking(move || {
+            hub.shutdown();
+            handle.exit(0);
+        });
     });
     eprintln!("Waybill is running.");
     app.run(|app, event| match event {

@@ -6,6 +6,8 @@ mod alerts;
 mod app;
 mod click;
 mod commands;
+#[cfg(target_os = "linux")]
+mod logout;
 mod paths;
 mod system;
 mod tray;
@@ -75,7 +77,10 @@ fn run(hidden: bool) -> Result<(), Failure> {
 }
 
 fn listen_for_stop() -> std::io::Result<impl Future<Output = ()> + Send> {
-    async_runtime::block_on(async { waybill_hub::stop_requested() })
+    let stopped = async_runtime::block_on(async { waybill_hub::stop_requested() });
+    #[cfg(target_os = "linux")]
+    let stopped = stopped.and_then(logout::or_hangup);
+    stopped
 }
 
 #[cfg(target_os = "linux")]

@@ -96,6 +96,7 @@ class Desktop {
   async startDisplay() {
     const server = this.spawn('Xvfb', ['-displayfd', '1', '-screen', '0', '1280x900x24', '-nolisten', 'tcp', '-noreset']);
     await until(() => server.stdout.endsWith('\n'), () => `Xvfb\n${server.stderr}`);
+    this.display = server;
     this.env.DISPLAY = `:${server.stdout.trim()}`;
   }
 
@@ -107,6 +108,7 @@ class Desktop {
     writeFileSync(this.path('bus.conf'), settings);
     const bus = this.spawn('dbus-daemon', ['--nofork', '--print-address', `--config-file=${this.path('bus.conf')}`]);
     await until(() => bus.stdout, () => `the session bus\n${bus.stderr}`);
+    this.bus = bus;
   }
 
   async startTray() {

@@ -38,6 +38,10 @@ impl TrayState {
 pub fn start(app: &AppHandle) {
     match build(app) {
         Ok(tray) => {
+            // Dropping the icon ends its bus connection on a thread outside Tokio, where zbus panics.
+            // The icon goes away with the process.
+            #[cfg(target_os = "linux")]
+            std::mem::forget(tray.clone());
             async_runtime::spawn(follow_status(tray));
             async_runtime::spawn(await_host(app.clone()));
         }

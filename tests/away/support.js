@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { destination, mockHttp, services, source, TOKEN } from '../support/index.js';
 
-export const OWNER = 42;
+const OWNER = 42;
 export const NO_ACCESS = { status: 403, json: { message: 'Missing Access', code: 50001 } };
 
 /** A line for the top of the configuration. */

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { jobStates } from '../support/files.js';
 import { destination, mockHttp, rule, until } from '../support/index.js';
 import { discord, file, openApp, outbox } from './window-support.js';
-
-const states = async (home) => (await home.json('jobs', '--limit', '0')).map(({ state }) => state).reverse();
 
 test('a rejected token is replaced, checked and retried in one flow', async (t) => {
   const service = await mockHttp(t, ({ headers }) =>
@@ -33,7 +32,7 @@ test('a rejected token is replaced, checked and retried in one flow', async (t) 
 
   const posted = service.requests.filter(({ method, status }) => method === 'POST' && status === 200);
   assert.deepEqual(posted.map(({ json }) => json.content), texts.slice(1));
-  assert.deepEqual(await states(home), ['dismissed', 'delivered', 'delivered', 'delivered']);
+  assert.deepEqual(await jobStates(home), ['dismissed', 'delivered', 'delivered', 'delivered']);
 });
 
 test('a retry that is refused again is not shown as delivered', async (t) => {
@@ -59,7 +58,7 @@ test('a retry that is refused again is not shown as delivered', async (t) => {
   await window.shows('The check passed');
   await user.press('Retry 2 messages');
   await until(async () => /401: Unauthorized/.test(await sheet()) && !/Missing Access|The check passed/.test(await sheet()), sheet);
-  assert.deepEqual(await states(home), ['refused', 'blocked']);
+  assert.deepEqual(await jobStates(home), ['refused', 'blocked']);
 });
 
 test('doubts and unreadable lines are settled one by one', async (t) => {
@@ -79,7 +78,7 @@ test('doubts and unreadable lines are settled one by one', async (t) => {
   }
   await window.shows('Nothing needs you');
 
-  await until(async () => `${await states(home)}` === 'delivered,delivered', 'both to be closed');
+  await until(async () => `${await jobStates(home)}` === 'delivered,delivered', 'both to be closed');
   assert.deepEqual(service.requests.map(({ json }) => json.content), ['One', 'Two', 'Two']);
 });
 
@@ -95,7 +94,7 @@ test('a double click decides one of thirty doubts, Undo takes it back, and one a
     home.configure(outbox('relay') + discord('team', service));
   }
   const { home, window, user } = await openApp(t, outbox('relay') + discord('team', service), { prepare });
-  const statesAre = (first) => until(async () => `${await states(home)}` === `${[first, ...Array(29).fill('in_doubt')]}`, () => states(home));
+  const statesAre = (first) => until(async () => `${await jobStates(home)}` === `${[first, ...Array(29).fill('in_doubt')]}`, () => jobStates(home));
   await user.press('Review…');
 
   for (const [label, state] of [['It arrived', 'delivered'], ['Dismiss', 'dismissed']]) {

@@ -1,25 +1,16 @@
 import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 
+import { isRunning, shell } from '../support/commands.js';
 import { createHome, destination, log, mockHttp, outbox, rule, services, source, until } from '../support/index.js';
 import { startMail } from '../support/mail.js';
-
-const shell = (script, keys) => destination('it', { type: 'command', run: ['sh', '-c', script], ...keys });
 
 async function outcome(t, config) {
   const home = createHome(t, config);
   await home.run('send', '--to', 'it', '$(touch pwned)', '--wait', '3s');
   return { home, job: (await home.json('jobs'))[0] };
-}
-
-function isRunning(pid) {
-  try {
-    return !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }
 
 test('command: gets JSON on standard input, and its exit status decides', async (t) => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { jobStates } from '../support/files.js';
 import { createHome, destination, freePort, mockHttp, outbox, rule, services, until } from '../support/index.js';
 import { startNtfy, withoutNtfy } from '../support/ntfy.js';
 
@@ -13,15 +14,13 @@ async function chat(t, name, keys) {
   return { mock, home, relay, arrived };
 }
 
-const states = async (home) => (await home.json('jobs', '--limit', '0')).map(({ state }) => state).reverse();
-
 test('telegram: markup arrives literally, and a refused message does not block the next', async (t) => {
   const { mock, home, relay, arrived } = await chat(t, 'telegram');
   mock.script.push({ status: 400, json: { ok: false, error_code: 400, description: 'Bad Request: message text is empty' } });
   relay('refused', 'v1.2_beta - [draft] <b> & *more');
   await home.run('run', '--once');
   assert.deepEqual([arrived(), mock.requests[1].json.parse_mode], [['v1.2_beta - [draft] <b> & *more'], undefined]);
-  assert.deepEqual(await states(home), ['refused', 'delivered']);
+  assert.deepEqual(await jobStates(home), ['refused', 'delivered']);
 });
 
 test('telegram: a long text goes in whole parts, and a retry resumes at the one that failed', async (t) => {
@@ -98,9 +97,9 @@ test('a refused connection is tried again by itself', async (t) => {
   const home = createHome(t, destination('team', services.discord.keys(`http://127.0.0.1:${port}`)));
   await home.start();
   assert.equal((await home.run('send', '--to', 'team', 'hello', '--wait', '1s')).code, 1);
-  assert.deepEqual(await states(home), ['retrying']);
+  assert.deepEqual(await jobStates(home), ['retrying']);
   const mock = await mockHttp(t, services.discord.accepted, { port });
-  await until(async () => (await states(home))[0] === 'delivered');
+  await until(async () => (await jobStates(home))[0] === 'delivered');
   assert.equal(mock.requests.length, 1);
 });
 

@@ -1,16 +1,12 @@
 // A folder's `name` and `copy`.
 
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { fileArguments, jobStates } from '../support/files.js';
-import { createHome, destination, rule, source } from '../support/index.js';
+import { list, scans, shelf } from '../support/folders.js';
+import { createHome, rule } from '../support/index.js';
 import { killAtEachPoint } from '../support/kills.js';
-
-const scans = source('scans', { type: 'folder', path: 'in', settle: '0s', backfill: true });
-const shelf = (name, keys) => destination(name, { type: 'folder', path: name, ...keys });
-const list = (home, folder) => readdirSync(home.path(folder)).sort();
 
 test('a new name is one safe name, which keeps the extension and overwrites nothing', async (t) => {
   for (const [name, title, files, expected] of [
@@ -34,7 +30,7 @@ test('a new name is one safe name, which keeps the extension and overwrites noth
 });
 
 test('a name that fails on an item leaves its file in place until it is corrected', async (t) => {
-  const config = (name) => scans + shelf('out', { name, glob: 'scan*' }) + rule('scans', 'out');
+  const config = (name) => scans() + shelf('out', { name, glob: 'scan*' }) + rule('scans', 'out');
   const home = createHome(t, config('{{ fields.nope }}'));
   home.write('in/scan.pdf', 'page');
   await home.run('run', '--once');
@@ -52,7 +48,7 @@ test('a name that cannot be meant is a mistake in the configuration', async (t) 
 });
 
 test('a copy leaves the original, which does not fire again and shares no later edit', async (t) => {
-  const home = createHome(t, scans + shelf('out', { copy: true }) + rule('scans', 'out', { attach: true }));
+  const home = createHome(t, scans() + shelf('out', { copy: true }) + rule('scans', 'out', { attach: true }));
   home.write('in/scan.pdf', 'page');
   await home.ok('run', '--once');
   await home.ok('run', '--once');
@@ -62,7 +58,7 @@ test('a copy leaves the original, which does not fire again and shares no later 
 });
 
 test('a file that one folder copies and another moves ends up in both, whichever is ready first', async (t) => {
-  const config = (keys) => scans + shelf('moved') + shelf('copied', { copy: true, ...keys }) + rule('scans', ['moved', 'copied']);
+  const config = (keys) => scans() + shelf('moved') + shelf('copied', { copy: true, ...keys }) + rule('scans', ['moved', 'copied']);
   const home = createHome(t, config({ enabled: false }));
   home.write('in/scan.pdf', 'page');
   await home.run('run', '--once');
@@ -74,7 +70,7 @@ test('a file that one folder copies and another moves ends up in both, whichever
 test('a kill at any point leaves one renamed file in each folder', (t) =>
   killAtEachPoint(t, async (killable) => {
     const folders = shelf('moved', { name: 'Moved {{ title }}' }) + shelf('copied', { name: 'Copied {{ title }}', copy: true });
-    const home = createHome(t, scans + folders + rule('scans', ['moved', 'copied']));
+    const home = createHome(t, scans() + folders + rule('scans', ['moved', 'copied']));
     home.write('in/scan.pdf', 'page');
     await killable(home, 'run', '--once');
     await home.run('run', '--once');

@@ -1,13 +1,11 @@
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { createHome, destination, rule, source, until } from '../support/index.js';
+import { list, scans, shelf } from '../support/folders.js';
+import { createHome, rule, until } from '../support/index.js';
 
-const scans = (keys = {}) => source('scans', { type: 'folder', path: 'in', settle: '0s', backfill: true, ...keys });
-const shelf = (name, keys = {}) => destination(name, { type: 'folder', path: name, ...keys });
-const list = (home, folder) => readdirSync(join(home.dir, folder)).sort();
 const states = async (home) => (await home.json('jobs', '--limit', '0')).map(({ state }) => state).sort();
 
 test('folder: a file that goes to several folders ends up in each, and leaves the watched one', async (t) => {

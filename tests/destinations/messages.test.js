@@ -1,17 +1,15 @@
 // Titles, HTML, answers and files for commands, webhooks, models and folders.
 
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { FILES, fileArguments, jobStates } from '../support/files.js';
-import { createHome, destination, mockHttp, outbox, rule, services, source, until } from '../support/index.js';
+import { list, scans, shelf } from '../support/folders.js';
+import { createHome, destination, mockHttp, outbox, rule, services, until } from '../support/index.js';
 
 const node = (name, script, keys) => destination(name, { type: 'command', run: [process.execPath, '-e', script], ...keys });
 const READ_INPUT = "const input = JSON.parse(fs.readFileSync(0, 'utf8'));";
-const scans = source('scans', { type: 'folder', path: 'in', settle: '0s', backfill: true });
-const folder = (name, keys) => destination(name, { type: 'folder', path: name, ...keys });
-const list = (home, name) => readdirSync(home.path(name)).sort();
 
 test('command: gets the title and each file by a path with its extension', async (t) => {
   const script = `${READ_INPUT} fs.writeFileSync('input', JSON.stringify(input)); for (const { name, path } of input.files) fs.copyFileSync(path, name)`;
@@ -91,21 +89,21 @@ test('command: parallel runs overlap', async (t) => {
 });
 
 test('folder: saves the files of send, and leaves their originals', async (t) => {
-  const home = createHome(t, folder('a', { path: 'a/{{ message.title }}' }));
+  const home = createHome(t, shelf('a', { path: 'a/{{ message.title }}' }));
   await home.ok('send', '--to', 'a', '--title', '../Bills', 'Hello', ...fileArguments(home, FILES));
   for (const [name, bytes] of Object.entries(FILES)) assert.deepEqual(readFileSync(home.path('a', '_Bills', name)), bytes);
   assert.deepEqual([list(home, 'originals'), list(home, 'files')], [Object.keys(FILES), []]);
 });
 
 test('folder: with attach, a watched file is still moved once every folder has it', async (t) => {
-  const home = createHome(t, scans + folder('a') + folder('b') + rule('scans', ['a', 'b'], { attach: true }));
+  const home = createHome(t, scans() + shelf('a') + shelf('b') + rule('scans', ['a', 'b'], { attach: true }));
   home.write('in/scan.pdf', 'page');
   await home.ok('run', '--once');
   assert.deepEqual(['in', 'a', 'b'].map((name) => list(home, name)), [[], ['scan.pdf'], ['scan.pdf']]);
 });
 
 test('folder: with attach, a file that was deleted while its jobs waited is saved from its copy', async (t) => {
-  const home = createHome(t, scans + folder('a') + folder('b') + rule('scans', ['a', 'b'], { attach: true, approve: true }));
+  const home = createHome(t, scans() + shelf('a') + shelf('b') + rule('scans', ['a', 'b'], { attach: true, approve: true }));
   home.write('in/scan.pdf', 'page');
   await home.start();
   await until(async () => (await jobStates(home)).length === 2);
@@ -117,7 +115,7 @@ test('folder: with attach, a file that was deleted while its jobs waited is save
 });
 
 test('folder: a file that attach leaves out is not saved', async (t) => {
-  const home = createHome(t, scans + folder('a') + rule('scans', 'a', { attach: '*.pdf' }));
+  const home = createHome(t, scans() + shelf('a') + rule('scans', 'a', { attach: '*.pdf' }));
   for (const name of ['x.pdf', 'y.jpg']) home.write(`in/${name}`, name);
   await home.run('run', '--once');
   assert.deepEqual([list(home, 'in'), list(home, 'a')], [['y.jpg'], ['x.pdf']]);

@@ -1,15 +1,12 @@
 // The copies of messages' files, on a disk that is really full.
 
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { fileArguments, jobStates } from '../support/files.js';
 import { binary, createHome, destination, rule, source, until } from '../support/index.js';
-
-const PRIVATE_MOUNTS = ['--user', '--map-root-user', '--mount'];
-const cannotMount = spawnSync('unshare', [...PRIVATE_MOUNTS, 'mount', '-t', 'tmpfs', 'none', '/mnt']).status !== 0;
+import { cannotMount, PRIVATE_MOUNTS } from '../support/mounts.js';
 
 test('a file waits for room for its copy, and send saves nothing meanwhile', { skip: cannotMount && 'a tmpfs cannot be mounted here' }, async (t) => {
   const scans = source('scans', { type: 'folder', path: 'in', settle: '0s', backfill: true });

@@ -6,18 +6,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { isRunning, shell } from '../support/commands.js';
 import { binary, createHome, destination, log, outbox, source, until } from '../support/index.js';
 
-const shell = (script, keys) => destination('it', { type: 'command', run: ['sh', '-c', script], ...keys });
 const state = async (home) => (await home.json('jobs', '--to', 'it'))[0]?.state;
-
-function isRunning(pid) {
-  try {
-    return !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-}
 
 /** Makes every open of these files hang, by a lease, until the process that it returns ends. */
 async function hang(home, ...names) {

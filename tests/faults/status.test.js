@@ -4,12 +4,12 @@ import assert from 'node:assert/strict';
 import { copyFileSync, rmSync } from 'node:fs';
 import { test } from 'node:test';
 
+import { jobStates } from '../support/files.js';
 import { createHome, destination, mockHttp, outbox, rule, services, source, until } from '../support/index.js';
 
 const FEED = { body: '<rss version="2.0"><channel><title>t</title><item><guid>1</guid><title>a</title></item></channel></rss>' };
 const hook = (name, url) => destination(name, { type: 'webhook', url, on_doubt: 'ask' });
 const lines = (count, to) => Array.from({ length: count }, (_, index) => ({ text: `${index}`, to }));
-const states = async (home) => (await home.json('jobs', '--limit', '0')).map(({ state }) => state).reverse();
 const logged = (home, words) => home.lines('waybill.log').filter((line) => line.includes(words));
 
 test('feeds whose servers have gone are not offline, are logged once, and leave a healthy feed alone', async (t) => {
@@ -35,10 +35,10 @@ test('a server that refuses connections silences no alarm', async (t) => {
   const home = createHome(t, outbox({ expect_every: '1s' }) + hooks + rule('relay', 'a') + rule('relay', 'b'));
   home.append('outbox.jsonl', { text: 'one' });
   await home.start();
-  await until(async () => (await states(home)).join() === 'delivered,delivered', 'both deliveries');
+  await until(async () => (await jobStates(home)).join() === 'delivered,delivered', 'both deliveries');
   server.close();
   home.append('outbox.jsonl', { text: 'two' });
-  await until(async () => (await states(home)).slice(2).join() === 'retrying,retrying', 'both failures');
+  await until(async () => (await jobStates(home)).slice(2).join() === 'retrying,retrying', 'both failures');
   await until(async () => (await home.json('status')).summary === 'relay is silent', 'the alarm');
 });
 
@@ -68,7 +68,7 @@ test('after both stores are restored, nothing goes again until the go-ahead', as
   }
   assert.equal((await home.json('status')).level, 'needs_you');
   await home.run('run', '--once');
-  assert.deepEqual([server.requests.length, await states(home)], [20, Array(20).fill('blocked')]);
+  assert.deepEqual([server.requests.length, await jobStates(home)], [20, Array(20).fill('blocked')]);
   await home.ok('retry', '--to', 'hook');
   await home.ok('run', '--once');
   assert.equal(server.requests.length, 40);

@@ -1,11 +1,12 @@
 // The real program, with its stores taken from under it.
 
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import { test } from 'node:test';
 
 import { binary, createHome, destination, log, mockHttp, outbox, rule, until } from '../support/index.js';
+import { cannotMount, PRIVATE_MOUNTS } from '../support/mounts.js';
 
 async function relay(t) {
   const hook = await mockHttp(t);
@@ -20,9 +21,6 @@ async function relay(t) {
   const reason = (name, words) => until(async () => words.test((await home.component(name)).reasons[0].cause), () => home.json('status').then(JSON.stringify));
   return { home, hook, config, elsewhere, add, arrives, reason };
 }
-
-const PRIVATE_MOUNTS = ['--user', '--map-root-user', '--mount'];
-const cannotMount = spawnSync('unshare', [...PRIVATE_MOUNTS, 'mount', '-t', 'tmpfs', 'none', '/mnt']).status !== 0;
 
 test('a really full disk is named, also in an alert, and everything goes once there is room', { skip: cannotMount && 'a tmpfs cannot be mounted here' }, async (t) => {
   const { home, config, add, arrives } = await relay(t);

@@ -1,13 +1,13 @@
 // A `webhook` source while stores fail, clients dawdle and the configuration changes.
 
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { test } from 'node:test';
 
 import { binary, freePort, rule, until } from '../support/index.js';
+import { cannotMount, PRIVATE_MOUNTS } from '../support/mounts.js';
 import { halfSent, HOOK_TOKEN, isListening, post, rawRequest, webhookHome } from '../support/webhook.js';
 
 const texts = (home) => home.sql('items.db', "SELECT content ->> 'text' AS text FROM contents ORDER BY item").map(({ text }) => text);
@@ -33,9 +33,6 @@ test('503 while the item store is down, and what got 503 is never saved', async 
   assert.match(notices[0].text, /answered with 503/);
   assert.deepEqual(problems.map(({ consequence }) => consequence), ['1 request to hook refused']);
 });
-
-const PRIVATE_MOUNTS = ['--user', '--map-root-user', '--mount'];
-const cannotMount = spawnSync('unshare', [...PRIVATE_MOUNTS, 'mount', '-t', 'tmpfs', 'none', '/mnt']).status !== 0;
 
 test('503 on a really full disk', { skip: cannotMount && 'a tmpfs cannot be mounted here' }, async (t) => {
   const { home, url, config } = await webhookHome(t);

@@ -57,7 +57,7 @@ user = "${addresses.user}"`;
 }
 
 /** A mail's source. `attachments` are `{ name, type, content }`, and `headers` come first. */
-export function compose({ from = 'sender@example.org', subject = 'Hello', text = 'Text', headers, attachments } = {}) {
+function compose({ from = 'sender@example.org', subject = 'Hello', text = 'Text', headers, attachments } = {}) {
   const plain = `Content-Type: text/plain; charset=utf-8\r\n\r\n${text}\r\n`;
   const attached = ({ name, type = 'application/octet-stream', content }) =>
     `Content-Type: ${type}\r\nContent-Disposition: attachment; filename="${name}"\r\n` +

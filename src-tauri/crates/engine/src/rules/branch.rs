@@ -9,7 +9,7 @@ use super::default_text::headline;
 use super::file_pattern::FilePattern;
 use super::rule::optional;
 use super::template::{Purpose, Template};
-use super::{Attach, BranchDefinition, Flaw, RuleDefinition, Subject, Vocabulary};
+use super::{Attach, BranchDefinition, Flaw, RuleDefinition, Subject, Vocabulary, script_links};
 use crate::{Attachment, Item};
 
 #[derive(Debug, Clone)]
@@ -85,7 +85,7 @@ impl Branch {
         Ok(Rendered {
             text,
             title: title.as_deref().map(one_line).filter(|title| !title.is_empty()),
-            html: html.filter(|html| !html.trim().is_empty()),
+            html: html.as_deref().map(script_links::remove).filter(|html| !html.trim().is_empty()),
             files: self.files(subject.item()),
         })
     }

@@ -13,6 +13,7 @@ mod lint;
 mod message_template;
 mod reply_condition;
 mod rule;
+mod script_links;
 mod spec;
 mod spelling;
 mod subject;

@@ -48,6 +48,30 @@ fn a_title_is_one_line_and_values_in_html_are_escaped() {
 }
 
 #[test]
+fn an_address_that_would_run_a_script_is_no_link_but_stays_as_words() {
+    let html = "<a id=\"a>\" HREF = \"{{ url }}\" title='{{ url }}'>{{ url }}</a><img src='{{ url }}'>";
+    let rig = rig_with(json!({ "to": ["chat"], "text": "{{ text }}", "html": html }));
+    let sent = |url: &str| {
+        receive(&rig, Content { url: Some(url.into()), ..with_text("a") });
+        last_message(&rig).html.unwrap()
+    };
+    for url in [
+        "javascript:f()",
+        "\u{1} JaVa\tScr\nipt:f()",
+        "vbscript:f",
+        "data:text/html,a",
+        "data:image/svg+xml,a",
+    ] {
+        assert_eq!(sent(url), format!("<a id=\"a>\" title='{url}'>{url}</a><img>"));
+    }
+    for url in
+        ["https://example.org/?href=javascript:", "mailto:a@example.org", "data:image/png;base64,AA", "a"]
+    {
+        assert_eq!(sent(url), html.replace("{{ url }}", url));
+    }
+}
+
+#[test]
 fn a_branch_replaces_only_the_keys_that_it_has() {
     let rig = rig_with(json!({ "text": "rule", "title": "rule", "attach": "*.PDF", "then": [
         { "when": "text == 'own'", "to": ["chat"], "title": "branch", "attach": true },

@@ -63,6 +63,9 @@ test("a step or a field that no rule gives a destination's template is a warning
   const about = (text, from, keys) => warnings(t, start + api({ body: text }) + rule(from, 'it', keys));
   assert.match((await about('{{ results.lable }}', 'news', { via: 'label' })).join(), /`body`.*no rule runs a step "lable"/);
   assert.match((await about('{{ result }}', 'news')).join(), /`result` is empty/);
+  const asStep = (via) => warnings(t, start + answer('last', 'text') + api({ body: '{{ results.label }}' }) + rule('news', 'last', { via }));
+  assert.match((await asStep(['it', 'label'])).join(), /no rule runs a step "label" before "it"/);
+  assert.deepEqual(await asStep(['label', 'it']), []);
   assert.match((await about('{{ fields.list }}', 'news')).join(), /has `list` in its `fields`/);
   assert.deepEqual(await about("results.x {{ results.label ~ result ~ results['label'] }} {{ fields.list }}", 'relay', { via: 'label' }), []);
 });

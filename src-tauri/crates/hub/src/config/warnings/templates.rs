@@ -72,8 +72,7 @@ fn never_filled(config: &Config, destination: &Component<dyn Destination>) -> Ve
             .expect("a valid pattern")
     });
     let name = &destination.name;
-    let uses_it =
-        |rule: &&RuleDefinition| rule.via.contains(name) || rule.destinations().any(|to| to == name);
+    let uses_it = |rule: &&RuleDefinition| rule.destinations().any(|to| to == name);
     let rules: Vec<_> = config.rules.iter().filter(uses_it).collect();
     if rules.is_empty() {
         return Vec::new();
@@ -111,10 +110,7 @@ fn never_filled(config: &Config, destination: &Component<dyn Destination>) -> Ve
 }
 
 fn steps_before<'a>(rule: &'a RuleDefinition, destination: &str) -> &'a [String] {
-    let own_place = rule.via.iter().position(|step| step == destination);
-    own_place
-        .filter(|_| !rule.destinations().any(|to| to == destination))
-        .map_or(&rule.via[..], |at| &rule.via[..at])
+    rule.via.split(|step| step == destination).next().unwrap_or_default()
 }
 
 /// A key is a template if its schema says `x-template`.

@@ -74,6 +74,7 @@ fn fate(state: ItemState, reason: Option<DropReason>) -> &'static str {
         (ItemState::Baseline, _) => "saved without running rules",
         (_, Some(DropReason::Gone)) => "dropped as gone",
         (_, Some(DropReason::Overflow)) => "dropped as overflow",
+        (_, Some(DropReason::NotAllowed)) => "dropped as not allowed",
         _ => "dropped as unreadable",
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use waybill_engine::Fault;
+use waybill_engine::{Batch, Fault, Fetch};
 
 pub fn read_cursor<C: DeserializeOwned>(saved: Option<&str>) -> Result<Option<C>, Fault> {
     saved.map(serde_json::from_str).transpose().map_err(|error| {
@@ -18,6 +18,11 @@ pub fn read_cursor<C: DeserializeOwned>(saved: Option<&str>) -> Result<Option<C>
 pub fn write_cursor(cursor: &impl Serialize) -> Result<String, Fault> {
     serde_json::to_string(cursor)
         .map_err(|error| Fault::passing("The reading position cannot be saved").with_detail(error))
+}
+
+/// The batch of a fetch that found nothing changed, which keeps its cursor.
+pub fn unchanged(fetch: Fetch) -> Batch {
+    Batch { cursor: fetch.cursor.unwrap_or_default().to_owned(), ..Batch::default() }
 }
 
 /// 96 bits in hexadecimal. Stored keys depend on it, so it must never change.

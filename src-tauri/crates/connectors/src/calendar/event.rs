@@ -9,7 +9,7 @@ use calcard::icalendar::{
 
 use super::model::{Details, End, Event, Time, Unreadable};
 use super::rule::Rule;
-use crate::markup::filled;
+use crate::markup::{filled, shorten};
 
 /// Each occurrence copies the event's texts.
 const LONGEST_TEXT: usize = 10_000;
@@ -66,7 +66,7 @@ fn is_blank(value: &ICalendarValue) -> bool {
 
 pub fn text(component: &ICalendarComponent, name: Property) -> Option<String> {
     let text = filled(value(component, &name)?.1.as_text()?)?;
-    Some(text.char_indices().nth(LONGEST_TEXT).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end])))
+    Some(shorten(&text, LONGEST_TEXT))
 }
 
 pub fn time(component: &ICalendarComponent, name: Property) -> Result<Option<Time>, String> {

@@ -54,7 +54,7 @@ impl CalendarSource {
     async fn look(&self, calendar: &Arc<Calendar>, look: Look, fetch: Fetch<'_>) -> Result<Batch, Fault> {
         let (calendar, timing, now) = (calendar.clone(), self.timing.clone(), fetch.now.as_second());
         let reminders =
-            aside(move || Reminders::new(&calendar, timing.agenda(&calendar, look.since, now))).await?;
+            off_thread(move || Reminders::new(&calendar, timing.agenda(&calendar, look.since, now))).await?;
         reminders.unseen(look.baseline_until, fetch.known).await
     }
 
@@ -103,7 +103,7 @@ impl Access for CalendarSource {
     async fn check(&self) -> Result<Checked, Fault> {
         let (now, timing) = (Timestamp::now(), self.timing.clone());
         let (calendar, _) = self.read(now.as_second(), now).await?;
-        let proves = aside(move || summary(&calendar, &timing, now.as_second())).await?;
+        let proves = off_thread(move || summary(&calendar, &timing, now.as_second())).await?;
         Ok(Checked::new(proves, "That this computer will be awake then."))
     }
 }
@@ -138,7 +138,7 @@ impl Source for CalendarSource {
             return Ok(batch);
         }
         let saved = fetch.cursor.map(str::to_owned);
-        let last = aside(move || read_cursor::<Cursor>(saved.as_deref())).await??;
+        let last = off_thread(move || read_cursor::<Cursor>(saved.as_deref())).await??;
         let usual = Look { since: fetch.last_success.unwrap_or(fetch.now).as_second(), baseline_until: None };
         let mut look = last.as_ref().and_then(|last| last.unfinished).unwrap_or(usual);
         let (mut batch, cursor) = match last {
@@ -149,7 +149,7 @@ impl Source for CalendarSource {
         };
         let write = |unfinished| {
             let cursor = Cursor { unfinished, ..cursor.clone() };
-            aside(move || write_cursor(&cursor))
+            off_thread(move || write_cursor(&cursor))
         };
         batch.cursor = write(None).await??;
         if batch.offers.is_empty() {
@@ -165,7 +165,7 @@ fn horizon(look: Look, fetch: Fetch) -> i64 {
 }
 
 /// Runs on another thread, without waiting for its turn among the downloads.
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {
     tokio::task::spawn_blocking(work).await.map_err(stopped)
 }
 

@@ -17,7 +17,7 @@ use super::entry::{FIELDS, Feed};
 use super::identity::{self, History, Saving};
 use crate::download::{self, Clock};
 use crate::http::Address;
-use crate::saved::{read_cursor, write_cursor};
+use crate::saved::{read_cursor, unchanged, write_cursor};
 use crate::{Context, Secrets, SettingError, Settings};
 
 const BATCH_ENTRIES: usize = 500;
@@ -109,7 +109,7 @@ impl Source for FeedSource {
             _ => last.version.unconditional(),
         });
         let Some((mut feed, version)) = self.download(version.as_ref(), fetch.now).await? else {
-            return Ok(Batch { cursor: fetch.cursor.unwrap_or_default().to_owned(), ..Batch::default() });
+            return Ok(unchanged(fetch));
         };
 
         let (title, entries, cut_short) = (feed.title.take(), feed.entries.len(), feed.cut_short);

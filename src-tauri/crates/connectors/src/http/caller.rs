@@ -58,7 +58,7 @@ impl Caller {
     }
 
     /// For a long poll, whose reply the service holds back by up to `wait`.
-    pub fn patient(&self, wait: Duration) -> Self {
+    pub fn with_extra_time(&self, wait: Duration) -> Self {
         Self { timeout: self.timeout + wait, ..self.clone() }
     }
 

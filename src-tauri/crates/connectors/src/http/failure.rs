@@ -80,7 +80,7 @@ pub(super) fn unconnected(host: &str, error: &(dyn Error + 'static)) -> Fault {
         let remedy = "Check the address, the server's certificate and this computer's clock. \
                       On a public network, sign in to it first.";
         Fault::new(FaultKind::Passing, format!("No secure connection to {host}"), remedy)
-    } else if found_no_way(error) && !is_loopback(host) {
+    } else if got_no_answer(error) && !is_loopback(host) {
         let remedy = "Check the network connection, the address, and that the server is running.";
         Fault::no_connection(FaultKind::Network, host, remedy)
     } else {
@@ -91,18 +91,16 @@ pub(super) fn unconnected(host: &str, error: &(dyn Error + 'static)) -> Fault {
 }
 
 /// No route, or no answer in time. A connection that is refused or cut shows that there is a network.
-fn found_no_way(error: &(dyn Error + 'static)) -> bool {
-    use io::ErrorKind::{AddrNotAvailable, HostUnreachable, NetworkDown, NetworkUnreachable, TimedOut};
+fn got_no_answer(error: &(dyn Error + 'static)) -> bool {
     let is_late = error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_timeout);
     let mut causes = std::iter::successors(Some(error), |error| (*error).source());
-    is_late
-        || causes.any(|cause| {
-            let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind);
-            matches!(
-                kind,
-                Some(AddrNotAvailable | HostUnreachable | NetworkDown | NetworkUnreachable | TimedOut)
-            )
-        })
+    is_late || causes.any(|cause| cause.downcast_ref::<io::Error>().is_some_and(is_unreachable))
+}
+
+/// Whether a connection failed without any answer, so that the network itself may be down.
+pub fn is_unreachable(error: &io::Error) -> bool {
+    use io::ErrorKind::{AddrNotAvailable, HostUnreachable, NetworkDown, NetworkUnreachable, TimedOut};
+    matches!(error.kind(), AddrNotAvailable | HostUnreachable | NetworkDown | NetworkUnreachable | TimedOut)
 }
 
 fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {

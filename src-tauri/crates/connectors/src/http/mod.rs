@@ -20,7 +20,7 @@ mod upload;
 pub use address::{Address, join, parse_url};
 pub use caller::{Caller, check_secret_url};
 pub use client::{download, exchange, fetch, lone_request, request};
-pub use failure::{Failure, outcome};
+pub use failure::{Failure, is_unreachable, outcome};
 pub use open_files::socket_share;
 pub use reply::{Reply, seconds};
 pub use secrecy::{holds_secret, is_written_secret};

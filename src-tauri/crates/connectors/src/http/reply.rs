@@ -55,7 +55,7 @@ impl Reply {
         if let Some(Ok(target)) = self.header("location").map(Url::parse) {
             words += &format!(" to {}", target.origin().ascii_serialization());
         }
-        let body = spoken(&self.json()).unwrap_or_else(|| self.text().to_string());
+        let body = error_sentence(&self.json()).unwrap_or_else(|| self.text().to_string());
         let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
         if !body.is_empty() && !self.status.is_redirection() {
             words += ": ";
@@ -154,7 +154,7 @@ fn meaning(status: StatusCode) -> (FaultKind, &'static str, &'static str) {
 }
 
 /// An error object as its sentence, followed by its other values. A menu shows only the start.
-fn spoken(body: &Value) -> Option<String> {
+fn error_sentence(body: &Value) -> Option<String> {
     let error = body["error"].as_object().or(body.as_object())?;
     let keys = ["message", "description", "error"];
     let (main, sentence) = keys.into_iter().find_map(|key| Some((key, error.get(key)?.as_str()?)))?;

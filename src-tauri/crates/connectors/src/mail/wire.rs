@@ -15,7 +15,7 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
 use waybill_engine::{Fault, FaultKind};
 
-use crate::http::tls;
+use crate::http::{is_unreachable, tls};
 
 const LONGEST_CONNECT: Duration = Duration::from_secs(15);
 /// The head start that each of a host's addresses gets over the next (RFC 8305).
@@ -181,14 +181,6 @@ async fn dial(Server { host, port, .. }: &Server) -> Result<TcpStream, Fault> {
 
 /// One address that refuses shows that the network works, whatever became of the others.
 fn unconnected(host: &str, errors: &[io::Error]) -> Fault {
-    use io::ErrorKind::{AddrNotAvailable, HostUnreachable, NetworkDown, NetworkUnreachable, TimedOut};
-
-    let is_unreachable = |error: &io::Error| {
-        matches!(
-            error.kind(),
-            TimedOut | HostUnreachable | NetworkUnreachable | NetworkDown | AddrNotAvailable
-        )
-    };
     if let Some(error) = errors.iter().find(|error| !is_unreachable(error)) {
         let remedy = "Check the host and port, and that the server is running.";
         return Fault::no_connection(FaultKind::Passing, host, remedy).with_detail(error);

@@ -109,6 +109,11 @@ pub fn one_line(text: &str) -> Option<String> {
     Some(joined(words.filter(|word| !word.is_empty()), ' ')).filter(|line| !line.is_empty())
 }
 
+/// The first so many characters, and "…" if there were more.
+pub fn shorten(text: &str, characters: usize) -> String {
+    text.char_indices().nth(characters).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 pub fn filled(text: &str) -> Option<String> {
     Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
 }

@@ -8,7 +8,7 @@ use waybill_engine::{Access, Batch, Checked, Content, Fault, Fetch, Offer, Sourc
 use super::signs::Signs;
 use super::site::{self, Selected, Site};
 use crate::download::{self, Downloaded, Validators};
-use crate::saved::{read_cursor, write_cursor};
+use crate::saved::{read_cursor, unchanged, write_cursor};
 
 /// Finds the value in a download. It runs on another thread.
 pub trait Selector: Clone + Send + Sync + 'static {
@@ -72,7 +72,7 @@ impl<S: Selector> Source for ChangeSource<S> {
         let earlier = |value: &String| (is_same_place && differs(value)).then(|| last.signs.clone());
         let validators = is_same_place.then_some(&last.validators);
         let Some(selected) = self.site.read(validators, fetch.now, self.select(), earlier).await? else {
-            return Ok(Batch { cursor: fetch.cursor.unwrap_or_default().to_owned(), ..Batch::default() });
+            return Ok(unchanged(fetch));
         };
 
         let Selected { value, signs, validators } = selected;

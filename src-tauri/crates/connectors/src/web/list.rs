@@ -14,7 +14,7 @@ use super::signs::Signs;
 use super::site::{self, Selected, Site};
 use crate::download::{Downloaded, Validators};
 use crate::portions::{Portions, pause_at};
-use crate::saved::{digest, read_cursor, write_cursor};
+use crate::saved::{digest, read_cursor, unchanged, write_cursor};
 
 const REPEATED_ID: &str = "It has the same id as another element of the list.";
 
@@ -100,7 +100,7 @@ impl Source for ListSource {
         let here = Some(&last).filter(|last| last.place == self.site.place());
         let (validators, signs) = (here.map(|it| &it.validators), here.map(|it| it.signs.clone()));
         let Some(selected) = self.site.read(validators, fetch.now, self.select(), |_| signs).await? else {
-            return Ok(Batch { cursor: fetch.cursor.unwrap_or_default().to_owned(), ..Batch::default() });
+            return Ok(unchanged(fetch));
         };
 
         let Selected { value: elements, signs, validators } = selected;

@@ -9,6 +9,7 @@ use waybill_engine::{Fault, SourceProfile};
 
 use super::signs::Signs;
 use crate::download::{self, Downloaded, Remote, Validators};
+use crate::markup::shorten;
 use crate::saved::digest;
 
 /// A selection is kept in the cursor, and twice in each item.
@@ -93,5 +94,5 @@ pub fn too_large() -> Fault {
 
 /// As much of a selection as `waybill test` shows.
 pub fn beginning(text: &str) -> String {
-    text.char_indices().nth(SHOWN_CHARACTERS).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    shorten(text, SHOWN_CHARACTERS)
 }

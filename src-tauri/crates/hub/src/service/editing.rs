@@ -74,7 +74,7 @@ impl Service {
         if old_text.revision() != revision {
             return Err(conflict());
         }
-        let entries = entries::at_stake(&edits, &old_text, &old_config);
+        let entries = entries::possibly_unused(&edits, &old_text, &old_config);
         self.apply_edits(old_text, &old_config, edits).await?;
         Ok(self.remove_unused(entries).await)
     }

@@ -86,7 +86,7 @@ fn stayed(entry: &str, cause: &str) -> String {
 }
 
 /// The entries that these edits may leave unused: all of what they remove, and those that Waybill named itself.
-pub fn at_stake(edits: &[FileEdit], text: &Text, config: &Config) -> BTreeSet<String> {
+pub fn possibly_unused(edits: &[FileEdit], text: &Text, config: &Config) -> BTreeSet<String> {
     let (mut entries, file) = (BTreeSet::new(), text.keys());
     let settings_of = |component| Value::from(drafts::saved_settings(config, component).cloned());
     for edit in edits {

@@ -41,7 +41,9 @@ impl Api {
         url: Url,
         hold: Duration,
     ) -> Result<RequestBuilder, Fault> {
-        self.caller.authorize(self.caller.patient(hold).request(method, url)?, Some(&self.token)).await
+        self.caller
+            .authorize(self.caller.with_extra_time(hold).request(method, url)?, Some(&self.token))
+            .await
     }
 
     pub async fn get(&self, path: &[&str], query: &[(&str, Option<&str>)]) -> Result<Reply, Fault> {

@@ -170,11 +170,11 @@ impl Destination for Slack {
         parts::with_files(self.split(&parts::titled_text(message)), message, |_| false)
     }
 
-    /// An incoming webhook takes only text.
     fn puts_title_in_text(&self) -> bool {
         true
     }
 
+    /// An incoming webhook takes only text.
     fn carries_files(&self) -> bool {
         matches!(self.route, Route::Bot { .. })
     }

@@ -10,9 +10,9 @@ use crate::http::{self, Address, Caller, Failure, Reply};
 use crate::{Context, Secret, SettingError};
 
 const SERVICE: &str = "Telegram";
-pub const RIVAL: &str = "Another program is reading this bot's messages";
-pub const HOOKED: &str = "Telegram sends this bot's messages to a webhook";
-pub const UNHOOK: &str = "Call the bot's deleteWebhook method, or give Waybill a bot of its own.";
+pub const OTHER_READER: &str = "Another program is reading this bot's messages";
+pub const HAS_WEBHOOK: &str = "Telegram sends this bot's messages to a webhook";
+pub const DELETE_WEBHOOK: &str = "Call the bot's deleteWebhook method, or give Waybill a bot of its own.";
 
 /// The Bot API.
 pub struct Api {
@@ -38,14 +38,14 @@ impl Api {
 
     pub async fn request(&self, method: Method, name: &str, hold: Duration) -> Result<RequestBuilder, Fault> {
         let bot = format!("bot{}", self.caller.reveal(&self.token).await?);
-        self.caller.patient(hold).request(method, http::join(&self.url, &[&bot, name]))
+        self.caller.with_extra_time(hold).request(method, http::join(&self.url, &[&bot, name]))
     }
 
     /// A request for the bytes at a path that `getFile` gave.
     pub async fn file_request(&self, path: &str, extra_time: Duration) -> Result<RequestBuilder, Fault> {
         let bot = format!("bot{}", self.caller.reveal(&self.token).await?);
         let segments: Vec<_> = ["file", &bot].into_iter().chain(path.split('/')).collect();
-        self.caller.patient(extra_time).request(Method::GET, http::join(&self.url, &segments))
+        self.caller.with_extra_time(extra_time).request(Method::GET, http::join(&self.url, &segments))
     }
 
     pub async fn get(&self, name: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
@@ -99,8 +99,8 @@ fn sort(reply: &Reply, body: &Value) -> Failure {
                 "The Telegram bot may not send files in the chat",
                 "Ask an admin of the chat to let it send files, then retry.",
             ),
-        409 if says(&["webhook"]) => reply.refuses_all(HOOKED, UNHOOK),
-        409 => reply.refuses_all(RIVAL, "Stop that program, or give Waybill a bot of its own."),
+        409 if says(&["webhook"]) => reply.refuses_all(HAS_WEBHOOK, DELETE_WEBHOOK),
+        409 => reply.refuses_all(OTHER_READER, "Stop that program, or give Waybill a bot of its own."),
         403 if says(&["initiate", "blocked"]) => reply.refuses_all(
             "The person has not started the Telegram bot, or has blocked it",
             "Ask them to open the bot and press Start, then retry.",

@@ -27,8 +27,8 @@ const PAGE: usize = 100;
 /// Telegram then deletes a message that was not collected.
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 
-/// A rival does not win every poll, so it is reported for this long after it was last seen.
-const RIVAL_REMEMBERED: Duration = Duration::from_secs(120);
+/// Another reader does not cut off every poll, so it is reported for this long after it was last seen.
+const OTHER_READER_REMEMBERED: Duration = Duration::from_secs(120);
 
 /// Reads the messages that a Telegram bot receives.
 #[derive(Deserialize, JsonSchema)]
@@ -59,7 +59,7 @@ impl Settings for TelegramSourceSettings {
         Ok(Arc::new(Inbox {
             api: Api::new(context, self.api_url, self.token)?,
             control,
-            rival: Mutex::default(),
+            other_reader: Mutex::default(),
         }))
     }
 }
@@ -79,7 +79,7 @@ struct Inbox {
     api: Api,
     control: Option<Control>,
     /// Only a long poll is open for long enough to be cut off by another reader.
-    rival: Mutex<Option<(Instant, Fault)>>,
+    other_reader: Mutex<Option<(Instant, Fault)>>,
 }
 
 impl Inbox {
@@ -135,7 +135,7 @@ impl Inbox {
             cursor: write_cursor(&cursor)?,
             more,
             remarks,
-            warnings: Vec::from_iter(self.rival_warning()),
+            warnings: Vec::from_iter(self.other_reader_warning()),
             ..Batch::default()
         })
     }
@@ -171,16 +171,17 @@ impl Inbox {
         match self.updates(offset, 1, poll::HOLD).await {
             Ok(updates) => Ok(!updates.is_empty()),
             Err(fault) => {
-                if fault.cause == api::RIVAL {
-                    *self.rival.lock() = Some((Instant::now(), fault.clone()));
+                if fault.cause == api::OTHER_READER {
+                    *self.other_reader.lock() = Some((Instant::now(), fault.clone()));
                 }
                 Err(fault)
             }
         }
     }
 
-    fn rival_warning(&self) -> Option<Warning> {
-        let (_, fault) = self.rival.lock().clone().filter(|(seen, _)| seen.elapsed() < RIVAL_REMEMBERED)?;
+    fn other_reader_warning(&self) -> Option<Warning> {
+        let (_, fault) =
+            self.other_reader.lock().clone().filter(|(seen, _)| seen.elapsed() < OTHER_READER_REMEMBERED)?;
         Some(Warning { fault, consequence: "messages that it takes first are missed".to_owned() })
     }
 }
@@ -203,7 +204,7 @@ impl Access for Inbox {
     async fn check(&self) -> Result<Checked, Fault> {
         let bot = self.api.username().await?;
         if self.api.get("getWebhookInfo", &[]).await?["url"].as_str().is_some_and(|url| !url.is_empty()) {
-            return Err(Fault::setup(api::HOOKED, api::UNHOOK));
+            return Err(Fault::setup(api::HAS_WEBHOOK, api::DELETE_WEBHOOK));
         }
         Ok(Checked::new(
             format!("The token is valid, and no webhook takes the messages of {bot}."),

@@ -93,7 +93,7 @@ impl Letterhead {
         };
         let mut builder = lettre::Message::builder()
             .from(self.from.clone())
-            .raw_header(subject::header(self.subject(delivery, message)?))
+            .raw_header(subject::header(&self.subject(delivery, message)?))
             .message_id(Some(self.message_id(delivery)))
             .header(MIME_VERSION_1_0);
         let own_headers = [("Auto-Submitted", kind.to_owned()), (own::HEADER, delivery.id.clone())];

@@ -3,17 +3,16 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lettre::message::header::{HeaderName, HeaderValue};
 
+use crate::markup::shorten;
+
 const LONGEST: usize = 200;
 /// So many bytes make an encoded word that fits on the header's first line.
 const WORD_BYTES: usize = 39;
 
 /// `line` arrives as it is written, but for its length.
-pub fn header(line: String) -> HeaderValue {
+pub fn header(line: &str) -> HeaderValue {
     let name = HeaderName::new_from_ascii_str("Subject");
-    let line = match line.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    };
+    let line = shorten(line, LONGEST);
     // lettre leaves ASCII as it is, so a reader would decode what only looks like an encoded word (RFC 2047, 7).
     if line.contains("=?") {
         let encoded = encoded_words(&line);

@@ -32,3 +32,10 @@ fn overwrite(rig: &Rig, bytes: impl AsRef<[u8]>) {
 fn rename(rig: &Rig, from: &str, to: &str) {
     std::fs::rename(rig.home.path(from), rig.home.path(to)).unwrap();
 }
+
+async fn having_read(texts: &[&str]) -> Rig {
+    let mut rig = outbox();
+    append(&rig, FILE, lines(texts));
+    assert_eq!(rig.fired().await, texts);
+    rig
+}

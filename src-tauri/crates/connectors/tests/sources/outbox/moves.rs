@@ -6,19 +6,12 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 use waybill_engine::{Batch, Standing};
 
-use super::{FILE, append, lines, outbox, overwrite, rename};
+use super::{FILE, append, having_read, lines, outbox, overwrite, rename};
 use crate::fuzz::seeds;
 use crate::rig::{NOTHING, Rig, assert_says, fired, gaps};
 use crate::support::Home;
 
 const OTHER: &str = "other.jsonl";
-
-async fn having_read(texts: &[&str]) -> Rig {
-    let mut rig = outbox();
-    append(&rig, FILE, lines(texts));
-    assert_eq!(rig.fired().await, texts);
-    rig
-}
 
 fn point_at(rig: &mut Rig, name: &str) {
     rig.reconfigure(json!({ "path": name }));

@@ -1,17 +1,10 @@
 use std::fs;
 use std::time::{Duration, SystemTime};
 
-use super::{FILE, append, lines, outbox, overwrite, rename};
-use crate::rig::{NOTHING, Rig, assert_says, fired, gaps};
+use super::{FILE, append, having_read, lines, outbox, overwrite, rename};
+use crate::rig::{NOTHING, assert_says, fired, gaps};
 
 const ROTATED: &str = "outbox.jsonl.1";
-
-async fn having_read(texts: &[&str]) -> Rig {
-    let mut rig = outbox();
-    append(&rig, FILE, lines(texts));
-    assert_eq!(rig.fired().await, texts);
-    rig
-}
 
 #[tokio::test(start_paused = true)]
 async fn a_rotated_file_is_read_to_its_end_and_the_new_one_from_its_start() {

@@ -13,8 +13,7 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
     for source in &config.sources {
         for key in ["allow", "deny"] {
             for (index, entry) in source.list(key).enumerate() {
-                if let Some(flaw) = flaw(source.type_name(), entry.trim(), config.region.is_some()) {
-                    let message = format!("\"{entry}\" {flaw}");
+                if let Some(message) = describe_flaw(config, source.type_name(), entry) {
                     found.push(warning(&["sources", &source.name], key, message).at_element(index));
                 }
             }
@@ -25,10 +24,11 @@ pub fn warnings(config: &Config) -> Vec<ConfigError> {
 
 /// The same for entries that are not saved yet.
 pub fn sender_flaws(config: &Config, source_type: &str, entries: &[String]) -> Vec<String> {
-    let described = |entry: &String| {
-        flaw(source_type, entry.trim(), config.region.is_some()).map(|flaw| format!("\"{entry}\" {flaw}"))
-    };
-    entries.iter().filter_map(described).collect()
+    entries.iter().filter_map(|entry| describe_flaw(config, source_type, entry)).collect()
+}
+
+fn describe_flaw(config: &Config, source_type: &str, entry: &str) -> Option<String> {
+    flaw(source_type, entry.trim(), config.region.is_some()).map(|flaw| format!("\"{entry}\" {flaw}"))
 }
 
 fn flaw(source_type: &str, entry: &str, has_region: bool) -> Option<String> {

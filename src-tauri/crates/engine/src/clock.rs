@@ -35,6 +35,11 @@ impl Time {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
+    /// Whether it was less than `period` ago. One in the future was not, as the clock was set back since.
+    pub fn was_within(self, period: Duration, now: Self) -> bool {
+        self <= now && now < self + period
+    }
+
     pub fn stamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::MAX)
     }

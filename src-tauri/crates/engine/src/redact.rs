@@ -3,6 +3,7 @@ use std::ops::Range;
 use parking_lot::RwLock;
 use serde_json::Value;
 
+use crate::wording::shorten;
 use crate::{Content, Fault, Outcome, Receipt};
 
 /// Shorter values would blank ordinary words and numbers.
@@ -40,13 +41,7 @@ impl Redactor {
 
     /// Makes a fault fit to be stored and shown.
     pub fn fault(&self, fault: Fault) -> Fault {
-        let detail = fault.detail.map(|detail| {
-            let detail = self.redact(&detail);
-            match detail.char_indices().nth(MAX_DETAIL) {
-                Some((end, _)) => format!("{}…", &detail[..end]),
-                None => detail,
-            }
-        });
+        let detail = fault.detail.map(|detail| shorten(&self.redact(&detail), MAX_DETAIL));
         Fault { cause: self.redact(&fault.cause), remedy: self.redact(&fault.remedy), detail, ..fault }
     }
 

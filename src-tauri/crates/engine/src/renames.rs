@@ -1,5 +1,5 @@
 //! Follows a rule or destination that was given a new name in the configuration, so that nothing is sent again
-//! and no job is left behind. A source is followed by its place: see `state/sources.rs`.
+//! and no job is left behind. A source is followed by its place: see `state/sources/renames.rs`.
 
 use rusqlite::Connection;
 

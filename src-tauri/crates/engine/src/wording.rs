@@ -1,4 +1,4 @@
-//! Numbers and times as people say them.
+//! Numbers, times and texts as people read them.
 
 use std::time::Duration;
 
@@ -18,4 +18,12 @@ pub(crate) fn span(duration: Duration) -> String {
 pub(crate) fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// The first so many characters, and "…" if there were more.
+pub(crate) fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }

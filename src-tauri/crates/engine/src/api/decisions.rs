@@ -1,4 +1,4 @@
-//! What retrying, approving and dismissing have in common. Each request is carried out whole, or not at all.
+//! What a person's decisions have in common. Each request is carried out whole, or not at all.
 
 use rusqlite::Connection;
 
@@ -7,9 +7,14 @@ use crate::clock::Time;
 use crate::next_jobs::{next_digest, rule_for};
 use crate::state::Core;
 use crate::store::SqlResult;
+use crate::store::items::{self, Stored};
 use crate::store::queue::{self, Job, Stage, moves};
 use crate::view::v2::JobRole;
 use crate::{Error, Plan, digest_edits};
+
+pub(super) fn find_item(core: &Core, id: &str) -> Result<Stored, Error> {
+    core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))
+}
 
 pub(super) fn find_job(core: &Core, id: &str) -> Result<Job, Error> {
     core.queue.read(|db| queue::find_job(db, id))?.ok_or_else(|| unknown_id(id))

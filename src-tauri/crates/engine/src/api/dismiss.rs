@@ -1,10 +1,10 @@
 //! Closes what was not sent: jobs, items that wait for a decision, and notices.
 
-use super::decisions::{after_decision, find_job};
-use super::{known_destination, unknown_id, unknown_rule};
+use super::decisions::{after_decision, find_item, find_job};
+use super::{known_destination, unknown_rule};
 use crate::state::Core;
 use crate::store::Commit;
-use crate::store::items::{self, Fate, debts, notices, review};
+use crate::store::items::{Fate, debts, notices, review};
 use crate::store::queue::{Job, Stage, events, history, moves};
 use crate::upkeep::audit::NO_JOBS;
 use crate::view::v2::{DismissTarget, ItemState};
@@ -99,7 +99,7 @@ fn unsent(core: &Core, id: &str) -> Result<Option<Job>, Error> {
 
 /// An item's source and row, and its new fate if it needs one.
 fn closing(core: &Core, id: &str) -> Result<(String, i64, Option<Fate>), Error> {
-    let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
+    let stored = find_item(core, id)?;
     let is_drained = core.sources.of(&stored.item.source).is_some_and(|source| source.plan.enabled);
     let has_jobs = || core.queue.read(|db| events::has_jobs(db, id));
     let fate = match stored.fate.state {

@@ -15,7 +15,7 @@ use crate::store::items::{self, Fate, Stored, debts, verdicts};
 use crate::store::queue::{self, Stage};
 use crate::upkeep::audit::NO_JOBS;
 use crate::view::v2::{
-    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobRole, JobState, NameKind, RemovalEffect, Why,
+    DropReason, ItemQuery, ItemState, ItemView, JobBrief, JobRole, JobState, RemovalEffect, Why,
 };
 use crate::{Engine, Error, Item, ids};
 
@@ -46,9 +46,7 @@ impl History {
         let allowlist = allowlist(&self.engine.shared.look(), &stored);
         let read = self.read_queue(|db| {
             let mut viewer = Viewer::new(db, &self.plan, self.now);
-            for verdict in rules.iter_mut().flatten() {
-                verdict.rule = queue::names::current(db, NameKind::Rule, &verdict.rule)?;
-            }
+            queue::names::update_verdicts(db, rules.as_deref_mut().unwrap_or_default())?;
             let briefs = briefs(db, &mut viewer, &item_id)?;
             let trails = queue::jobs_of_item(db, &item_id)?.into_iter().map(|job| viewer.trail(job));
             Ok((briefs, trails.collect::<SqlResult<_>>()?))

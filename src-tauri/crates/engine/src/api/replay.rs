@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tokio::task::yield_now;
 
-use super::{unknown_id, unknown_source};
+use super::decisions::find_item;
+use super::unknown_source;
 use crate::intake::routing;
 use crate::plan::SourcePlan;
 use crate::state::Core;
 use crate::store::Commit;
-use crate::store::items::{self, Fate, Stored, debts, saving};
+use crate::store::items::{self, Fate, Stored, debts, saving, sources};
 use crate::store::queue::{self, Job, Stage};
 use crate::view::v2::{DropReason, ItemState, JobRole};
 use crate::{Content, Engine, Error, guard};
@@ -99,7 +100,7 @@ pub(super) fn source_of(core: &Core, Stored { item, .. }: &Stored) -> Result<Arc
 }
 
 fn replayable(core: &Core, id: &str) -> Result<(Stored, Arc<SourcePlan>), Error> {
-    let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
+    let stored = find_item(core, id)?;
     let source = source_of(core, &stored)?;
     if stored.direct.is_some() && source.connector.allowed_destinations().is_some() {
         let named = core.queue.read(|db| routing::named_destination(db, &core.plan, &stored))?;
@@ -150,7 +151,7 @@ fn owe(core: &mut Core, items: &[(&str, Option<Content>)]) -> Result<(), Error> 
         for (stored, _, content) in &owing {
             // The stored row of a source that was moved keeps the old place, by which a restart knows of the move.
             let source = core.sources.of(&stored.item.source).filter(|source| !source.has_moved());
-            source.and_then(|source| source.row()).map(|row| saving::put_source(db, row)).transpose()?;
+            source.and_then(|source| source.row()).map(|row| sources::put(db, row)).transpose()?;
             content.as_ref().map(|content| saving::replace_content(db, stored.seq, content)).transpose()?;
             items::set_fate(db, stored.seq, &Fate::plain(ItemState::Held), now)?;
             debts::add(db, &stored.item.source, stored.seq, true, now)?;

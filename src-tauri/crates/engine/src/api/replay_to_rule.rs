@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::decisions::find_item;
 use super::replay::source_of;
-use super::{unknown_id, unknown_rule};
+use super::unknown_rule;
 use crate::intake::enqueue::{Enqueued, Enqueuer, Judged, Occasion};
 use crate::intake::{judge, routing};
 use crate::plan::SourcePlan;
@@ -12,7 +13,7 @@ use crate::state::Core;
 use crate::store::Commit;
 use crate::store::items::{self, Fate, Stored, saving, verdicts};
 use crate::store::queue::{self, Job, events, messages, names};
-use crate::view::v2::{ItemState, JobRole, NameKind, Verdict, VerdictResult};
+use crate::view::v2::{ItemState, JobRole, Verdict, VerdictResult};
 use crate::{Answer, Engine, Error, Item, Plan, digest_edits};
 
 impl Engine {
@@ -31,7 +32,7 @@ impl Engine {
     async fn offer(&self, id: &str, name: &str) -> Result<Verdict, Error> {
         let (plan, mut stored, source) = {
             let core = self.shared.look();
-            let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
+            let stored = find_item(&core, id)?;
             let source = source_of(&core, &stored)?;
             (core.plan.clone(), stored, source)
         };
@@ -125,11 +126,9 @@ fn stored_answers(core: &Core, id: &str, rule: &Rule) -> Result<Vec<Answer>, Err
 
 /// Under the names that their rules have today.
 fn verdicts_of(core: &Core, stored: &Stored) -> Result<Vec<Verdict>, Error> {
-    let verdicts = core.items.read(|db| verdicts::get(db, stored.seq))?.unwrap_or_default();
-    let renamed = |db: &_, verdict: Verdict| {
-        Ok(Verdict { rule: names::current(db, NameKind::Rule, &verdict.rule)?, ..verdict })
-    };
-    core.queue.read(|db| verdicts.into_iter().map(|verdict| renamed(db, verdict)).collect())
+    let mut verdicts = core.items.read(|db| verdicts::get(db, stored.seq))?.unwrap_or_default();
+    core.queue.read(|db| names::update_verdicts(db, &mut verdicts))?;
+    Ok(verdicts)
 }
 
 fn enqueue(core: &mut Core, plan: &Plan, judged: Judged) -> Result<Enqueued, Error> {

@@ -7,7 +7,7 @@ use crate::error::Reported;
 use crate::files::LockedFolder;
 use crate::plan::{SENT, sender_of_agent};
 use crate::state::{Core, Fetched};
-use crate::store::items::saving::SourceRow;
+use crate::store::items::sources::SourceRow;
 use crate::store::{items, queue};
 use crate::view::{Sent, v2};
 use crate::{Batch, Content, Engine, Error, Offer, ids, intake};

@@ -1,8 +1,7 @@
-//! Takes back a dismissal, or the word that a message arrived.
+//! Takes back a dismissal, or a person's confirmation that a message arrived.
 
-use super::decisions::{after_decision, jobs_for, schedule_entries};
+use super::decisions::{after_decision, find_item, jobs_for, schedule_entries};
 use super::dismiss::DISMISSED_WHILE_HELD;
-use super::unknown_id;
 use crate::state::Core;
 use crate::store::Commit;
 use crate::store::items::{self, Fate, Stored, debts};
@@ -45,7 +44,7 @@ fn check_is_recorded(core: &Core, job: &Job) -> Result<(), Error> {
 }
 
 fn dismissed_item(core: &Core, id: &str) -> Result<Stored, Error> {
-    let stored = core.items.read(|db| items::find(db, id))?.ok_or_else(|| unknown_id(id))?;
+    let stored = find_item(core, id)?;
     let was_held = stored.has_content && stored.fate.detail.as_deref() == Some(DISMISSED_WHILE_HELD);
     match stored.fate.state {
         ItemState::Dropped | ItemState::Unaccounted | ItemState::Baseline => Ok(stored),

@@ -102,7 +102,7 @@ impl Look<'_> {
             }
             (None, Some(message)) => {
                 let text = waiting::describe(self.core, &message, self.name)?;
-                // So that there is one word when all of a rule's messages are decided.
+                // So that one alert says so when all of a rule's messages are decided.
                 let of_rules =
                     self.status.problems.iter().filter(|it| waiting::is_told_by_its_messages(&it.id));
                 problems = [message].into_iter().chain(of_rules.cloned()).collect();

@@ -2,7 +2,7 @@
 
 use super::alerts::SOURCE;
 use super::{record, sending};
-use crate::{Content, Delivery, Engine, Fault, Item, Message, Outcome, ids};
+use crate::{Content, Delivery, Engine, Fault, Item, Message, ids};
 
 const TEXT: &str = "This is a test. Waybill's alerts will reach you here.";
 
@@ -35,9 +35,6 @@ impl Engine {
         let _alone = plan.attempts.write().await;
         let outcome = sending::send(&*plan.connector, &mut delivery, &message, &parts).await;
         let outcome = shared.look().redactor.outcome(outcome);
-        match outcome {
-            Outcome::Delivered(_) => Ok(()),
-            Outcome::Later(fault) | Outcome::Refused(_, fault) | Outcome::InDoubt(fault) => Err(fault),
-        }
+        outcome.fault().cloned().map_or(Ok(()), Err)
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::wording::{shorten, write_back};
+use super::wording::write_back;
 use crate::api::Viewer;
 use crate::error::Reported;
 use crate::health::notified::{HOLDS, is_one_of};
@@ -11,7 +11,7 @@ use crate::state::Core;
 use crate::store::queue::{self, Job, Stage, history};
 use crate::view::Problem;
 use crate::view::v2::JobView;
-use crate::wording::count;
+use crate::wording::{count, shorten};
 
 /// Of each rule's waiting messages so many are told, oldest first. The next is told when one is decided.
 const MOST_MESSAGES: u64 = 10;

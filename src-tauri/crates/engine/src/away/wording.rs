@@ -8,7 +8,7 @@ use crate::Handling;
 use crate::control::commands_for;
 use crate::state::Core;
 use crate::view::{ComponentRef, Problem, Status};
-use crate::wording::capitalized;
+use crate::wording::{capitalized, shorten};
 
 /// Of more problems in one alert, only the number is given.
 const MOST_PROBLEMS: usize = 10;
@@ -96,11 +96,4 @@ pub(super) fn write_back(core: &Core, through: &str, commands: &[(String, &str)]
         format!("To {effect}, write{place}: {}{command}", control.prefix)
     };
     (!commands.is_empty()).then(|| commands.iter().map(line).collect::<Vec<_>>().join("\n"))
-}
-
-pub(super) fn shorten(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

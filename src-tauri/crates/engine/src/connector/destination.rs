@@ -166,7 +166,7 @@ pub struct Origin {
     pub item: ItemRef,
 }
 
-/// How an attempt ended. There is no fifth way.
+/// How an attempt ended.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
     Delivered(Receipt),
@@ -182,6 +182,14 @@ impl Outcome {
     /// For trouble that kept the message from leaving, and that any other would meet too.
     pub fn not_done(fault: Fault) -> Self {
         if fault.kind.needs_human() { Self::Refused(Scope::Destination, fault) } else { Self::Later(fault) }
+    }
+
+    /// `None` for a delivery.
+    pub(crate) fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Delivered(_) => None,
+            Self::Later(fault) | Self::Refused(_, fault) | Self::InDoubt(fault) => Some(fault),
+        }
     }
 }
 

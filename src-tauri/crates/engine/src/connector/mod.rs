@@ -1,4 +1,4 @@
-//! The two traits that connectors implement, and the words they report in.
+//! The two traits that connectors implement, and the types that they report in.
 
 mod control;
 mod destination;

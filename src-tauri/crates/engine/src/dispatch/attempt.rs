@@ -63,10 +63,7 @@ fn note_outcome(
         Outcome::InDoubt(fault) if attempt.job.stage != Stage::InDoubt => log::doubt(&attempt.job, fault),
         _ => {}
     }
-    let fault = match &outcome {
-        Outcome::Delivered(_) => None,
-        Outcome::Later(fault) | Outcome::Refused(_, fault) | Outcome::InDoubt(fault) => Some(fault.clone()),
-    };
+    let fault = outcome.fault().cloned();
     core.loop_attempt_ended(&attempt.job.id, &item);
     let ended = Ended { attempt, item, outcome, at: core.now() };
     let began = core.destinations.get_mut(name).and_then(|state| state.end_attempt(ended));

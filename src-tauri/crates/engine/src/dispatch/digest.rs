@@ -1,7 +1,5 @@
 //! Makes one message of the entries that a rule has gathered.
 
-use std::sync::Arc;
-
 use super::senders::{self, Permission};
 use crate::next_jobs::{JobMaker, rule_for};
 use crate::rules::{MOST_DIGEST_ITEMS, Rule, Subject, digest_content, is_too_large};
@@ -61,7 +59,7 @@ pub(super) async fn close(shared: &Shared, name: &str) -> Result<(), Error> {
             }
         }
     }
-    shared.change(|core| match core.epoch() == epoch && Arc::ptr_eq(&core.plan, &plan) {
+    shared.change(|core| match core.is_current(epoch, &plan) {
         true => store(core, &gathered, draft, key),
         // The digest is still due, and is made again by the new configuration.
         false => Ok(()),

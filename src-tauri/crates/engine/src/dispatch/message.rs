@@ -1,6 +1,6 @@
 //! Makes the message of a job whose template failed earlier, or that a person retried.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -39,7 +39,7 @@ pub(super) async fn make(shared: &Shared, job: &Job) -> Result<(), Error> {
     let made = made.unwrap_or_else(Made::Failed);
     shared.change(|core| {
         // The job is picked again, and its message is then made by the new configuration.
-        if core.epoch() != epoch || !Arc::ptr_eq(&core.plan, &plan) {
+        if !core.is_current(epoch, &plan) {
             return Ok(());
         }
         let now = core.now();

@@ -108,7 +108,7 @@ fn next_chunk(core: &mut Core, name: &str, first: i64) -> Option<Chunk> {
     let source = core.sources.get_mut(name).filter(|_| may_drain)?;
     let uid = source.uid()?.to_owned();
     if first == 0 && source.has_new_rules() {
-        core.items.write(Commit::Unsynced, |db| debts::forgive_failures(db, &uid)).reported()?;
+        core.items.write(Commit::Unsynced, |db| debts::clear_failures(db, &uid)).reported()?;
         source.note_rules_tried();
     }
     let debts = core.items.read(|db| debts::chunk(db, &uid, first)).reported()?;
@@ -140,9 +140,8 @@ async fn route_and_enqueue(
         routes.push(router.route(debt, item, past, presence).await);
     }
     shared.change(|core| {
-        let is_current =
-            core.epoch() == chunk.epoch && Arc::ptr_eq(&core.plan, &plan) && !core.activity.is_paused();
-        is_current.then(|| enqueue(core, &plan, &chunk.debts, routes)).transpose()
+        let may_store = core.is_current(chunk.epoch, &plan) && !core.activity.is_paused();
+        may_store.then(|| enqueue(core, &plan, &chunk.debts, routes)).transpose()
     })
 }
 

@@ -7,7 +7,8 @@ use crate::away::Away;
 use crate::clock::{HOUR, Time};
 use crate::plan::SourcePlan;
 use crate::state::{Core, Fetched};
-use crate::store::items::saving::{self, NewItem, SourceRow};
+use crate::store::items::saving::{self, NewItem};
+use crate::store::items::sources::{self, SourceRow};
 use crate::store::items::{Fate, debts, notices, review, source_notes};
 use crate::store::{Commit, SqlResult};
 use crate::view::{DropReason, ItemState};
@@ -29,7 +30,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
         source.fetch_soon();
         return Ok(None);
     };
-    let is_recorded = row.last_success.is_some_and(|last| last <= now && now < last + HOUR);
+    let is_recorded = row.last_success.is_some_and(|last| last.was_within(HOUR, now));
     let refusals = if source.plan.listens { source.plan.connector.refusals() } else { Refusals::default() };
     let is_empty = batch.offers.is_empty()
         && batch.marks.is_empty()
@@ -49,7 +50,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
     };
     let first_debt = core.items.write(Commit::Synced, |db| {
         // First, because debts are counted in it.
-        saving::put_source(db, &next)?;
+        sources::put(db, &next)?;
         let mut first_debt = None;
         for offer in &batch.offers {
             if let Some((seq, state)) = saver.save(db, offer)? {
@@ -74,7 +75,7 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
         if has_moved && !batch.more && review::has_baseline(db, &row.uid, source.report().added)? {
             notices::add(db, Some(&row.uid), MOVED_NOTICE, false, now)?;
         }
-        saving::put_source(db, &next)?;
+        sources::put(db, &next)?;
         Ok(first_debt)
     })?;
     source.note_saved(next, batch.more);

@@ -18,7 +18,7 @@ use crate::control::{self, Arrival};
 use crate::error::Reported;
 use crate::plan::{SENT, SourcePlan};
 use crate::state::{Core, Duty, Fetched, Fetching, Run, Shared, sleep_or_wake};
-use crate::store::items::saving::SourceRow;
+use crate::store::items::sources::SourceRow;
 use crate::view::ComponentRef;
 use crate::{BatchFate, Engine, Fault, FaultKind, guard, ids};
 use drain::Debts;
@@ -39,7 +39,7 @@ pub(crate) async fn run(engine: &Engine, name: &str) {
 
 async fn do_duties(engine: &Engine, plan: &SourcePlan, notify: &Notify) {
     let shared = &*engine.shared;
-    let (name, mut hasty_hints) = (plan.name.as_str(), 0);
+    let (name, mut empty_hints) = (plan.name.as_str(), 0);
     let fetch_soon = |core: &mut Core| core.sources.get_mut(name).map(|source| source.fetch_soon());
     while let Some(duty) = shared.change(|core| next_duty(core, name)) {
         let may_owe_answers = matches!(duty, Duty::Drain | Duty::Save(_) | Duty::Fetch);
@@ -53,18 +53,18 @@ async fn do_duties(engine: &Engine, plan: &SourcePlan, notify: &Notify) {
                 if let Some(fetched) = fetch(shared, name).await
                     && save(engine, plan, fetched).await
                 {
-                    hasty_hints = 0;
+                    empty_hints = 0;
                 }
             }
             Duty::Wait(wait) => sleep_or_wake(notify, wait).await,
             Duty::AwaitHint { wait, cursor } => tokio::select! {
                 biased;
                 () = sleep_or_wake(notify, wait) => {}
-                () = hint(plan, cursor.as_deref(), &mut hasty_hints) => {
+                () = hint(plan, cursor.as_deref(), &mut empty_hints) => {
                     shared.change_quietly(fetch_soon);
                 }
             },
-            Duty::TurnSendersAway => tokio::select! {
+            Duty::RefuseRequests => tokio::select! {
                 biased;
                 () = notify.notified() => {}
                 () = plan.connector.changed(None) => {
@@ -93,21 +93,21 @@ fn next_duty(core: &mut Core, name: &str) -> Option<Duty> {
     let source = core.sources.get_mut(name)?;
     Some(match source.next_duty(fetching, now) {
         // In a running hub, a source that listens is left without hints only while it cannot fetch.
-        Duty::Wait(_) if source.plan.listens && runs_everything => Duty::TurnSendersAway,
+        Duty::Wait(_) if source.plan.listens && runs_everything => Duty::RefuseRequests,
         duty => duty,
     })
 }
 
-/// Waits for the source to hint at news. `hasty_hints` counts the hints in a row that came at once and brought
+/// Waits for the source to hint at news. `empty_hints` counts the hints in a row that came at once and brought
 /// nothing. Those are slowed down, so that a faulty source cannot spin.
-async fn hint(plan: &SourcePlan, cursor: Option<&str>, hasty_hints: &mut u32) {
+async fn hint(plan: &SourcePlan, cursor: Option<&str>, empty_hints: &mut u32) {
     const STEP: Duration = Duration::from_millis(50);
     let began = Instant::now();
     plan.connector.changed(cursor).await;
-    *hasty_hints = if began.elapsed() < STEP { *hasty_hints + 1 } else { 0 };
+    *empty_hints = if began.elapsed() < STEP { *empty_hints + 1 } else { 0 };
     // A sender is waiting for its answer, also when it only repeats an item.
-    if *hasty_hints > 3 && !plan.listens {
-        tokio::time::sleep(STEP * (*hasty_hints).min(40)).await;
+    if *empty_hints > 3 && !plan.listens {
+        tokio::time::sleep(STEP * (*empty_hints).min(40)).await;
     }
 }
 
@@ -123,7 +123,7 @@ async fn save(engine: &Engine, plan: &SourcePlan, fetched: Fetched) -> bool {
                 // The batch did not follow the predecessor's cursor, so it is fetched again.
                 core.sources.get_mut(name)?.fetch_soon();
                 plan.note_fate(|| BatchFate::NotSaved);
-                core.succeed(name, &predecessor).reported();
+                core.take_over_from(name, &predecessor).reported();
             }
             Err(fault) => note_failure(core, name, fault, fetched.at),
         }

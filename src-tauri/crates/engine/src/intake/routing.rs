@@ -49,9 +49,7 @@ impl Past {
             verdicts = core.items.read(|db| verdicts::get(db, stored.seq))?.unwrap_or_default();
         }
         core.queue.read(|db| {
-            for verdict in &mut verdicts {
-                verdict.rule = names::current(db, NameKind::Rule, &verdict.rule)?;
-            }
+            names::update_verdicts(db, &mut verdicts)?;
             Ok(Self { verdicts, direct: named_destination(db, &core.plan, stored)? })
         })
     }

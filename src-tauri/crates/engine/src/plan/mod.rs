@@ -64,15 +64,7 @@ pub(crate) struct DestinationPlan {
 impl Plan {
     /// What runs until a configuration has been read.
     pub(crate) fn empty() -> Self {
-        Self {
-            retention: Duration::MAX,
-            sources: BTreeMap::new(),
-            destinations: BTreeMap::new(),
-            rules: Vec::new(),
-            agents: BTreeMap::new(),
-            alerts: Vec::new(),
-            heartbeat: None,
-        }
+        Self { retention: Duration::MAX, ..Self::default() }
     }
 
     /// The enabled rules that read a source, in their order.

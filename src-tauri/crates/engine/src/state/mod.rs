@@ -114,7 +114,7 @@ impl Core {
         self.uptime.note_start(self.now());
         self.items.probe();
         self.queue.probe();
-        self.store_source_names().reported();
+        self.update_source_rows().reported();
         self.follow_plan();
         self.wake_all();
     }
@@ -131,6 +131,11 @@ impl Core {
     /// Changes when a store is opened again, after which row numbers may mean other rows.
     pub fn epoch(&self) -> u64 {
         self.epoch
+    }
+
+    /// Whether work that began with this epoch and plan may still be stored.
+    pub fn is_current(&self, epoch: u64, plan: &Arc<Plan>) -> bool {
+        self.epoch == epoch && Arc::ptr_eq(&self.plan, plan)
     }
 
     /// Whether a plan has been applied.

@@ -1,4 +1,4 @@
-//! Whether the computer is offline: by the system's word, or else by a guess from what connectors meet.
+//! Whether the computer is offline: as the system reports it, or else as guessed from the connectors' failures.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -27,7 +27,7 @@ enum Guess {
     #[default]
     Online,
     OfflineSince(Time),
-    /// The guess has lasted an hour and excuses nothing more. No new one is made until something answers.
+    /// The guess has lasted an hour and no longer explains any failure. No new one is made until something answers.
     Expired,
 }
 

@@ -17,7 +17,7 @@ use crate::view::StoreName;
 /// A backup is synced in pieces of this size. One large sync would hold up the stores' own.
 const BACKUP_PIECE_BYTES: i32 = 2 << 20;
 
-/// Leave to read the file that the store has open. The store opens no other file while a permit exists.
+/// Permission to read the file that the store has open. The store opens no other file while a permit exists.
 pub(crate) struct ReadPermit {
     name: StoreName,
     path: PathBuf,

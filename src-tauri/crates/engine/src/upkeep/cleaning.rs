@@ -17,7 +17,7 @@ pub(super) async fn run_if_due(engine: &Engine) -> Result<(), Error> {
         let core = engine.shared.look();
         let (removals, last) = core.items.read(retention::last_cleaning)?;
         let (now, period) = (core.now(), core.plan.retention.min(DAY));
-        if removals == 0 || last.is_some_and(|last| last <= now && now < last + period) {
+        if removals == 0 || last.is_some_and(|last| last.was_within(period, now)) {
             return Ok(());
         }
         (core.epoch(), removals)

@@ -26,8 +26,7 @@ async fn audit_and_prune(engine: &Engine) {
     loop {
         let (is_audit_due, wait) = {
             let core = engine.shared.look();
-            let is_recent =
-                core.upkeep.last_audit().is_some_and(|last| last <= core.now() && core.now() < last + DAY);
+            let is_recent = core.upkeep.last_audit().is_some_and(|last| last.was_within(DAY, core.now()));
             (!is_recent && core.both_up(), core.plan.retention.min(HOUR))
         };
         if is_audit_due {

@@ -39,7 +39,7 @@ pub(crate) async fn run(shared: &Shared, on_failure: &Notify) {
             core.review_network();
             core.reopen_stores();
             let now = core.now();
-            if now < last_sign || now >= last_sign + SIGN_OF_LIFE {
+            if !last_sign.was_within(SIGN_OF_LIFE, now) {
                 core.items.write(Commit::Unsynced, |db| notices::set_alive(db, Some(now))).reported();
                 last_sign = now;
             }

@@ -127,6 +127,28 @@ fn the_audit_finds_a_finished_item_that_cannot_be_decoded_and_a_dismissal_lasts(
 }
 
 #[test]
+fn a_source_whose_row_cannot_be_decoded_goes_on_with_one_problem_and_repeats_nothing() {
+    let damaged = ["uid", "name", "place", "cursor"].map(|column| format!("{column} = CAST(x'ff' AS TEXT)"));
+    let also_renamed = format!("{}, name = 'post'", damaged[0]);
+    for damage in damaged.iter().chain([&also_renamed]) {
+        let mut rig = Rig::started();
+        rig.receive(&["a"]);
+        tamper(&mut rig, &format!("UPDATE sources SET {damage} WHERE uid = 'mail'"));
+        rig.poll();
+        rig.receive(&["b"]);
+        assert_eq!(rig.chat.got(), ["a", "b"], "{damage}");
+        assert_eq!(rig.stored_items(), ["a queued", "b queued"], "{damage}");
+        assert_eq!(rig.sql("items.db", "SELECT uid FROM sources WHERE name = 'mail'"), ["mail"], "{damage}");
+        rig.assert_status(Level::Degraded, "items from mail may have been missed");
+
+        rig.dismiss(&rig.sql("items.db", "SELECT 'n' || seq FROM notices WHERE gap = 1")).unwrap();
+        rig.restart();
+        rig.poll();
+        rig.assert_fine();
+    }
+}
+
+#[test]
 fn an_event_whose_id_cannot_be_decoded_leaves_one_item_unaccounted_for() {
     let mut rig = Rig::started();
     rig.receive(&["a", "b"]);

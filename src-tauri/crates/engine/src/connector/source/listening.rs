@@ -1,4 +1,4 @@
-//! The words of a source to which others send items.
+//! The types in which a source reports when others send it items.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;

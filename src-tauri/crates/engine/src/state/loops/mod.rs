@@ -133,7 +133,7 @@ impl Core {
         let now = self.now();
         let requests: Vec<_> =
             self.loops.timings_of(&item.source).map(|it| it.attempt_ended(job, now)).collect();
-        requests.into_iter().for_each(|request| self.follow(&item.source, request));
+        requests.into_iter().for_each(|request| self.act_for_loop_watch(&item.source, request));
     }
 
     /// Call it when a batch has been saved. `has_news` says that one of its items goes to the rules.
@@ -150,10 +150,10 @@ impl Core {
         if let Some(round) = proven.filter(|_| has_news) {
             self.loops.note_round(source, round, now);
         }
-        requests.into_iter().for_each(|request| self.follow(source, request));
+        requests.into_iter().for_each(|request| self.act_for_loop_watch(source, request));
     }
 
-    fn follow(&mut self, source: &str, request: Request) {
+    fn act_for_loop_watch(&mut self, source: &str, request: Request) {
         let Some(state) = self.sources.get_mut(source) else { return };
         match request {
             Request::Nothing => {}

@@ -1,7 +1,7 @@
 //! Tells a loop from a busy source by when the source gets its items.
 //!
-//! A round is a batch of new items that follows an attempt of one of the source's jobs. Each kind of innocent
-//! source ends a streak of rounds at a different point:
+//! A round is a batch of new items that follows an attempt of one of the source's jobs. Each kind of source
+//! that is in no loop ends a streak of rounds at a different point:
 //!
 //! 1. A backlog or an occasional item never makes several rounds in a row.
 //! 2. Then the source is fetched as soon as each attempt ends. A person or a script that answers a message
@@ -132,7 +132,7 @@ impl Timing {
             return Request::Nothing;
         }
         let is_known_as_busy =
-            self.last_failed_test.is_some_and(|at| (at..at + TIME_BETWEEN_FAILED_TESTS).contains(&now));
+            self.last_failed_test.is_some_and(|at| at.was_within(TIME_BETWEEN_FAILED_TESTS, now));
         let streak = &mut self.streak;
         (streak.has_attempt_since_round, streak.has_attempt_since_fetch) = (true, true);
         if is_known_as_busy {

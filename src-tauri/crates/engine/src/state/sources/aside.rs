@@ -4,8 +4,8 @@ use super::SourceState;
 use crate::error::Reported;
 use crate::state::Core;
 use crate::store::Commit;
-use crate::store::items::saving;
 use crate::store::items::source_notes::{self, PutAside};
+use crate::store::items::sources;
 use crate::{Error, ids};
 
 impl Core {
@@ -34,13 +34,13 @@ impl Core {
     }
 
     pub fn put_aside(&mut self, names: &[String]) -> Result<(), Error> {
-        let (now, sources) = (self.now(), &self.sources);
+        let (now, configured) = (self.now(), &self.sources);
         self.items.write(Commit::Synced, |db| {
-            for source in names.iter().filter_map(|name| sources.get(name)) {
+            for source in names.iter().filter_map(|name| configured.get(name)) {
                 let Some(row) = source.row() else { continue };
                 // A feed that never worked has no row yet, by which it would be known under a new name.
                 if !source.has_moved() {
-                    saving::put_source(db, row)?;
+                    sources::put(db, row)?;
                 }
                 let mut note = note_of(source);
                 let earlier = source_notes::find::<PutAside>(db, &row.uid)?;

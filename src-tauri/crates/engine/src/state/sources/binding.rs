@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Sources;
 use crate::clock::Time;
 use crate::plan::SourcePlan;
-use crate::store::items::saving::SourceRow;
+use crate::store::items::sources::SourceRow;
 
 /// A source's row as it should be, and how the stored one compares.
 pub(super) struct Binding {

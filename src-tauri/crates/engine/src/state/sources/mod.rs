@@ -12,7 +12,7 @@ pub(crate) use source::{Duty, Fetched, Fetching, SourceState};
 
 use crate::Plan;
 use crate::clock::Time;
-use crate::store::items::saving::SourceRow;
+use crate::store::items::sources::SourceRow;
 
 #[derive(Default)]
 pub(crate) struct Sources {

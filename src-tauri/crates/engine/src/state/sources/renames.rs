@@ -8,24 +8,33 @@ use crate::Error;
 use crate::error::Reported;
 use crate::state::Core;
 use crate::store::Commit;
-use crate::store::items::saving::{self, SourceRow};
-use crate::store::items::{notices, sources};
+use crate::store::items::notices;
+use crate::store::items::sources::{self, SourceRow};
 
 impl Core {
     /// Matches the configured sources with the stored ones.
     pub(in crate::state) fn bind_sources(&mut self) {
-        match self.items.read(saving::sources).reported() {
+        match self.items.read(sources::all).reported() {
             Some(stored) => self.sources.bind(stored),
             None => self.sources.removed = None,
         }
         // A command that only reads leaves the store as it is.
         if self.activity.run().is_some() {
-            self.store_source_names().reported();
+            self.update_source_rows().reported();
         }
     }
 
+    /// Writes what binding has found: the rows that were damaged, and the new names.
+    pub(in crate::state) fn update_source_rows(&mut self) -> Result<(), Error> {
+        if self.items.read(sources::has_damage)? {
+            let now = self.now();
+            self.items.write(Commit::Synced, |db| sources::repair(db, now))?;
+        }
+        self.store_source_names()
+    }
+
     /// A batch would store a new name too, but a source may be disabled or fail until its place is edited.
-    pub(in crate::state) fn store_source_names(&mut self) -> Result<(), Error> {
+    fn store_source_names(&mut self) -> Result<(), Error> {
         let renamed =
             self.sources.iter().filter(|source| source.former_name().is_some() && !source.is_stored());
         let rows: Vec<&SourceRow> = renamed.filter_map(|source| source.row()).collect();
@@ -71,7 +80,7 @@ impl Core {
     }
 
     /// The source's connector has recognised the cursor of `predecessor`.
-    pub fn succeed(&mut self, name: &str, predecessor: &SourceRow) -> Result<(), Error> {
+    pub fn take_over_from(&mut self, name: &str, predecessor: &SourceRow) -> Result<(), Error> {
         // The connector was asked without the lock, and another source may have been quicker.
         if !self.possible_predecessors(name)?.contains(predecessor) {
             return Ok(());

@@ -9,7 +9,7 @@ use super::binding::{Binding, RowState};
 use crate::clock::{HOUR, Time, backoff, named_wait};
 use crate::plan::SourcePlan;
 use crate::state::{Lasting, Wakeup, lasting, log};
-use crate::store::items::saving::SourceRow;
+use crate::store::items::sources::SourceRow;
 use crate::{Batch, Fault, FaultKind, Redactor, Warning};
 
 /// The wait after a rejected password, unless the person asks for a check.
@@ -87,7 +87,7 @@ pub(crate) enum Duty {
         cursor: Option<String>,
     },
     /// Waits for the item store, and meanwhile tells a source that listens that nothing can be saved.
-    TurnSendersAway,
+    RefuseRequests,
 }
 
 impl Failure {

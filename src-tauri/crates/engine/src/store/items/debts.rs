@@ -1,4 +1,4 @@
-//! A debt says that an item has not yet been offered to the rules, so the queue is still owed its event.
+//! A debt says that an item has not yet been offered to the rules, so the queue has no event for it yet.
 
 use rusqlite::{Connection, params};
 
@@ -56,7 +56,7 @@ pub(crate) fn settle(db: &Connection, source: &str, item: i64, fate: &Fate, now:
     set_fate(db, item, fate, now)
 }
 
-pub(crate) fn forgive_failures(db: &Connection, source: &str) -> Result<()> {
+pub(crate) fn clear_failures(db: &Connection, source: &str) -> Result<()> {
     db.run(
         "UPDATE items SET review = NULL, detail = NULL
          WHERE seq IN (SELECT item FROM debts WHERE source = ? AND failure IS NOT NULL)",
@@ -90,7 +90,7 @@ pub(crate) fn backlogs(db: &Connection) -> Result<Vec<Backlog>> {
         "SELECT uid, held, (SELECT since FROM debts WHERE source = uid AND failure IS NULL ORDER BY item LIMIT 1)
          FROM sources WHERE held > 0",
         [],
-        |row| Ok(Backlog { uid: row.get(0)?, held: row.get(1)?, since: row.get(2)? }),
+        |row| Ok(Backlog { uid: Columns::of(row).get(0), held: row.get(1)?, since: row.get(2)? }),
     )
 }
 

@@ -1,4 +1,4 @@
-//! New items and the cursors that go with them.
+//! New items, and the names by which they are recognised.
 
 use rusqlite::{Connection, params};
 
@@ -7,41 +7,6 @@ use crate::clock::Time;
 use crate::store::content::to_json;
 use crate::store::sql::{Result, Sql};
 use crate::{Content, ItemRef};
-
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct SourceRow {
-    pub uid: String,
-    pub name: String,
-    pub place: String,
-    pub cursor: Option<String>,
-    pub last_success: Option<Time>,
-    pub quiet_since: Time,
-}
-
-/// The most recently used first.
-pub(crate) fn sources(db: &Connection) -> Result<Vec<SourceRow>> {
-    let sql =
-        "SELECT uid, name, place, cursor, last_success, quiet_since FROM sources ORDER BY last_success DESC";
-    db.all(sql, [], |row| {
-        Ok(SourceRow {
-            uid: row.get(0)?,
-            name: row.get(1)?,
-            place: row.get(2)?,
-            cursor: row.get(3)?,
-            last_success: row.get(4)?,
-            quiet_since: row.get(5)?,
-        })
-    })
-}
-
-pub(crate) fn put_source(db: &Connection, source: &SourceRow) -> Result<()> {
-    db.run(
-        "INSERT INTO sources (uid, name, place, cursor, last_success, quiet_since) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-         ON CONFLICT DO UPDATE SET name = ?2, place = ?3, cursor = ?4, last_success = ?5, quiet_since = ?6",
-        params![source.uid, source.name, source.place, source.cursor, source.last_success, source.quiet_since],
-    )
-    .map(drop)
-}
 
 pub(crate) struct NewItem<'a> {
     pub id: &'a str,

@@ -1,4 +1,4 @@
-//! The statements of `queue.db`: events, their jobs, and the ledger.
+//! The statements of `queue.db`: events, their jobs, and the attempts at those.
 
 pub(crate) mod destinations;
 pub(crate) mod digests;

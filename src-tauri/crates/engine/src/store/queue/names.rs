@@ -9,7 +9,7 @@ use super::{destinations, select};
 use crate::RuleDefinition;
 use crate::clock::Time;
 use crate::store::sql::{Result, Sql, stored_as_text};
-use crate::view::v2::NameKind;
+use crate::view::v2::{NameKind, Verdict};
 
 stored_as_text!(NameKind { Source = "source", Destination = "destination", Rule = "rule" });
 
@@ -26,6 +26,14 @@ pub(crate) type ByName<T> = BTreeMap<String, Remembered<T>>;
 pub(crate) fn current(db: &Connection, kind: NameKind, name: &str) -> Result<String> {
     let sql = "SELECT new FROM former_names WHERE kind = ? AND old = ?";
     Ok(db.maybe(sql, params![kind, name], |row| row.get(0))?.unwrap_or_else(|| name.to_owned()))
+}
+
+/// Gives each verdict the name that its rule has today.
+pub(crate) fn update_verdicts(db: &Connection, verdicts: &mut [Verdict]) -> Result<()> {
+    for verdict in verdicts {
+        verdict.rule = current(db, NameKind::Rule, &verdict.rule)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn rules(db: &Connection) -> Result<ByName<RuleDefinition>> {

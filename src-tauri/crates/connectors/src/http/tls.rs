@@ -105,7 +105,7 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Fault> {
 
 fn bad_ca_file(path: &Path, error: impl std::fmt::Display) -> Fault {
     let cause = format!("The certificate file {} cannot be used", path.display());
-    Fault::setup(cause, "Point ca_file at a readable PEM file.").with_detail(error)
+    Fault::setup(cause, "Point `ca_file` at a readable PEM file.").with_detail(error)
 }
 
 fn unavailable(error: rustls::Error) -> Fault {

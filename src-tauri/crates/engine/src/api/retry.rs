@@ -51,6 +51,8 @@ impl Engine {
             core.reopen_stores();
             core.faults.forget_panics();
             core.sources.fetch_soon(|_| true);
+            // An early fetch does not drain, so items that a source's trouble holds would stay held.
+            core.sources.drain_all_soon();
             core.retry_jobs_now(|fault| fault.kind != FaultKind::Busy);
             let mut blocking =
                 core.queue.read(|db| moves::everywhere(db, Stage::Blocking)).reported().unwrap_or_default();

@@ -27,7 +27,7 @@ pub(super) fn no_source() -> Fault {
 }
 
 pub(super) fn no_files() -> Fault {
-    let remedy = "Take attach out of the rule and retry, or dismiss the message.";
+    let remedy = "Take `attach` out of the rule and retry, or dismiss the message.";
     Fault::setup("The item's source lists files but cannot give them", remedy)
 }
 

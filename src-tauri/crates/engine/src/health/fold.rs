@@ -1,6 +1,7 @@
 //! From findings to a status. Pure.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::Finding;
 use crate::view::{Component, ComponentState, Level, Problem, Reason, Status};
@@ -74,7 +75,9 @@ fn problems(findings: Vec<Finding>) -> Vec<Problem> {
 
 fn problem(group: Vec<Finding>) -> Problem {
     let first = group[0].clone();
-    let consequence = match group.iter().filter(|other| other.consequence != first.consequence).count() {
+    // One cause can have several consequences for one component, which is then not "1 more".
+    let others = group.iter().filter(|other| other.on != first.on && other.consequence != first.consequence);
+    let consequence = match others.map(|other| &other.on).collect::<BTreeSet<_>>().len() {
         0 => first.consequence,
         1 => format!("{}, and 1 more is affected", first.consequence),
         more => format!("{}, and {more} more are affected", first.consequence),
@@ -158,7 +161,9 @@ mod tests {
     fn a_shared_cause_is_one_problem_and_what_needs_a_person_leads() {
         let findings = vec![
             finding("a", "down"),
+            Finding { consequence: "2 items from a held".to_owned(), ..finding("a", "down") },
             finding("b", "down"),
+            Finding { consequence: "1 item from b held".to_owned(), ..finding("b", "down") },
             finding("c", "down"),
             finding("d", "locked").urgent(true),
         ];

@@ -210,12 +210,12 @@ fn after_copy(outcome: Outcome) -> Outcome {
 fn no_folder(connection: &Connection, folder: &str) -> Fault {
     let cause = format!("{} has no folder {folder}", connection.wire.host);
     let remedy = if folder.starts_with('\\') {
-        "Set move_to to the name of a folder, then retry.".to_owned()
+        "Set `move_to` to the name of a folder, then retry.".to_owned()
     } else if folder.eq_ignore_ascii_case("Archive") {
-        r"Set move_to to '\Archive', which means the server's own, or create the folder. Then retry."
+        r"Set `move_to` to '\Archive', which means the server's own, or create the folder. Then retry."
             .to_owned()
     } else {
-        format!("Create {folder} in your mail program or correct move_to, then retry.")
+        format!("Create {folder} in your mail program or correct `move_to`, then retry.")
     };
     Fault::setup(cause, remedy)
 }

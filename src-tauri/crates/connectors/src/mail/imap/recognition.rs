@@ -1,6 +1,7 @@
 //! Old or new: what a mail under an unread UID is, given the saved items with the same headers.
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use super::head::Head;
 use super::saved::SavedMail;
@@ -142,11 +143,12 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Without the subject, since this sentence outlives retention.
+/// Without the subject, since this sentence outlives retention. It names the zone, since the person may travel.
 fn described(mail: &SavedMail) -> String {
     match mail.locator.arrived.and_then(|second| Timestamp::from_second(second).ok()) {
         Some(arrived) => {
-            format!("the mail with the same headers that arrived on {}", arrived.strftime("%F at %T UTC"))
+            let arrived = arrived.to_zoned_datetime(TimeZone::system());
+            format!("the mail with the same headers that arrived on {}", arrived.strftime("%F at %T %Z"))
         }
         None => "an earlier mail with the same headers".to_owned(),
     }

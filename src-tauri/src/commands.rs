@@ -31,11 +31,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
 async fn request(hub: State<'_, Hub>, request: Value) -> Reply<Value> {
     let request =
         serde_json::from_value(request).map_err(|error| RequestError::invalid(error.to_string()))?;
-    let reworded = |error: RequestError| RequestError {
-        remedy: error.remedy.as_deref().map(wording::for_desktop),
-        ..error
-    };
-    let mut reply = hub.ask(request).await.map_err(reworded)?;
+    let mut reply = hub.ask(request).await.map_err(wording::reword_error)?;
     wording::reword(&mut reply);
     Ok(reply)
 }

@@ -3,14 +3,18 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
+use waybill_hub::RequestError;
 
 const COMMAND: &str = "`waybill ";
+const FLAG: &str = "`--";
 
-/// How a sentence with a command begins, and what is said in its place. Any other such sentence is left out.
-const REPLACEMENTS: [(&str, &str); 5] = [
+/// How a sentence with a command begins, and what is said in its place. Any other such sentence is left out,
+/// or its clause with the command if it has several.
+const REPLACEMENTS: [(&str, &str); 6] = [
     ("Run `waybill approve`", "Read what waits, then approve or dismiss it."),
     ("Messages on hold wait", "Messages on hold wait for you to read them."),
-    ("Run `waybill sign-in`", "Sign in, then retry."),
+    ("Run `waybill sign-in`", "Enter a new access token in the settings, then retry."),
+    ("`waybill pause`", "Pausing the automations stops it meanwhile."),
     ("Store it ", "Enter it again in the settings."),
     ("Restore ", "Restore the file from a backup, or set it aside and start a new one."),
 ];
@@ -37,25 +41,33 @@ fn without_commands(text: &str) -> String {
         return text.to_owned();
     }
     let line = |line: &str| line.split_inclusive(". ").filter_map(sentence).collect::<Vec<_>>().join(" ");
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+    let rest = text.lines().map(line).collect::<Vec<_>>().join("\n");
+    // A sentence with a command still says more than nothing.
+    if rest.is_empty() { text.to_owned() } else { rest }
 }
 
 fn sentence(text: &str) -> Option<&str> {
-    match text.contains(COMMAND) {
-        true => REPLACEMENTS.iter().find(|(start, _)| text.starts_with(start)).map(|(_, instead)| *instead),
-        false => Some(text.trim_end()),
-    }
+    let Some((before, _)) = text.split_once(COMMAND).or_else(|| text.split_once(FLAG)) else {
+        return Some(text.trim_end());
+    };
+    let replacement = REPLACEMENTS.iter().find(|(start, _)| text.starts_with(start));
+    replacement.map(|(_, instead)| *instead).or_else(|| Some(before.rsplit_once("; ")?.0))
 }
 
-/// Rewords every cause, remedy and notice in one of the hub's replies. An item's fields and a component's settings are the
-/// person's own data, whatever their keys are called.
+pub fn reword_error(error: RequestError) -> RequestError {
+    let remedy = error.remedy.as_deref().map(for_desktop);
+    RequestError { message: without_commands(&error.message), remedy, ..error }
+}
+
+/// Rewords every cause, remedy and notice in one of the hub's replies, and what a check left open. An item's fields
+/// and a component's settings are the person's own data, whatever their keys are called.
 pub fn reword(reply: &mut Value) {
     match reply {
         Value::Array(list) => list.iter_mut().for_each(reword),
         Value::Object(table) => {
             for (key, value) in table {
                 match (key.as_str(), value) {
-                    ("cause" | "remedy", text) => reword_text(text),
+                    ("cause" | "remedy" | "does_not_prove", text) => reword_text(text),
                     ("notices", Value::Array(notices)) => {
                         notices.iter_mut().filter_map(|notice| notice.get_mut("text")).for_each(reword_text)
                     }
@@ -89,12 +101,18 @@ mod tests {
                 "Correct waybill.toml and save it.",
             ),
             (
-                "It asks. Run `waybill approve` to read. Or `waybill dismiss JOB`.",
+                "It asks. Run `waybill approve` to read. Or `waybill dismiss JOB`. Both take `--agent A`.",
                 "It asks. Read what waits, then approve or dismiss it.",
             ),
             (
                 "One\nMessages on hold wait for `waybill approve`.",
                 "One\nMessages on hold wait for you to read them.",
+            ),
+            ("It is taken by `waybill send`", "It is taken by `waybill send`"),
+            ("j1 is on hold; `waybill approve` releases it", "j1 is on hold"),
+            (
+                "Fix it. `waybill pause` stops it meanwhile.",
+                "Fix it. Pausing the automations stops it meanwhile.",
             ),
         ] {
             assert_eq!(without_commands(text), expected);

@@ -66,6 +66,24 @@ test("an alert's buttons retry and open the window", async (t) => {
   await until(async () => (await desktop.windowCount()) === 1);
 });
 
+test('an alert leaves the screen when its own problem is fixed elsewhere', async (t) => {
+  const desktop = await createDesktop(t);
+  const { notifications, tray } = desktop;
+  const { discord, home, relay } = await discordRelay(t, desktop, missingAccess);
+  home.configure(`${home.read('waybill.toml')}\n[destinations.script]\ntype = "command"\nrun = ["false"]\n`);
+  await desktop.startApp(home);
+  relay('first');
+  home.append('outbox.jsonl', { to: 'script', text: 'second' });
+  await notifications.appear(2);
+
+  discord.reply = accepted;
+  await tray.click(/Retry 1 message to team/);
+  await until(async () => (await home.json('audit')).jobs.delivered === 1, 'the delivery');
+  await until(async () => (await notifications.count()) === 1, 'only the other alert');
+  await home.ok('dismiss', (await home.json('dead'))[0].id);
+  await until(async () => (await notifications.count()) === 0, 'no alert');
+});
+
 test("other people's text stays text in the menu and in notifications", async (t) => {
   const desktop = await createDesktop(t);
   const words = '<b>R&D_team</b> <ann@example.org>';

@@ -73,24 +73,31 @@ pub(super) fn receipt(handle: &Handle) -> String {
     format!("notification {}", handle.id)
 }
 
-pub(super) async fn response(handle: Handle) -> Option<Answer> {
-    let heard = listen(handle).await;
+pub(super) async fn response(handle: Handle, outdated: impl Future<Output = ()>) -> Option<Answer> {
+    let heard = tokio::select! {
+        heard = listen(&handle) => heard,
+        () = outdated => close(&handle).await.map(|()| None),
+    };
     heard.inspect_err(|error| tracing::warn!("A notification's answer was lost: {error}")).ok()?
 }
 
+async fn close(Handle { bus, daemon, id }: &Handle) -> zbus::Result<()> {
+    bus.call_method(Some(daemon.as_str()), PATH, Some(SERVICE), "CloseNotification", id).await.map(drop)
+}
+
 /// `None` when the notification is closed without an answer.
-async fn listen(Handle { bus, daemon, id }: Handle) -> zbus::Result<Option<Answer>> {
+async fn listen(Handle { bus, daemon, id }: &Handle) -> zbus::Result<Option<Answer>> {
     let rule =
         MatchRule::builder().msg_type(Type::Signal).sender(daemon.as_str())?.interface(SERVICE)?.build();
-    let mut signals = MessageStream::for_match_rule(rule, &bus, None).await?;
+    let mut signals = MessageStream::for_match_rule(rule, bus, None).await?;
     while let Some(signal) = signals.try_next().await? {
         match signal.header().member().map(|name| name.as_str()) {
             Some("ActionInvoked") => match signal.body().deserialize::<(u32, String)>()? {
-                (other, _) if other != id => {}
+                (other, _) if other != *id => {}
                 (_, action) if action == CLICK => return Ok(Some(Answer::Clicked)),
                 (_, action) => return Ok(Some(Answer::Button(action))),
             },
-            Some("NotificationClosed") if signal.body().deserialize::<(u32, u32)>()?.0 == id => break,
+            Some("NotificationClosed") if signal.body().deserialize::<(u32, u32)>()?.0 == *id => break,
             _ => {}
         }
     }

@@ -34,7 +34,13 @@ pub(super) async fn show(prepared: super::Notification) -> Result<Handle, Fault>
             Ok(handle) => handle,
             Err(error) => return drop(shown.send(Err(refused(error)))),
         };
-        if shown.send(Ok(())).is_ok() && !notification.actions.is_empty() {
+        // macOS gets the notification only when its handle is dropped or waited on, and a one-shot command
+        // ends as soon as it is told of success.
+        if notification.actions.is_empty() {
+            drop(handle);
+            return drop(shown.send(Ok(())));
+        }
+        if shown.send(Ok(())).is_ok() {
             let report = |response: &NotificationResponse| drop(answered.send(response.clone()));
             if let Err(error) = handle.wait_for_response(report) {
                 tracing::warn!("A notification's answer was lost: {error}");
@@ -50,7 +56,8 @@ pub(super) fn receipt(_: &Handle) -> String {
     "handed to the notification centre".to_owned()
 }
 
-pub(super) async fn response(handle: Handle) -> Option<Answer> {
+/// notify-rust cannot take a notification back on these systems.
+pub(super) async fn response(handle: Handle, _outdated: impl Future<Output = ()>) -> Option<Answer> {
     match handle.await.ok()? {
         NotificationResponse::Default => Some(Answer::Clicked),
         NotificationResponse::Action(label) => Some(Answer::Button(label)),

@@ -93,7 +93,12 @@ impl Shown {
     }
 
     pub async fn answer(self) -> Answer {
-        match tokio::time::timeout(LONGEST_WAIT, backend::response(self.0)).await {
+        self.answer_before(std::future::pending()).await
+    }
+
+    /// When `outdated` resolves first, the notification is taken off the screen, where the system can do that.
+    pub async fn answer_before(self, outdated: impl Future<Output = ()>) -> Answer {
+        match tokio::time::timeout(LONGEST_WAIT, backend::response(self.0, outdated)).await {
             Ok(Some(answer)) => answer,
             _ => Answer::Closed,
         }

@@ -60,6 +60,11 @@ fn autostart(app: AppHandle) -> Reply<bool> {
 
 #[command]
 fn set_autostart(app: AppHandle, enabled: bool) -> Reply<()> {
+    #[cfg(target_os = "macos")]
+    if enabled && std::env::current_exe().is_ok_and(|program| crate::macos::is_in_temporary_place(&program)) {
+        return Err(RequestError::failed("Waybill runs from a place that will be gone at the next login")
+            .with_remedy("Quit Waybill, drag it to Applications, and open it from there."));
+    }
     let changed = if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() };
     changed.map_err(|error| RequestError::failed(format!("Start at login could not be changed: {error}")))
 }

@@ -8,6 +8,8 @@ mod click;
 mod commands;
 #[cfg(target_os = "linux")]
 mod logout;
+#[cfg(any(target_os = "macos", all(test, unix)))]
+mod macos;
 mod paths;
 mod system;
 mod tray;
@@ -48,11 +50,18 @@ fn main() -> ExitCode {
             }
         }
     }
+    let home = Home::find().inspect(waybill_hub::log::init);
+    // SAFETY: The first thread is started below.
+    #[cfg(target_os = "macos")]
+    unsafe {
+        macos::adopt_login_path();
+    }
     // The hub has a thread of its own, so one worker is enough for the rest.
     match tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build() {
         Ok(runtime) => {
             async_runtime::set(runtime.handle().clone());
-            run(hidden).map_or_else(report, |()| ExitCode::SUCCESS)
+            let ended = home.map_err(Failure::from).and_then(|home| run(home, hidden));
+            ended.map_or_else(report, |()| ExitCode::SUCCESS)
         }
         Err(error) => {
             eprintln!("Waybill could not start: {error}");
@@ -66,9 +75,9 @@ fn print(text: &str) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn run(hidden: bool) -> Result<(), Failure> {
-    let home = Home::find()?;
-    waybill_hub::log::init(&home);
+fn run(home: Home, hidden: bool) -> Result<(), Failure> {
+    #[cfg(target_os = "macos")]
+    macos::prevent_app_nap();
     #[cfg(target_os = "linux")]
     if gtk::init().is_err() {
         return run_without_display(home);

@@ -67,6 +67,15 @@ fn is_link_loop(_: &io::Error) -> bool {
     false
 }
 
+/// macOS's privacy settings refuse with EPERM, where a file's own permissions give EACCES.
+pub fn privacy_remedy(error: &io::Error) -> Option<&'static str> {
+    const EPERM: i32 = 1;
+    (cfg!(target_os = "macos") && error.raw_os_error() == Some(EPERM)).then_some(
+        "In System Settings, open Privacy & Security. Allow Waybill, or the terminal that starts it, under \
+         Files & Folders or Full Disk Access.",
+    )
+}
+
 pub fn fault(path: &Path, error: &io::Error) -> Fault {
     let (kind, remedy) = match error.kind() {
         _ if is_shortage(error) => (FaultKind::Passing, "Waybill tries again by itself."),
@@ -77,7 +86,8 @@ pub fn fault(path: &Path, error: &io::Error) -> Fault {
             (FaultKind::Setup, "Correct the link, which leads to itself, then retry.")
         }
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-            (FaultKind::Permission, "Give Waybill permission to write there, then retry.")
+            let usual = "Give Waybill permission to write there, then retry.";
+            (FaultKind::Permission, privacy_remedy(error).unwrap_or(usual))
         }
         ErrorKind::IsADirectory
         | ErrorKind::NotADirectory

@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use jiff::Timestamp;
 use waybill_engine::{Fault, FaultKind};
 
-use crate::actions::disk::is_in_use;
+use crate::actions::disk::{is_in_use, privacy_remedy};
 use crate::{Context, SettingError};
 
 /// Resolves a source's `path` key.
@@ -29,7 +29,7 @@ pub fn fault(path: &Path, error: &io::Error) -> Fault {
         ErrorKind::PermissionDenied => Fault::new(
             FaultKind::Permission,
             format!("Waybill has no permission to read {path}"),
-            "Give your user account access to it.",
+            privacy_remedy(error).unwrap_or("Give your user account access to it."),
         ),
         _ if is_in_use(error) => Fault::new(
             FaultKind::Passing,

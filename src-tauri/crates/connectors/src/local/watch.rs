@@ -10,10 +10,12 @@ use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::{Mutex, Notify};
 
-use super::disk;
+use super::disk::{self, Stamp};
 
 /// How often to look while the system refuses a watch.
 const UNWATCHED: Duration = Duration::from_secs(2);
+/// How often to compare sizes and dates where a write may come with no notification.
+const COMPARE_EVERY: Duration = Duration::from_secs(1);
 
 /// Says whether a change at this path from the folder is worth a fetch.
 pub type Filter = Arc<dyn Fn(&Path, Change) -> bool + Send + Sync>;
@@ -45,6 +47,15 @@ impl Target {
             Self::File(path) | Self::Database(path) => (disk::folder_of(path), RecursiveMode::NonRecursive),
             Self::Folder { path, recursive: true, .. } => (path, RecursiveMode::Recursive),
             Self::Folder { path, recursive: false, .. } => (path, RecursiveMode::NonRecursive),
+        }
+    }
+
+    /// The files that their writer may never close, as Messages does with its database.
+    fn kept_open(&self) -> Vec<PathBuf> {
+        match self {
+            Self::File(path) => vec![path.clone()],
+            Self::Database(path) => vec![path.clone(), path.with_file_name(disk::name_of(path) + "-wal")],
+            Self::Folder { .. } => Vec::new(),
         }
     }
 
@@ -87,6 +98,8 @@ pub struct Watch {
     signal: Arc<Signal>,
     /// Locked while it is renewed, so that a path that hangs takes one thread and no more.
     watcher: Arc<Mutex<Option<Watching>>>,
+    /// How the files of [`Target::kept_open`] last looked. Locked in the same way.
+    stamps: Arc<Mutex<Vec<Option<Stamp>>>>,
 }
 
 /// With the identity of what it watches.
@@ -100,7 +113,7 @@ struct Signal {
 
 impl Watch {
     pub fn new(target: Target) -> Self {
-        Self { target, signal: Arc::default(), watcher: Arc::default() }
+        Self { target, signal: Arc::default(), watcher: Arc::default(), stamps: Arc::default() }
     }
 
     /// Forgets earlier events. A fetch calls it before it looks.
@@ -122,7 +135,27 @@ impl Watch {
             biased;
             () = unwatched => {}
             () = self.signal.changed.notified() => {}
+            // macOS reports a write only when the writer closes the file.
+            () = self.compare_stamps(), if cfg!(target_os = "macos") => {}
         }
+    }
+
+    /// Raises the signal whenever a file's size or date differs. Never resolves.
+    async fn compare_stamps(&self) {
+        while !matches!(self.target, Target::Folder { .. }) {
+            let (mut last, files, signal) =
+                (self.stamps.clone().lock_owned().await, self.target.kept_open(), self.signal.clone());
+            tokio::task::spawn_blocking(move || {
+                let stamps: Vec<_> =
+                    files.iter().map(|file| file.metadata().ok().as_ref().map(Stamp::of)).collect();
+                if stamps != *last {
+                    *last = stamps;
+                    signal.changed.notify_one();
+                }
+            });
+            tokio::time::sleep(COMPARE_EVERY).await;
+        }
+        std::future::pending().await
     }
 }
 
@@ -157,5 +190,35 @@ impl Signal {
         };
         self.stale.fetch_or(stale, Ordering::SeqCst);
         self.changed.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    async fn is_raised(watch: &Watch) -> bool {
+        tokio::select! {
+            () = watch.signal.changed.notified() => true,
+            _ = tokio::time::timeout(COMPARE_EVERY * 5, watch.compare_stamps()) => false,
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_write_to_an_open_file_is_seen_without_notifications() {
+        let folder = tempfile::tempdir().unwrap();
+        for (target, written) in [
+            (Target::Database(folder.path().join("chat.db")), "chat.db-wal"),
+            (Target::File(folder.path().join("outbox.jsonl")), "outbox.jsonl"),
+        ] {
+            let mut file = std::fs::File::create(folder.path().join(written)).unwrap();
+            let watch = Watch::new(target);
+            assert!(is_raised(&watch).await, "what happened before the first look is unknown");
+            assert!(!is_raised(&watch).await, "{written} is unchanged");
+            file.write_all(b"more").unwrap();
+            assert!(is_raised(&watch).await, "{written} has grown");
+        }
     }
 }

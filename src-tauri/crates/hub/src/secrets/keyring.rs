@@ -138,6 +138,11 @@ fn describe(error: Error) -> Fault {
 
 /// Passing, so that whatever needs the secret keeps trying and recovers by itself.
 fn unavailable(detail: impl std::fmt::Display) -> Fault {
-    let remedy = "Unlock or start the keyring. Without one, give the secret by `env` or `command`.";
+    // macOS also asks before a program reads what another program, or an older version, has stored.
+    let remedy = if cfg!(target_os = "macos") {
+        "Unlock the login keychain, and choose Always Allow when macOS asks whether Waybill may use it."
+    } else {
+        "Unlock or start the keyring. Without one, give the secret by `env` or `command`."
+    };
     Fault::new(FaultKind::Passing, "The keyring is locked or not running", remedy).with_detail(detail)
 }

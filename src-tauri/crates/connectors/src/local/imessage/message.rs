@@ -41,6 +41,14 @@ pub fn time(date: i64) -> Option<Timestamp> {
     (date > 0).then(|| Timestamp::from_nanosecond(APPLE_EPOCH * NANOSECONDS + nanoseconds).ok())?
 }
 
+/// The iPhone's SMS filter writes its category after the sender, as in `+12025550100(smsft_fi)`.
+fn without_category(handle: &str) -> &str {
+    match handle.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+        Some((sender, category)) if category.starts_with("smsf") || category == "filtered" => sender,
+        _ => handle,
+    }
+}
+
 impl Message {
     /// Deleted or unsent. On recent systems an unsend is only an edit that leaves nothing.
     pub fn is_gone(&self) -> bool {
@@ -71,7 +79,7 @@ impl Message {
             .collect();
         fields.insert("group".to_owned(), group.into());
         Content {
-            sender: self.sender,
+            sender: self.sender.as_deref().map(|handle| without_category(handle).to_owned()),
             title: self.subject,
             text: self.text.unwrap_or_default(),
             url: None,

@@ -26,6 +26,23 @@ async fn a_message_gives_its_sender_time_chat_and_attachments() {
 }
 
 #[tokio::test]
+async fn the_sms_filter_s_category_is_no_part_of_the_sender() {
+    let (mut rig, chat) = messages().await;
+    for (handle, sender) in [
+        ("+12025550100(smsft)", "+12025550100"),
+        ("+12025550100(filtered)", "+12025550100"),
+        ("55501(smsfp)", "55501"),
+        ("55501(smsft_fi)", "55501"),
+        ("55501(Bank)", "55501(Bank)"),
+    ] {
+        chat.run(&format!("UPDATE handle SET id = '{handle}'; UPDATE chat SET guid = 'any;-;{handle}'"));
+        chat.receive(handle, date(&rig, 0));
+        let content = json!(rig.sync().await.offers[0].content);
+        assert_eq!([&content["sender"], &content["fields"]["group"]], [&json!(sender), &json!(false)]);
+    }
+}
+
+#[tokio::test]
 async fn own_messages_tapbacks_and_system_events_are_no_items() {
     let (mut rig, chat) = messages().await;
     for columns in [

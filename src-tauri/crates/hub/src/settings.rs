@@ -20,6 +20,28 @@ pub enum SettingsRequest {
     ReplayDropped { source: String, senders: Vec<String> },
     /// Sends a few words to a destination in the way that an alert goes: `null`
     TestAlert { destination: String },
+    /// Null while the configuration is valid: `InvalidFile | null`
+    #[ts(skip)]
+    InvalidFile,
+    /// Saves the whole text, unless it is invalid or the file changed since `revision`: `null`
+    #[ts(skip)]
+    CorrectFile { revision: String, text: String },
+    /// Puts the last good configuration, or else the starter, in the place of an invalid one. The path at which
+    /// that is kept, unless the file was missing: `string | null`
+    #[ts(skip)]
+    RevertFile { revision: String },
+}
+
+/// A configuration file that cannot be used. Not `Debug`, since its text may hold secrets.
+#[derive(Serialize, Deserialize)]
+pub struct InvalidFile {
+    /// Null if the file cannot be read.
+    pub text: Option<String>,
+    /// Of the mistake, counted from 1.
+    pub line: Option<usize>,
+    pub revision: String,
+    /// Whether a configuration has worked since Waybill started.
+    pub has_last_good: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize, TS)]

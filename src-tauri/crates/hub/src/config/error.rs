@@ -42,6 +42,10 @@ impl ConfigError {
         Self { line: Some(1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()), ..self }
     }
 
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
     pub fn at_element(self, index: usize) -> Self {
         Self { within: vec![index.to_string()], ..self }
     }

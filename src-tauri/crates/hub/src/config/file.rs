@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -102,6 +102,43 @@ impl Text {
         #[cfg(unix)]
         File::open(target.with_file_name(".")).and_then(|folder| folder.sync_all()).map_err(failed)?;
         Ok(())
+    }
+
+    /// Takes the place of an invalid file, whose text is `invalid` if it can be read. Returns the new name under
+    /// which that is kept, unless there was no file.
+    pub fn replace_and_keep(
+        &self,
+        invalid: Option<&Text>,
+        path: &Path,
+    ) -> Result<Option<PathBuf>, RequestError> {
+        let failed = |error| RequestError::failed(format!("{} cannot be replaced: {error}", path.display()));
+        let exists = |path: &Path| path.symlink_metadata().is_ok();
+        let mut number = 1;
+        let kept = loop {
+            let name = path.with_extension(format!("invalid-{number}.toml"));
+            if !exists(&name) {
+                break name;
+            }
+            number += 1;
+        };
+        if let Some(invalid) = invalid {
+            // A copy, so that a link stays a link and the file is never missing.
+            let copy = private::stage(&kept, invalid.raw.as_bytes()).map_err(failed)?;
+            copy.persist_noclobber(&kept).map_err(|lost| failed(lost.error))?;
+            let replaced = self.replace(invalid, path);
+            // A failure can come after the file was replaced, and the copy is then the only one.
+            if replaced.is_err() && Self::read(path).as_ref() == Ok(invalid) {
+                fs::remove_file(&kept).map_err(failed)?;
+            }
+            return replaced.map(|()| Some(kept));
+        }
+        let staged = private::stage(path, self.raw.as_bytes()).map_err(failed)?;
+        let was_there = exists(path);
+        if was_there {
+            fs::rename(path, &kept).map_err(failed)?;
+        }
+        staged.persist_noclobber(path).map_err(|lost| failed(lost.error))?;
+        Ok(was_there.then_some(kept))
     }
 }
 

@@ -7,6 +7,7 @@ mod editing;
 mod entries;
 mod history;
 mod import;
+mod invalid_file;
 mod reload;
 mod rename;
 mod settings;

@@ -27,6 +27,8 @@ pub struct Loaded {
     pub error: Option<ConfigError>,
     /// Is from an earlier reading when there is an `error`.
     pub last_good: Option<Arc<Config>>,
+    /// It is kept in memory only, since a copy on disk would be a second place for plain secrets.
+    pub last_good_text: Option<Text>,
 }
 
 impl Loaded {
@@ -40,6 +42,11 @@ impl Loaded {
 
     pub fn text(&self) -> Option<&Text> {
         self.reading.as_ref()?.as_ref().ok()
+    }
+
+    /// Empty if the file cannot be read.
+    pub fn revision(&self) -> String {
+        self.text().map(Text::revision).unwrap_or_default()
     }
 
     /// The file and what it means, provided that it is valid.
@@ -115,15 +122,25 @@ impl Service {
                 if reading.is_err() {
                     self.unreadable.notify_one();
                 }
-                *self.loaded.lock() =
-                    Arc::new(Loaded { reading: Some(reading), error: Some(error), last_good });
+                let last_good_text = self.loaded().last_good_text.clone();
+                *self.loaded.lock() = Arc::new(Loaded {
+                    reading: Some(reading),
+                    error: Some(error),
+                    last_good,
+                    last_good_text,
+                });
                 self.engine.set_config_fault(Some(fault));
             }
         }
     }
 
     pub(super) fn install(&self, text: Text, config: Config, plan: Plan) {
-        let loaded = Loaded { reading: Some(Ok(text)), error: None, last_good: Some(Arc::new(config)) };
+        let loaded = Loaded {
+            reading: Some(Ok(text.clone())),
+            error: None,
+            last_good: Some(Arc::new(config)),
+            last_good_text: Some(text),
+        };
         *self.loaded.lock() = Arc::new(loaded);
         self.secrets.forget();
         self.engine.apply(plan);

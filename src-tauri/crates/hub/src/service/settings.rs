@@ -17,6 +17,11 @@ impl Service {
             SettingsRequest::ReplayDropped { source, senders } => {
                 reply(self.engine.replay_allowed(&source, &senders).await?)
             }
+            SettingsRequest::InvalidFile => reply(self.invalid_file()),
+            SettingsRequest::CorrectFile { revision, text } => {
+                reply(self.correct_file(&revision, &text).await?)
+            }
+            SettingsRequest::RevertFile { revision } => reply(self.revert_file(&revision).await?),
             SettingsRequest::TestAlert { destination } => {
                 self.secrets.forget();
                 let sent = self.engine.send_test_alert(&destination).await;

@@ -1,56 +1,25 @@
 // Kinds of problem from the engine's `health`, each ended with the window's own controls. Refusals, doubts and a
-// damaged store are in window-repair.test.js, and approvals in window-messages.test.js.
+// damaged store are in window-repair.test.js, approvals in window-messages.test.js, and what needs a special desktop in
+// window-surroundings.test.js. ui/src/repair/repairs.test.ts lists every kind.
 
 import assert from 'node:assert/strict';
-import { copyFileSync, mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, renameSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { mockBot } from '../away/support.js';
 import { destination, feedOf, freePort, mockHttp, rule, source, TOKEN, until } from '../support/index.js';
 import { connectAgent, grant } from '../support/mcp.js';
 import { HOOK_TOKEN, post } from '../support/webhook.js';
-import { accessibilityFaults, discord, file, openApp, outbox } from './window-support.js';
+import { runCases, withSteps } from './window-steps.js';
+import { discord, file, openApp, outbox } from './window-support.js';
 
 const [ACCEPTED, NO_ACCESS] = [{ json: { id: '1' } }, { status: 403, json: { message: 'Missing Access', code: 50001 } }];
 const OFF = 'enabled = false\n';
 
-/** Adds to the app what every case does. A case has the configuration to itself, and names of its own. */
-function withSteps(t, app) {
-  const { home, window, user } = app;
-  const card = (words) => `//article[contains(., '${words}')]`;
-  const onCard = (words, label) => window.click(`${card(words)}//button[normalize-space() = "${label}"]`);
-  const isGone = (words) => until(async () => (await window.all(card(words))).length === 0, () => window.text());
-  // A command makes the hub read the file at once.
-  const saved = (config) => (home.configure(config), home.run('audit'));
-  return {
-    ...app,
-    t,
-    onCard,
-    isGone,
-    saved,
-    write: (name, ...lines) => home.append(`${name}.jsonl`, lines),
-    arrives: (name, ...texts) => until(() => `${home.lines(`${name}.txt`)}` === `${texts}`, () => window.text()),
-    async repair(words, label) {
-      await onCard(words, label);
-      await window.find('dialog');
-      assert.doesNotMatch(await window.text(), /waybill (approve|dismiss|rename|pause|set-aside|check)/);
-    },
-    /** Types into the field that holds `old`, wherever the form keeps it. */
-    async set(old, text) {
-      const mark = `document.querySelectorAll('dialog details').forEach((more) => (more.open = true));
-        return [...document.querySelectorAll('dialog input')].find(({ value }) => value === arguments[0])?.id`;
-      await window.type(`[id="${await until(() => window.run(mark, old), () => window.text())}"]`, text);
-    },
-    async all(label) {
-      await user.press(`${label}…`);
-      await user.press(label);
-    },
-    async isOver() {
-      await window.shows('This problem is over');
-      assert.deepEqual(await accessibilityFaults(window), []);
-      await user.press('Done');
-    },
-  };
+/** A reply that a mock gives only once `resolve` is called with it. */
+function later() {
+  let resolve;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
 }
 
 const DESTINATIONS = {
@@ -64,7 +33,7 @@ const DESTINATIONS = {
     await user.go('Needs you');
     await user.press('Dismiss');
     await user.go('Status');
-    await repair('asked for a wait', 'Fix and retry…');
+    await repair('asked for a wait', 'Review…');
     await user.press('Retry 1 message');
     await isOver();
     assert.equal(service.requests.at(-1).json.content, 'Two');
@@ -76,6 +45,66 @@ const DESTINATIONS = {
     await repair('to drawer not delivered', 'Review…');
     await user.press('Dismiss');
     await isOver();
+  },
+
+  async 'a rate limit that is kept to'({ t, saved, write, repair, window, all, isOver }) {
+    const service = await mockHttp(t, { ...ACCEPTED, headers: { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset-after': '600' } });
+    await saved(outbox('p') + discord('paced', service));
+    write('p', ...['One', 'Two', 'Three'].map((text) => ({ to: 'paced', text })));
+    await repair('keeps under', 'Review…');
+    await window.shows(/They go by themselves[^]*Two[^]*Three/);
+    await window.screenshot('problem-paced');
+    await all('Dismiss all');
+    await window.shows('2 messages were dismissed');
+    await isOver();
+    assert.equal(service.requests.length, 1);
+  },
+
+  async 'a message that has waited for an hour'({ t, home, saved, write, repair, window, user, isOver }) {
+    const answer = later();
+    const hook = await mockHttp(t, () => answer.promise);
+    const config = outbox('q') + destination('stuck', { type: 'webhook', url: hook.url, timeout: '1h' });
+    await saved(config);
+    write('q', { to: 'stuck', text: 'First' }, { to: 'stuck', text: 'Second' });
+    await until(async () => hook.requests.length === 1 && (await home.component('stuck')).unfinished === 2);
+    // A jump of the clock would count as sleep, so the messages are made older instead.
+    home.sql('queue.db', "UPDATE jobs SET updated = updated - 7200000 WHERE destination = 'stuck'", { write: true });
+    await saved(config + file('log'));
+    await repair('for more than an hour', 'Review…');
+    await window.shows(/First[^]*Sending[^]*Second/);
+    await user.press('Dismiss');
+    await window.shows('Dismissed “Second”');
+    answer.resolve({ json: {} });
+    await isOver();
+  },
+
+  async 'a wait for another destination'({ home, saved, repair, window, user, isOver }) {
+    const reader = destination('reader', { type: 'command', run: ['cat'] }) + OFF;
+    const scans = source('scans', { type: 'folder', path: 'scans', settle: '1s', backfill: true });
+    home.write('scans/bill.txt', 'Bill');
+    await saved(scans + reader + destination('shelf', { type: 'folder', path: 'shelf' }) + rule('scans', 'reader') + rule('scans', 'shelf'));
+    await repair('wait for reader', 'Review…');
+    await window.screenshot('problem-turn');
+    await user.open('Go to “1 message to reader');
+    await user.press('Enable reader');
+    await isOver();
+    await isOver();
+    assert.equal(home.read('shelf/bill.txt'), 'Bill');
+  },
+
+  async 'a message that its rule cannot make'({ saved, write, repair, window, user, isOver, arrives }) {
+    const step = destination('step', { type: 'command', run: ['true'] });
+    await saved(outbox('r') + file('worded') + step + rule('r', 'worded', { via: ['step'], text: '{{ result + 1 }}' }));
+    write('r', { text: 'Hello' });
+    await repair('to worded not delivered', 'Fix and retry…');
+    await window.shows("Fix the rule's “Message”, “Title” or “HTML”");
+    await window.screenshot('problem-rule');
+    await user.press('Change the rule “r to worded”');
+    await user.fill('Message', '{{ text }}!');
+    await user.press('Save');
+    await user.press('Retry 1 message');
+    await isOver();
+    await arrives('worded', 'Hello!');
   },
 
   async 'a disabled destination'({ saved, write, repair, window, user, isOver, arrives }) {
@@ -152,6 +181,75 @@ const SOURCES = {
     await set(`${site.url}/old`, `${site.url}/new`);
     await user.press('Save and check');
     await isOver();
+  },
+
+  async 'a slow source, and a wait after several unconfirmed messages'({ t, home, saved, write, repair, window, user, all, isOver }) {
+    const answer = later();
+    const [site, service] = [await mockHttp(t, () => answer.promise), await mockHttp(t, 'cut')];
+    const config = source('snail', { type: 'feed', url: site.url }) + outbox('u') + discord('shaky', service);
+    // These are together because both take some seconds to come about.
+    await saved(config);
+    write('u', ...['1', '2', '3', '4', '5'].map((text) => ({ to: 'shaky', text })));
+    await until(() => service.requests.length === 4);
+    await repair('several unconfirmed', 'Review…');
+    service.reply = ACCEPTED;
+    await window.screenshot('problem-unconfirmed');
+    await user.press('Retry 1 message');
+    await window.shows('1 of 1 message delivered');
+    assert.deepEqual(service.requests.map(({ json }) => json.content), ['1', '2', '3', '4', '5']);
+    await user.press('Continue…');
+    await all('All arrived');
+    await isOver();
+
+    await until(async () => (await home.component('snail')).reasons.length > 0, 'the slow fetch', { every: 500 });
+    await saved(config + file('log'));
+    await repair('slow to answer', 'Details…');
+    await window.shows(/goes on waiting[^]*Change the settings of snail/);
+    answer.resolve(feedOf('One'));
+    await isOver();
+  },
+
+  async 'a silent source'({ home, saved, repair, set, window, user, isOver }) {
+    home.write('s.jsonl', '');
+    const config = outbox('s', 'expect_every = "1s"');
+    await saved(config);
+    await until(async () => (await home.component('s')).reasons.length > 0);
+    await saved(config + file('log'));
+    await repair('s is silent', 'Fix…');
+    await window.shows('raise its “Expect an item every”');
+    await set('1s', '30d');
+    await user.press('Save and check');
+    await isOver();
+  },
+
+  async 'a warning of a source that otherwise works'({ home, saved, repair, window, user, isOver, arrives }) {
+    home.write('w.jsonl', '{"to": "whole", "text": "Ha');
+    utimesSync(home.path('w.jsonl'), 0, 0);
+    await saved(outbox('w') + file('whole'));
+    await repair('half-written', 'Fix…');
+    await user.press('Check access');
+    await window.shows(/The check passed[^]*still listed. It ends by itself/);
+    await window.screenshot('problem-warning');
+    home.append('w.jsonl', 'lf"}');
+    await isOver();
+    await arrives('whole', 'Half');
+  },
+
+  async 'held items whose source cannot say whether they are still there'({ home, saved, repair, onCard, window, user, isOver, arrives }) {
+    home.write('drive/note.txt', 'Note');
+    await user.press('Pause');
+    await until(async () => (await home.json('status')).paused);
+    await saved(source('drive', { type: 'folder', path: 'drive', settle: '1s', backfill: true }) + file('names') + rule('drive', 'names', { text: '{{ title }}' }));
+    await until(async () => (await home.component('drive')).unfinished === 1);
+    renameSync(home.path('drive'), home.path('unplugged'));
+    await onCard('were paused', 'Resume');
+    await window.shows('1 item from drive held');
+    await repair('does not exist', 'Fix…');
+    assert.doesNotMatch(await window.text(), /more is affected/);
+    renameSync(home.path('unplugged'), home.path('drive'));
+    await user.press('Check access');
+    await isOver();
+    await arrives('names', 'note.txt');
   },
 
   async 'a dead feed among others'({ t, saved, onCard, isGone }) {
@@ -263,6 +361,34 @@ const SYSTEM = {
     await isGone('alert');
   },
 
+  async 'alerts that are switched off, have one route, or cannot be recorded'({ t, home, saved, write, repair, window, user, isOver }) {
+    const pager = await mockHttp(t, NO_ACCESS);
+    await saved(`alerts = ["pager"]\n${outbox('l')}${discord('pager', pager)}${OFF}`);
+    await repair('raise no alert', 'Fix…');
+    await window.shows('Every destination of “Send alerts to” is disabled');
+    await user.press('Change the settings of pager');
+    await user.tick('Enabled');
+    await user.press('Save');
+    await isOver();
+
+    write('l', { to: 'pager', text: 'Refused' });
+    await repair('no alert tells', 'Fix…');
+    await user.press('Change alerts and the heartbeat');
+    await window.shows('Alerts to your phone');
+    await user.go('Status');
+    rmSync(home.path('alerts.json'), { force: true });
+    mkdirSync(home.path('alerts.json'));
+    await saved(`alerts = ["pager", "told"]\n${outbox('l')}${discord('pager', pager)}${file('told')}`);
+    await repair('repeated after a restart', 'Details…');
+    rmdirSync(home.path('alerts.json'));
+    await user.press('Try again');
+    await isOver();
+    await repair('to pager not delivered', 'Fix and retry…');
+    pager.reply = ACCEPTED;
+    await user.press('Retry 1 message');
+    await isOver();
+  },
+
   async 'a declined reply, and an answer to a command that cannot be sent'({ t, saved, repair, window, user, isOver }) {
     const bot = await mockBot(t, { allow: ['*'] });
     await saved(bot.toml + destination('answer', { type: 'telegram', token: TOKEN, api_url: bot.url, reply: true }) + rule('bot', 'answer'));
@@ -296,19 +422,7 @@ const SYSTEM = {
 };
 
 for (const [group, cases] of Object.entries({ destinations: DESTINATIONS, sources: SOURCES, 'Waybill itself': SYSTEM })) {
-  test(`the window ends each problem of ${group}`, async (t) => {
-    const app = await openApp(t, file('log'));
-    for (const [name, run] of Object.entries(cases)) {
-      await t.test(name, async (t) => {
-        // Also closes what a failed case left open.
-        await app.window.run('document.querySelectorAll("dialog").forEach((dialog) => dialog.close())');
-        await app.user.go('Status');
-        await run(withSteps(t, app));
-        await app.user.go('Status');
-        await app.window.shows('All automations are running');
-      });
-    }
-  });
+  test(`the window ends each problem of ${group}`, async (t) => runCases(t, await openApp(t, file('log')), cases));
 }
 
 test('the window ends the problems of the stores', async (t) => {
@@ -330,7 +444,7 @@ test('the window ends the problems of the stores', async (t) => {
   await user.press('Continue…');
   await user.press('Dismiss');
   await isOver();
-  await repair('restored from an older copy', 'Fix and retry…');
+  await repair('restored from an older copy', 'Review…');
   await user.press('Let new messages go');
   await isOver();
   await window.shows('All automations are running');

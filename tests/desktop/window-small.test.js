@@ -18,7 +18,7 @@ for (const [theme, GTK_THEME] of Object.entries({ light: 'Adwaita', dark: 'Adwai
       home.append('inbox.jsonl', ['Paper', 'Ink'].map((title) => ({ from: 'shop@example.org', title, text: 'Thank you for your order. We charged 24.90 to your card.' })));
       home.append('scripts.jsonl', ['team', 'family', 'family', 'attic', 'attic'].map((to, n) => ({ to, text: `Backup ${n + 1} finished` })));
     }
-    const { window, user } = await openApp(t, config, { prepare, env: { GTK_THEME } });
+    const { home, window, user } = await openApp(t, config, { prepare, env: { GTK_THEME } });
     const width = (selector) => window.run('return document.querySelector(arguments[0]).clientWidth', selector);
     const repair = (words) => window.click(`//article[contains(., "${words}")]//button`);
 
@@ -49,10 +49,23 @@ for (const [theme, GTK_THEME] of Object.entries({ light: 'Adwaita', dark: 'Adwai
       await view('approvals', /shop@example.org[^]*shop@example.org/);
       await user.press('Edit…');
       await view('edit', 'Text to send');
-      await user.press('Cancel');
+      await user.fill('Text to send', 'Half an edit');
       await user.go('History');
       await view('history', 'Backup 5');
       await until(async () => (await width('[type=search]')) > 250);
+      await user.go('Needs you');
+      await until(() => window.run('return document.querySelector("textarea")?.value === "Half an edit"'), 'the open edit');
+      await user.press('Cancel');
+
+      home.configure(`${config}colour = "A line that is far too long to be seen whole in the smallest window, or even in a large one"\n`);
+      await user.go('Status');
+      await repair('are not applied');
+      await view('invalid', 'Go back to the last good one');
+      await user.press('Fix the text…');
+      await view('editor', 'Check and save');
+      home.configure(config);
+      await window.shows('This problem is over');
+      await user.press('Close');
     }
   });
 }

@@ -6,11 +6,11 @@ import { until } from '../support/index.js';
 const SHEET = '(//dialog[@open])[last()]';
 
 /** Opens the app's window on a new home. `prepare(home)` runs before the app starts. */
-export async function openApp(t, config, { prepare, env, ...services } = {}) {
+export async function openApp(t, config, { prepare, env, runWith, ...services } = {}) {
   const desktop = await createDesktop(t, services);
   const home = desktop.createHome(config);
   await prepare?.(home);
-  const window = await desktop.openWindow(home, { env });
+  const window = await desktop.openWindow(home, { env, runWith });
   await window.find('nav');
   return { desktop, home, window, user: userOf(window) };
 }

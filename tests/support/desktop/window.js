@@ -13,12 +13,13 @@ export const keys = { tab: '\uE004', enter: '\uE007', escape: '\uE00C', space: '
 export class Window {
   #address;
 
-  /** Starts the app on `home`. Resolves once its window exists. */
-  static async open(desktop, home, { args = [], env } = {}) {
+  /** Starts the app on `home`. Resolves once its window exists. `runWith` is a program that runs it, with arguments. */
+  static async open(desktop, home, { args = [], env, runWith = [] } = {}) {
     const window = new Window();
     const port = await freePort();
     window.#address = `http://127.0.0.1:${port}`;
-    window.driver = desktop.spawn('WebKitWebDriver', [`--port=${port}`], {
+    const [program, ...rest] = [...runWith, 'WebKitWebDriver', `--port=${port}`];
+    window.driver = desktop.spawn(program, rest, {
       env: { ...home.env, ...desktop.env, TAURI_WEBVIEW_AUTOMATION: 'true', ...env },
     });
     await until(() => window.send('GET', '/status'), 'WebKitWebDriver');

@@ -84,6 +84,9 @@
     flex: 1 1 104px;
     max-width: none;
   }
+  select[aria-label='Source'] {
+    flex-basis: 116px;
+  }
   .range {
     justify-content: end;
     flex-wrap: wrap;

@@ -7,12 +7,13 @@
   import { itemBadge, itemTitle } from '../lib/words';
   import Callout from '../parts/Callout.svelte';
   import Loaded from '../parts/Loaded.svelte';
-  import Prose from '../parts/Prose.svelte';
+  import HubText from '../parts/HubText.svelte';
   import Sheet from '../parts/Sheet.svelte';
   import Step from '../parts/Step.svelte';
   import Steps from '../parts/Steps.svelte';
   import { canReplay } from '../review/decisions';
   import ItemActions from '../review/ItemActions.svelte';
+  import ItemDetail from '../review/ItemDetail.svelte';
   import LastDecision from '../review/LastDecision.svelte';
   import VerdictDetail from '../rules/VerdictDetail.svelte';
   import { VERDICTS } from '../rules/verdicts';
@@ -37,7 +38,7 @@
           title="Allowlist"
           tone={isTurnedAway || item.state === 'baseline' ? 'off' : item.state === 'held' ? 'wait' : 'good'}
         >
-          <p class="soft"><Prose text={sentence(allowlist)} /></p>
+          <p class="soft"><HubText text={sentence(allowlist)} about={{ kind: 'source', name: item.source }} /></p>
         </Step>
         {#each rules as verdict (verdict.rule)}
           {const { phrase, tone } = $derived(VERDICTS[verdict.result])}
@@ -48,7 +49,7 @@
           <Step title={badge.label} tone={badge.tone}>
             <!-- The verdicts above already say why no rule took it. -->
             {#if item.detail && !(item.state === 'unmatched' && rules.length > 0)}
-              <p class="soft">{sentence(item.detail)}</p>
+              <p class="soft"><ItemDetail {item} /></p>
             {/if}
             <ItemActions {item} />
           </Step>

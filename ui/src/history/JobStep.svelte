@@ -5,15 +5,17 @@
   import { nav } from '../lib/nav.svelte';
   import { jobBadge, jobHeading, jobOrigin, OUTCOMES } from '../lib/words';
   import Ago from '../parts/Ago.svelte';
+  import HubText from '../parts/HubText.svelte';
   import Message from '../parts/Message.svelte';
-  import Prose from '../parts/Prose.svelte';
   import Step from '../parts/Step.svelte';
+  import { destinationOf } from '../review/decisions';
   import HoldNote from '../review/HoldNote.svelte';
   import JobActions from '../review/JobActions.svelte';
 
   let { job }: { job: JobTrail } = $props();
 
   const { recipient, title, text, html, files, answer, digest } = $derived(job);
+  const about = $derived(destinationOf(job));
   const origin = $derived(jobOrigin(job));
   // The receipt of a step repeats its answer.
   const attempts = $derived(job.history.filter(({ outcome }) => outcome !== 'delivered' || answer === null));
@@ -33,12 +35,12 @@
       {/each}
     </ol>
   {:else if job.error && !job.hold}
-    <p>{sentence(job.error)}</p>
+    <p><HubText text={sentence(job.error)} {about} /></p>
   {/if}
   {#if answer !== null}<p class="quote"><span class="soft">Answer:</span> {answer || '(empty)'}</p>{/if}
-  {#if job.note}<p>{sentence(job.note)}</p>{/if}
+  {#if job.note}<p><HubText text={sentence(job.note)} {about} /></p>{/if}
   {#if !job.hold}
-    {#if job.remedy && !job.finished}<p class="soft"><Prose text={job.remedy} /></p>{/if}
+    {#if job.remedy && !job.finished}<p class="soft"><HubText text={job.remedy} {about} /></p>{/if}
     {#if job.next_attempt}<p class="soft">Goes <Ago time={job.next_attempt} />.</p>{/if}
   {/if}
   {#if digest}

@@ -10,13 +10,13 @@ export interface Hub {
   readonly catalog: Catalog;
 }
 
-export const [useHub, provideHub] = createContext<Hub>();
+export const [useHub, provideHub, hasHub] = createContext<Hub>();
 
 export function ofKind<T>(lists: { sources: T[]; destinations: T[] }, kind: ComponentKind): T[] {
   return { source: lists.sources, destination: lists.destinations, system: [] }[kind];
 }
 
-export function configured(configuration: Configuration, { kind, name }: ComponentRef) {
+export function configured(configuration: Pick<Configuration, 'sources' | 'destinations'>, { kind, name }: ComponentRef) {
   return ofKind(configuration, kind).find((each) => each.name === name);
 }
 

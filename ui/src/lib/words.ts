@@ -114,4 +114,4 @@ export function jobCounts(counts: Partial<Record<T.JobState, number>>): string {
 export const itemTitle = (item: Pick<T.Item, 'title' | 'text' | 'url'>): string =>
   excerpt(item.title || item.text || item.url || 'No text kept');
 
-export const jobTitle = (job: T.JobView): string => excerpt(job.title || job.text || 'No text kept');
+export const jobTitle = (job: T.JobView): string => excerpt(job.title || job.text || (job.finished ? 'No text kept' : 'No text yet'));

@@ -1,15 +1,16 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import type { RequestError } from '../generated/types';
+  import type { ComponentRef, RequestError } from '../generated/types';
   import { sentence } from '../lib/format';
   import Callout from './Callout.svelte';
+  import HubText from './HubText.svelte';
 
-  let { error, children }: { error: RequestError | undefined; children?: Snippet } = $props();
+  let { error, about, children }: { error: RequestError | undefined; about?: ComponentRef; children?: Snippet } = $props();
 </script>
 
 {#if error}
   <Callout tone="bad">
-    <p>{sentence(error.message)} {error.remedy}</p>
+    <p><HubText text="{sentence(error.message)} {error.remedy ?? ''}" {about} /></p>
     {#if children}<div class="row wrap">{@render children()}</div>{/if}
   </Callout>
 {/if}

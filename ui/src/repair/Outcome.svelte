@@ -10,8 +10,9 @@
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
+  import HubText from '../parts/HubText.svelte';
   import { endingOf, isAbout, jobScope, UNDELIVERED } from './ending';
-  import { repairOf } from './repairs';
+  import { componentOf, repairOf } from './repairs';
 
   let { problem, isListed }: { problem: Problem; isListed: boolean } = $props();
 
@@ -50,7 +51,7 @@
 {#if ending}
   <Callout tone={({ next: 'warn', waiting: 'wait', over: 'good' } as const)[ending.type]}>
     <div class="row">
-      <p class="grow">{ending.text}</p>
+      <p class="grow"><HubText text={ending.text} about={componentOf(problem)} /></p>
       {#if ending.type === 'next'}
         <button class="button primary" onclick={() => goOn(ending.problem)}>Continue…</button>
       {:else if ending.type === 'over'}

@@ -6,12 +6,14 @@
   import type { Checked, ComponentRef, Problem } from '../generated/types';
   import { ask, desktop } from '../lib/api';
   import { configured, useHub } from '../lib/hub';
-  import { Task } from '../lib/live.svelte';
+  import { Live, Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
-  import Prose from '../parts/Prose.svelte';
+  import HubText from '../parts/HubText.svelte';
   import Step from '../parts/Step.svelte';
   import Steps from '../parts/Steps.svelte';
+  import { blamesRule } from '../review/decisions';
+  import RuleLinks from '../review/RuleLinks.svelte';
   import RetryStep from './RetryStep.svelte';
 
   interface Props {
@@ -31,6 +33,13 @@
   let checked = $derived.by<Checked | undefined>(() => void failure);
   const needsEdit = $derived(problem.action?.type === 'edit');
   let editing = $derived(needsEdit);
+  const refused = new Live(['jobs'], async () =>
+    component.kind === 'destination' ? ask({ type: 'jobs', query: { destination: component.name, states: ['refused'], limit: 50 } }) : [],
+  );
+  // A check of the access says nothing of a rule, or of what a source goes on to read.
+  const isFixed = $derived(checked && (component.kind === 'source' ? !isListed : !refused.value?.some(blamesRule)));
+  // Only macOS has a place for this in its settings.
+  const hasPermissionPane = navigator.userAgent.includes('Macintosh');
 
   async function check() {
     checked = undefined;
@@ -46,9 +55,11 @@
 </script>
 
 <Steps>
-  <Step title="Fix the cause" tone={checked ? 'good' : undefined}>
-    <p><Prose text={problem.remedy} /></p>
-    {#if problem.action?.type === 'grant_permission'}
+  <Step title="Fix the cause" tone={isFixed ? 'good' : undefined}>
+    <p><HubText text={problem.remedy} about={component} /></p>
+    <RuleLinks jobs={refused.value ?? []} />
+    <Failure error={refused.error} />
+    {#if problem.action?.type === 'grant_permission' && hasPermissionPane}
       <div>
         <Button class="primary" task={opening} run={desktop.openPermissions}>Open the system’s settings</Button>
       </div>
@@ -75,8 +86,11 @@
   {#if saved}
     <Step title="Check access" tone={checked ? 'good' : checking.error && 'bad'}>
       <CheckResult {checked} />
-      <Failure error={checking.error} />
-      {#if !checked}
+      <Failure error={checking.error} about={component} />
+      {#if checked && isListed && component.kind === 'source'}
+        <p>The problem is still listed. It ends by itself when {component.name} is next read and the cause is gone.</p>
+      {/if}
+      {#if !checked || (isListed && component.kind === 'source')}
         <div class="row">
           <Button task={checking} run={check}>{checking.busy ? 'Checking…' : 'Check access'}</Button>
           <span class="soft small">This sends no message.</span>

@@ -11,9 +11,11 @@
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';
   import Failure from '../parts/Failure.svelte';
+  import HubText from '../parts/HubText.svelte';
   import Loaded from '../parts/Loaded.svelte';
   import Step from '../parts/Step.svelte';
   import { decided } from '../review/decided.svelte';
+  import { destinationOf } from '../review/decisions';
   import { statesOf, UNDELIVERED } from './ending';
 
   interface Props {
@@ -74,7 +76,11 @@
         {number(sent - left.length)} of {count(sent, 'message')} delivered.
         {#if left.length > 0}The rest: {statesOf(left)}.{/if}
       </p>
-      {#if setback}<Callout tone="warn"><p>{sentence(setback.error ?? 'Not sent')} {setback.remedy}</p></Callout>{/if}
+      {#if setback}
+        <Callout tone="warn">
+          <p><HubText text="{sentence(setback.error ?? 'Not sent')} {setback.remedy ?? ''}" about={destinationOf(setback)} /></p>
+        </Callout>
+      {/if}
     {:else if stuck.length === 0}
       <p class="soft">No message is waiting for a retry.</p>
       {#if isAsked}<div><Button class="primary" {task} run={retry}>Let new messages go</Button></div>{/if}

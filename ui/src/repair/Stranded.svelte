@@ -7,14 +7,9 @@
   import { nav } from '../lib/nav.svelte';
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
-  import { DISMISS } from '../review/decisions';
-  import ItemReview from '../review/ItemReview.svelte';
-  import JobList from '../review/JobList.svelte';
-  import { UNDELIVERED } from './ending';
+  import Unfinished from './Unfinished.svelte';
 
   let { component }: { component: ComponentRef } = $props();
-
-  const UNFINISHED = UNDELIVERED.filter((state) => state !== 'dismissed' && state !== 'dropped');
 
   const hub = useHub();
   const task = new Task();
@@ -52,8 +47,4 @@
   {/if}
 {/if}
 <Failure error={task.error} />
-{#if kind === 'destination'}
-  <JobList query={{ destination: name, states: UNFINISHED }} all={[DISMISS]} />
-{:else}
-  <ItemReview query={{ source: name, state: 'held' }} />
-{/if}
+<Unfinished {component} />

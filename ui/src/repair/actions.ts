@@ -2,7 +2,10 @@
 
 import type { Action, Problem, Request } from '../generated/types';
 import { count } from '../lib/format';
-import { repairOf } from './repairs';
+import { repairOf, type Repair } from './repairs';
+
+/** The title of that problem, whose cause is too long for one. */
+export const INVALID_FILE = 'The configuration cannot be used';
 
 const OPENING: Partial<Record<Action['type'], string>> = {
   retry: 'Fix and retry…',
@@ -12,20 +15,25 @@ const OPENING: Partial<Record<Action['type'], string>> = {
   set_aside: 'Set aside…',
 };
 
+const REVIEWS: Repair['type'][] = ['held', 'doubts', 'items', 'unsendable', 'go_ahead', 'waiting'];
+
 /** The label of the button that opens the repair. A pause needs none. */
 export function repairLabel(problem: Problem): string | undefined {
   const { action } = problem;
   const { type } = repairOf(problem);
   if (action?.type === 'resume') return undefined;
-  if (type === 'held' || type === 'doubts' || type === 'items' || type === 'unsendable') return 'Review…';
+  if (REVIEWS.includes(type)) return 'Review…';
   if (type === 'other' && action?.type !== 'open_config') return 'Details…';
   return (action && OPENING[action.type]) ?? 'Fix…';
 }
 
 /** An action that takes one click. Messages are never dismissed like this, since they would be unseen. */
-export function directAction(problem: Problem): { label: string; request: Request } | undefined {
+export function directAction(problem: Problem): { label: string; request: Request; report?: string } | undefined {
   const { action } = problem;
-  if (action?.type === 'recheck') return { label: 'Try again', request: { type: 'recheck' } };
+  if (action?.type === 'recheck') {
+    // If the problem stays, nothing else shows that the click did anything.
+    return { label: 'Try again', request: { type: 'recheck' }, report: 'Asked Waybill to try again.' };
+  }
   if (action?.type === 'resume') return { label: 'Resume', request: { type: 'set_paused', paused: false } };
   if (action?.type !== 'dismiss' || repairOf(problem).type === 'unsendable') return undefined;
   return { label: action.id.startsWith('feed') ? 'Put aside' : 'Dismiss', request: { type: 'dismiss', ids: [action.id] } };

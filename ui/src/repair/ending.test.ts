@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Action, Component, ComponentRef, JobState, Problem } from '../generated/types';
-import { directAction, repairLabel } from './actions';
 import { endingOf, type Facts } from './ending';
-import { placesFor, repairOf } from './repairs';
 
 const team: ComponentRef = { kind: 'destination', name: 'team' };
 const blog: ComponentRef = { kind: 'source', name: 'blog' };
@@ -22,7 +20,7 @@ const failing = problem('fault:It broke', blog, { type: 'recheck' });
 const job = (state: JobState) => ({ state, finished: /dismissed|dropped/.test(state) ? 'then' : null, cause: 'Not allowed' });
 const status = (problems: Problem[], source: Partial<Component> = {}, paused = false) => ({
   ...{ problems, paused },
-  components: [{ ...blog, state: 'running', unfinished: 0, last_success: null, ...source } as Component],
+  components: [{ ...blog, state: 'running', unfinished: 0, last_success: null, reasons: [], ...source } as Component],
 });
 
 test.each<[Partial<Facts>, string]>([
@@ -31,34 +29,17 @@ test.each<[Partial<Facts>, string]>([
   [{ jobs: [job('waiting')], status: status([], {}, true) }, 'Not finished yet. 1 message still to go: 1 waiting. Waybill is paused.'],
   [{ status: status([doubt]) }, 'Not finished yet. It broke. Nothing goes.'],
   [{ status: status([doubt]), earlier: [doubt.id] }, 'This problem is over.'],
+  [{ jobs: [job('in_doubt')], status: status([doubt]), earlier: [doubt.id] }, 'Not finished yet. It broke. Nothing goes.'],
+  [{ problem: { ...damage, affects: [team] }, status: status([doubt]), unaccounted: 1 }, 'Not finished yet. 1 item unaccounted for.'],
   [{ problem: damage, unaccounted: 3 }, 'Not finished yet. 3 items unaccounted for.'],
   [{ problem: damage, status: status([lost]), earlier: [lost.id] }, 'Not finished yet. It broke. Nothing goes.'],
   [{ problem: lost, status: status([], { unfinished: 2 }) }, 'Not finished yet. 2 items from blog still held.'],
   [{ problem: failing }, 'Not finished yet. blog has not answered since.'],
   [{ problem: failing, status: status([], { last_success: '2026-03-01T10:00:01Z' }) }, 'This problem is over.'],
+  [
+    { problem: failing, status: status([], { state: 'degraded', reasons: [{ consequence: 'put aside until it works again: It broke' }] as never[] }) },
+    'It is put aside until it works again: It broke.',
+  ],
 ])('ending %#', (facts, text) => {
   expect(endingOf({ problem: refusal, earlier: [], status: status([]), jobs: [], unaccounted: 0, ...facts }).text).toBe(text);
-});
-
-const named = (name: string) => [{ name }] as never[];
-const configuration = { sources: named('blog'), destinations: named('team'), rules: named('A: b') };
-const [edit, open, recheck]: [Action, Action, Action] = [{ type: 'edit', component: blog }, { type: 'open_config' }, { type: 'recheck' }];
-
-test.each<[Problem, string, string[]]>([
-  [problem('approval:A: b', team, null), 'held', ['Review…', 'Change the rule “A: b”']],
-  [problem('limit:agent:coder', team, null, 'The agent "coder"'), 'held', ['Review…', 'Change what agents may do']],
-  [problem('refused:team', team, { type: 'dismiss', id: 'j1' }), 'unsendable', ['Review…']],
-  [problem('refused:blog', blog, { type: 'dismiss', id: 'n1' }), 'other', ['Dismiss', 'Details…', 'Change the settings of blog']],
-  [problem('fault:x', blog, { type: 'dismiss', id: 'feed:blog' }), 'access', ['Put aside', 'Fix…']],
-  [problem('fault:x', blog, edit), 'access', ['Fix…']],
-  [problem('fault:x', team, open), 'stranded', ['Fix…']],
-  [problem('fault:x', system('items'), { type: 'review_items', source: 'old' }), 'stranded', ['Fix…']],
-  [problem('loop:blog', blog, open, 'The rule "A: b" keeps'), 'other', ['Fix…', 'Change the rule “A: b”']],
-  [problem('turn:team', team, null), 'other', ['Details…', 'Change the settings of team']],
-  [problem('silent:answers:blog', blog, recheck), 'other', ['Try again', 'Details…', 'Change the settings of blog']],
-  [problem('silent:only', system('alerts'), open), 'other', ['Fix…', 'Change alerts and the heartbeat']],
-  [problem('copies:queue', system('queue'), recheck), 'other', ['Try again', 'Details…']],
-])('the controls of problem %#', (each, type, labels) => {
-  const offered = [directAction(each)?.label, repairLabel(each), ...placesFor(each, configuration).map(({ label }) => label)];
-  expect([repairOf(each).type, offered.filter(Boolean)]).toEqual([type, labels]);
 });

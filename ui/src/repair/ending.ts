@@ -52,29 +52,40 @@ export function endingOf(facts: Facts): Ending {
   const unfinished = jobs.filter((job) => !job.finished);
   if (unfinished.length > 0) return waiting(`${count(unfinished.length, 'message')} still to go: ${statesOf(unfinished)}.`);
   if (unaccounted > 0) return waiting(`${count(unaccounted, 'item')} unaccounted for.`);
+  const aside = sourceOf(facts)?.reasons.find(({ consequence }) => consequence.startsWith('put aside'));
+  if (aside) return { type: 'over', text: `It is ${sentence(aside.consequence)}` };
   const ofSource = whatSourceOwes(facts);
   return ofSource ? waiting(ofSource) : { type: 'over', text: ['This problem is over.', ...closedUnsent(jobs)].join(' ') };
 }
 
 /** A problem that this one has turned into. What a store's trouble leaves behind always counts. */
-function successor({ problem, earlier, status }: Facts): T.Problem | undefined {
-  const follows = ({ id, affects }: T.Problem) =>
+function successor({ problem, earlier, status, jobs, unaccounted }: Facts): T.Problem | undefined {
+  // An older problem counts too if this one's messages now wait on it, and would never go by themselves.
+  const isStuck = jobs.some(({ state }) => state === 'in_doubt' || state === 'refused');
+  const follows = ({ id, affects, needs_human }: T.Problem) =>
     affects.some(
       ({ kind, name }) =>
-        problem.affects.some((each) => each.kind === kind && each.name === name) && (kind === 'system' || !earlier.includes(id)),
+        problem.affects.some((each) => each.kind === kind && each.name === name) &&
+        (kind === 'system' || !earlier.includes(id) || (isStuck && needs_human)),
     );
   const isLeftBehind = ({ id }: T.Problem) => problem.id.startsWith('store:') && id.startsWith('review:unaccounted:');
-  return status.problems.find(isLeftBehind) ?? status.problems.find(follows);
+  // The status can lag behind the audit, and its unaccounted items must come first.
+  return status.problems.find(isLeftBehind) ?? (unaccounted > 0 ? undefined : status.problems.find(follows));
 }
 
-function whatSourceOwes({ problem, status }: Facts): string | undefined {
+function sourceOf({ problem, status }: Facts): T.Component | undefined {
   const repair = repairOf(problem);
   const name = 'source' in repair ? repair.source : 'component' in repair && repair.component.kind === 'source' && repair.component.name;
-  const source = status.components.find((each) => each.kind === 'source' && each.name === name);
+  return status.components.find((each) => each.kind === 'source' && each.name === name);
+}
+
+function whatSourceOwes(facts: Facts): string | undefined {
+  const { problem } = facts;
+  const source = sourceOf(facts);
   if (source?.state !== 'running') return undefined;
   if (source.unfinished > 0) return `${count(source.unfinished, 'item')} from ${source.name} still held.`;
   const hasAnswered = Date.parse(source.last_success ?? '') >= Date.parse(problem.since);
-  return repair.type === 'access' && !hasAnswered ? `${source.name} has not answered since.` : undefined;
+  return repairOf(problem).type === 'access' && !hasAnswered ? `${source.name} has not answered since.` : undefined;
 }
 
 /** Such as "1 refused, 2 blocked". */

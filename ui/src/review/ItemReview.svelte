@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { ItemQuery, ItemView } from '../generated/types';
   import { ask } from '../lib/api';
-  import { count, sentence } from '../lib/format';
+  import { count } from '../lib/format';
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import { itemBadge, itemTitle } from '../lib/words';
@@ -14,6 +14,7 @@
   import { decided, dismissItems } from './decided.svelte';
   import { DISMISS } from './decisions';
   import ItemActions from './ItemActions.svelte';
+  import ItemDetail from './ItemDetail.svelte';
   import Paged from './Paged.svelte';
 
   let { query }: { query: ItemQuery } = $props();
@@ -46,7 +47,7 @@
       </div>
       <Badge {...itemBadge(item)} />
     </div>
-    {#if item.detail}<p>{sentence(item.detail)}</p>{/if}
+    {#if item.detail}<p><ItemDetail {item} /></p>{/if}
     <ItemActions {item} />
   {/snippet}
 </Paged>

@@ -1,13 +1,20 @@
 <!-- What a person can do with a job that is unsent or was dismissed. -->
+<script module lang="ts">
+  /** Edits that were open when their page was left, by job. A sheet asks before it discards one. */
+  const leftOpen: Record<string, string | undefined> = {};
+</script>
+
 <script lang="ts">
-  import { tick } from 'svelte';
+  import { onDestroy, tick, untrack } from 'svelte';
   import type { JobView } from '../generated/types';
   import { ask } from '../lib/api';
   import { Task } from '../lib/live.svelte';
+  import { nav } from '../lib/nav.svelte';
   import Button from '../parts/Button.svelte';
   import Failure from '../parts/Failure.svelte';
   import { decided, decideJobs } from './decided.svelte';
   import { APPROVE, decisionsFor, DISMISS, RELEASE } from './decisions';
+  import RuleLinks from './RuleLinks.svelte';
 
   let { job }: { job: JobView } = $props();
 
@@ -15,10 +22,15 @@
   const task = new Task();
   const decisions = $derived(decisionsFor(job));
   const canEdit = $derived(job.role === 'message' && (decisions.includes(APPROVE) || decisions.includes(RELEASE)));
-  let draft = $state<string>();
+  const [jobId, isOnPage] = untrack(() => [job.id, nav.sheets.length === 0] as const);
+  let draft = $state(isOnPage ? leftOpen[jobId] : undefined);
   let field = $state<HTMLElement>();
   // An unchanged text must not cost the message its HTML form.
   const isReplaced = $derived(draft !== job.text || job.hold === 'limit');
+
+  onDestroy(() => {
+    if (isOnPage) leftOpen[jobId] = draft;
+  });
 
   async function edit() {
     draft = job.text ?? '';
@@ -34,6 +46,7 @@
   }
 </script>
 
+<RuleLinks jobs={[job]} />
 {#if canEdit && draft !== undefined}
   {const text = $derived(draft)}
   <label for={id}>Text to send</label>

@@ -11,9 +11,9 @@
   import Button from '../parts/Button.svelte';
   import Confirm from '../parts/Confirm.svelte';
   import Failure from '../parts/Failure.svelte';
-  import Prose from '../parts/Prose.svelte';
+  import HubText from '../parts/HubText.svelte';
   import { decideJobs } from './decided.svelte';
-  import { APPROVE, decisionsFor, type Decision } from './decisions';
+  import { APPROVE, decisionsFor, destinationOf, type Decision } from './decisions';
   import HeldMessage from './HeldMessage.svelte';
   import JobActions from './JobActions.svelte';
   import Paged from './Paged.svelte';
@@ -57,7 +57,8 @@
     {#if isHeld}
       <HeldMessage {job} />
     {:else if job.cause}
-      <p>{sentence(job.cause)} <span class="soft"><Prose text={job.remedy} /></span></p>
+      {const about = $derived(destinationOf(job))}
+      <p><HubText text={sentence(job.cause)} {about} /> <span class="soft"><HubText text={job.remedy} {about} /></span></p>
       {#if job.detail}<p class="quote mono">{job.detail}</p>{/if}
     {/if}
     <JobActions {job} />

@@ -1,6 +1,6 @@
 // What a person can decide about jobs and items, and how each decision is worded.
 
-import type { ItemView, JobView, Request } from '../generated/types';
+import type { ComponentRef, ItemView, JobView, Request } from '../generated/types';
 import { count } from '../lib/format';
 import { itemBadge } from '../lib/words';
 
@@ -83,6 +83,12 @@ export function decisionsFor({ state, hold, role, digest }: Decidable): Decision
   if (state === 'dismissed') return [RETRY];
   return state === 'waiting' || state === 'blocked' || state === 'on_hold' ? [DISMISS] : [];
 }
+
+/** Whether a failed job's remedy is about its rule, and not about its destination. */
+export const blamesRule = ({ state, remedy }: Pick<JobView, 'state' | 'remedy'>): boolean =>
+  state === 'refused' && /\b(the|its) rule\b|`when`/.test(remedy ?? '');
+
+export const destinationOf = ({ destination }: Pick<JobView, 'destination'>): ComponentRef => ({ kind: 'destination', name: destination });
 
 type Replayable = Pick<ItemView, 'state' | 'needs_review' | 'jobs'>;
 

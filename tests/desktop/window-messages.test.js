@@ -232,7 +232,7 @@ test('the forms show the newer keys, and keep them when they save', async (t) =>
   await window.screenshot('keys-deny');
   await user.go('History');
   await user.open('Ten percent off');
-  await window.shows(/deny list[^]*Replay/);
+  await window.shows(/“Denied senders” list[^]*Replay/);
   assert.doesNotMatch(await window.text(), /Allow the sender/);
 });
 

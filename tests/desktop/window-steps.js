@@ -11,8 +11,8 @@ export function withSteps(t, app) {
   const card = (words) => `//article[contains(., '${words}')]`;
   const onCard = (words, label) => window.click(`${card(words)}//button[normalize-space() = "${label}"]`);
   const isGone = (words) => until(async () => (await window.all(card(words))).length === 0, () => window.text());
-  // A command makes the hub read the file at once.
-  const saved = (config) => (home.configure(config), home.run('audit'));
+  // This request makes the hub read the file before it answers.
+  const saved = (config) => (home.configure(config), window.invoke('request', { request: { type: 'configuration' } }));
   return {
     ...app,
     t,

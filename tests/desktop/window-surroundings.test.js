@@ -45,6 +45,8 @@ const CASES = {
     await isOver();
     assert.equal(home.read('waybill.toml'), GOOD);
     assert.deepEqual(await window.invoke('request', { request: { type: 'invalid_file' } }), { reply: null });
+    // A change tells the window of the notifications' end sooner than the engine's next tick would.
+    await until(async () => (await home.ok('recheck')) && (await window.text()).includes('All automations are running'));
   },
 
   async 'a file that is spoilt, unreadable or deleted while Waybill runs'({ home, onCard, window, user, isOver }) {

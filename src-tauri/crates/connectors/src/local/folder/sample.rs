@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use crate::actions::disk::is_in_use;
 use crate::saved::digest;
 
 /// Read at the start, in the middle and at the end, so a file of up to three times this is read whole.
@@ -13,6 +14,13 @@ const PIECE: u64 = 32 * 1024;
 pub fn sample(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok().filter(|metadata| !is_placeholder(metadata))?;
     read(path, metadata.len()).ok()
+}
+
+/// Windows locks a file while it is copied, and gives it its whole size from the start.
+pub fn is_locked(path: &Path) -> bool {
+    cfg!(windows)
+        && path.metadata().is_ok_and(|metadata| !is_placeholder(&metadata))
+        && File::open(path).is_err_and(|error| is_in_use(&error))
 }
 
 fn read(path: &Path, size: u64) -> io::Result<String> {

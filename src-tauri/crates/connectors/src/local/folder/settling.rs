@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::sample::sample;
+use super::sample::{is_locked, sample};
 use super::scan::Found;
 use crate::local::disk;
 
@@ -24,6 +24,7 @@ pub struct Candidate {
 #[derive(Clone)]
 struct Reading {
     sample: Option<String>,
+    is_locked: bool,
     /// When a name was last added to its folder or removed.
     folder_modified: Option<Timestamp>,
 }
@@ -31,6 +32,11 @@ struct Reading {
 impl Candidate {
     pub fn sample(&self) -> Option<&str> {
         self.reading.as_ref()?.sample.as_deref()
+    }
+
+    /// Another program keeps it to itself, and may still be writing it.
+    pub fn is_locked(&self) -> bool {
+        self.reading.as_ref().is_some_and(|reading| reading.is_locked)
     }
 
     /// A change of permissions touches a file as a move does, but only a move touches its folder too.
@@ -48,7 +54,10 @@ impl Settling {
         let (since, reading) = match self.0.as_ref().map(|earlier| earlier.get(&file.path)) {
             Some(Some(earlier)) if earlier.file.stamp == file.stamp => {
                 let is_untouched = (&earlier.file.id, earlier.file.touched) == (&file.id, file.touched);
-                (earlier.since.min(now), earlier.reading.clone().filter(|_| is_untouched))
+                (
+                    earlier.since.min(now),
+                    earlier.reading.clone().filter(|_| is_untouched && !earlier.is_locked()),
+                )
             }
             Some(_) => (now, None),
             // A network drive's clock may be far off, so it counts only for the time nobody watched.
@@ -73,7 +82,8 @@ pub fn read(root: &Path, candidates: &mut [Candidate], wanted: &[bool]) -> bool 
         }
         let path = root.join(&candidate.file.path);
         let folder_modified = disk::folder_of(&path).metadata().ok().as_ref().and_then(disk::modified);
-        candidate.reading = Some(Reading { sample: sample(&path), folder_modified });
+        let is_locked = is_locked(&path);
+        candidate.reading = Some(Reading { sample: sample(&path), is_locked, folder_modified });
     }
     true
 }

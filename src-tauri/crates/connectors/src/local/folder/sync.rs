@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use waybill_engine::{Batch, Content, Fault, Fetch, Offer, Standing};
 
 use super::Folder;
@@ -16,6 +16,8 @@ use crate::saved::{digest, write_cursor};
 
 /// Each batch costs a scan, and a file's item is small.
 const BATCH_FILES: usize = 5000;
+/// Nothing announces that a lock has ended.
+const LOCK_CHECK_EVERY: SignedDuration = SignedDuration::from_secs(5);
 
 struct Pass<'a> {
     folder: &'a Folder,
@@ -163,6 +165,12 @@ impl Pass<'_> {
         let will_fire = standing == Standing::New || (standing == Standing::Past && self.fetch.backfill);
         if will_fire && self.settles(candidate) > self.fetch.now {
             self.check_again(self.settles(candidate));
+            return Ok(());
+        }
+        if will_fire && candidate.is_locked() {
+            let path = candidate.file.path.display();
+            self.batch.progress = Some(format!("{path} waits until another program closes it"));
+            self.check_again(self.fetch.now.checked_add(LOCK_CHECK_EVERY).unwrap_or(Timestamp::MAX));
             return Ok(());
         }
         let mut key = first_key(&candidate.file.path, &candidate.file);

@@ -81,6 +81,11 @@ impl Click {
 }
 
 async fn show(app: &AppHandle, route: Option<Route>) -> Result<(), RequestError> {
+    // Without WebView2, Tauri reports success and shows nothing.
+    if cfg!(windows) && tauri::webview_version().is_err() {
+        let remedy = "Install it from Microsoft, then restart Waybill. Automations run without it.";
+        return Err(RequestError::failed("the WebView2 Runtime is not installed").with_remedy(remedy));
+    }
     let app = app.clone();
     let opened = async_runtime::spawn_blocking(move || window::open(&app, route)).await;
     opened.flatten().map_err(|error| RequestError::failed(error.to_string()))

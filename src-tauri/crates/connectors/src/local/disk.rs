@@ -87,7 +87,7 @@ pub fn identity_of_open(_file: &File, found: &Metadata) -> String {
 #[cfg(windows)]
 pub fn identity_of_open(file: &File, found: &Metadata) -> String {
     match winapi_util::file::information(file).map(|information| information.file_index()) {
-        Ok(number @ 1..u64::MAX) => format!("{number:x}"),
+        Ok(number) if number != 0 && number != u64::MAX => format!("{number:x}"),
         _ => number_and_birth(0, found),
     }
 }

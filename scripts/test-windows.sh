@@ -8,15 +8,16 @@ TARGET=x86_64-pc-windows-gnu
 tools=${WAYBILL_TEST_TOOLS:-$HOME/.cache/waybill-test}/windows
 out=${CARGO_TARGET_DIR:-target}/windows
 
-# from_conda FOLDER FILE ARGUMENTS: installs packages in FOLDER, unless FILE is there already.
+# from_conda FOLDER PACKAGE ARGUMENTS: installs in FOLDER, unless it holds PACKAGE (a name, or NAME-VERSION).
 from_conda() {
   folder=$tools/$1
-  [ ! -e "$folder/$2" ] || return 0
+  if ls "$folder/conda-meta/$2"[-.]*.json >/dev/null 2>&1; then return; fi
   shift 2
   if ! command -v micromamba >/dev/null; then
     echo "Install micromamba, which fetches this from conda-forge: $*" >&2
     exit 1
   fi
+  rm -rf "$folder"
   micromamba create --quiet --yes --no-deps --channel conda-forge --prefix "$folder" "$@"
 }
 
@@ -28,15 +29,14 @@ build() {
   fi
   echo "Building Rust's standard library too. To save that time, run: rustup target add $TARGET"
   version=$(rustc --version | cut -d ' ' -f 2)
-  library=lib/rustlib/src/rust/library
-  from_conda "rust-src-$version" $library "rust-src=$version"
+  from_conda rust-src "rust-src-$version" "rust-src=$version"
   # The second variable is cargo's only way to take the library's source from outside the toolchain.
-  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$tools/rust-src-$version/$library \
+  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$tools/rust-src/lib/rustlib/src/rust/library \
     "${CARGO:-cargo}" "$@" -Zbuild-std=std,panic_unwind
 }
 
-from_conda node node.exe --platform win-64 nodejs=20
-from_conda sqlite Library/bin/sqlite3.exe --platform win-64 sqlite libsqlite
+from_conda node nodejs-20 --platform win-64 nodejs=20
+from_conda sqlite sqlite --platform win-64 sqlite libsqlite
 build
 bin=$(realpath "$out/$TARGET/debug")
 x86_64-w64-mingw32-gcc -o "$bin/test-console.exe" tests/support/windows/console.c

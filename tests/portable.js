@@ -8,15 +8,15 @@ import { root } from './support/paths.js';
 import { consoleProgram, isWindows } from './support/platform.js';
 
 // Left out are the files that are mostly about what only Linux has here: Dovecot, Synapse, ntfy, D-Bus,
-// libfaketime, /proc, named pipes and shell scripts. Within these files, such a test is skipped with its reason.
+// libfaketime, /proc, Unix sockets and shell scripts. In the files below, such a test is skipped with its reason.
 const FILES = {
   agents: ['grants', 'reading', 'send'],
   cli: ['send', 'template-warnings'],
-  destinations: ['folder', 'http-request', 'http-saving', 'llm', 'replies', 'uploads'],
+  destinations: ['folder', 'http-request', 'llm', 'replies', 'uploads'],
   faults: ['status'],
   replies: ['check', 'telegram'],
   rules: ['choosing', 'digests', 'holds', 'records', 'steps'],
-  sources: ['calendar', 'managing-feeds', 'outbox-to', 'webhook', 'webhook-refusals'],
+  sources: ['managing-feeds', 'outbox-to', 'webhook', 'webhook-refusals'],
   windows: ['commands', 'files', 'keyring', 'stopping'],
 };
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 
 import { alerts, mockBot, mockService } from '../away/support.js';
-import { createHome, destination, log, mockHttp, until } from '../support/index.js';
+import { createHome, destination, linuxOnly, log, mockHttp, until } from '../support/index.js';
 import { connectAgent, grant, PROTOCOLS } from '../support/mcp.js';
 
 const other = destination('private', { type: 'file', path: 'private.txt' });
@@ -125,7 +125,7 @@ test('a failure is told as it is, without what the service said about other mess
   assert.doesNotMatch(blocked.text + status.text, /diary/);
 });
 
-test('calls run side by side, hold no lock between them, and outlast hubs that come and go', async (t) => {
+test('calls run side by side, hold no lock between them, and outlast hubs that come and go', linuxOnly('flock'), async (t) => {
   const home = createHome(t, log + coder());
   const agent = await connectAgent(t, home, 'coder');
   const sent = [];

@@ -8,14 +8,14 @@ import { gzipSync } from 'node:zlib';
 
 import { Webhook } from 'standardwebhooks';
 
-import { createHome, destination, log, Process, rule, source, until } from '../support/index.js';
+import { createHome, destination, log, notUnderWine, Process, rule, source, until } from '../support/index.js';
 import { HOOK_TOKEN, post, webhookHome } from '../support/webhook.js';
 
 const bearer = { authorization: `Bearer ${HOOK_TOKEN}` };
 const itemsById = async (home) => Object.fromEntries((await home.json('items', '--limit', '0')).map((item) => [item.id, item]));
 const refusals = async (home) => (await home.json('status')).problems.find(({ id }) => id === 'requests:hook');
 
-test('bodies as curl and other senders write them', async (t) => {
+test('bodies as curl and other senders write them', notUnderWine('curl'), async (t) => {
   const { home, url } = await webhookHome(t);
   await home.start();
   const curl = async (args, input) => {

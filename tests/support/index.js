@@ -1,7 +1,7 @@
 export { createHome } from './home.js';
 export { freePort, mockHttp } from './http.js';
 export { binary, corpus, root, tools } from './paths.js';
-export { isWindows, linuxOnly, nodeCommand, unixOnly, windowsOnly } from './platform.js';
+export { linuxOnly, nodeCommand, notUnderWine, windowsOnly } from './platform.js';
 export { Process } from './process.js';
 export { until } from './wait.js';
 export { chatDatabase, feedOf, mockTelegram, services, TOKEN } from './services.js';

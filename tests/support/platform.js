@@ -8,10 +8,10 @@ import { binary, root } from './paths.js';
 
 export const isWindows = process.platform === 'win32';
 
-/** Options for a test that is skipped on other systems. `need` is what only these have. */
-export const unixOnly = (need) => ({ skip: isWindows && `needs ${need}` });
+/** Options for a test that is skipped on other systems. `need` is what those lack. */
 export const linuxOnly = (need) => ({ skip: process.platform !== 'linux' && `needs ${need}` });
 export const windowsOnly = { skip: !isWindows && 'needs Windows' };
+export const notUnderWine = (need) => ({ skip: isWindows && 'WINEPREFIX' in process.env && `Wine lacks ${need}` });
 
 /** The `run` of a command that evaluates JavaScript, and so works on every system. */
 export const nodeCommand = (script, ...args) => [process.execPath, '-e', script, ...args];

@@ -3,13 +3,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { createHome, destination, mockHttp, nodeCommand, until, windowsOnly } from '../support/index.js';
+import { createHome, destination, log, mockHttp, nodeCommand, outbox, passWith, rule, states, until, windowsOnly } from '../support/index.js';
 import { consoleProgram } from '../support/platform.js';
 
 const command = (name, run, keys) => destination(name, { type: 'command', run, ...keys });
-const outputOf = async (home, to) => {
+/** What the command wrote to the file `seen`. */
+const seenBy = async (home, to) => {
   await home.ok('send', '--to', to, 'hello');
-  return (await home.json('jobs'))[0].output;
+  return home.read('seen').trim();
 };
 
 /** Starts a process that outlives the script, and writes its id to the file `pid`. */
@@ -36,14 +37,14 @@ test('a bare name finds a .cmd file, for a command, its check and a secret', win
   const home = createHome(t, command('tool', ['tool', 'a b', 'c&d']) + command('relative', ['./my tools/tool']) + destination('hook', { type: 'webhook', url: { command: ['address'] } }));
   // As npm installs them: a script for Unix, and one for Windows beside it.
   home.write('my tools/tool', '#!/bin/sh\n');
-  home.write('my tools/tool.cmd', '@echo got %1 %2\r\n');
+  home.write('my tools/tool.cmd', '@>seen echo got %1 %2\r\n');
   home.write('my tools/address.bat', `@echo ${hook.url}/hook\r\n`);
   const pathName = Object.keys(home.env).find((name) => /^path$/i.test(name));
   home.env[pathName] += `;${home.path('my tools')}`;
 
   assert.match((await home.ok('test', 'tool')).stdout, /my tools\\tool\.cmd exists/);
-  assert.equal(await outputOf(home, 'tool'), 'got "a b" "c&d"');
-  assert.equal(await outputOf(home, 'relative'), 'got');
+  assert.equal(await seenBy(home, 'tool'), 'got "a b" "c&d"');
+  assert.equal(await seenBy(home, 'relative'), 'got');
   await home.ok('send', '--to', 'hook', 'hello');
   assert.deepEqual(hook.requests.map(({ path }) => path), ['/hook']);
 });
@@ -51,8 +52,8 @@ test('a bare name finds a .cmd file, for a command, its check and a secret', win
 test("a command's own Path and PATHEXT choose the file, and a script without its interpreter is refused", windowsOnly, async (t) => {
   const home = createHome(t);
   home.configure(command('tool', ['tool'], { env: { Path: home.path('bin'), PathExt: '.JS;.CMD;.BAT' } }) + command('script', ['.\\bin\\tool.js']));
-  for (const extension of ['js', 'bat', 'cmd']) home.write(`bin/tool.${extension}`, `@echo ${extension}\r\n`);
-  assert.equal(await outputOf(home, 'tool'), 'cmd');
+  for (const extension of ['js', 'bat', 'cmd']) home.write(`bin/tool.${extension}`, `@>seen echo ${extension}\r\n`);
+  assert.equal(await seenBy(home, 'tool'), 'cmd');
   for (const args of [['test', 'script'], ['send', '--to', 'script', 'hello']]) {
     const { code, stdout } = await home.run(...args);
     assert.deepEqual([code, /cannot be started[^]*the program that runs it first/.test(stdout)], [1, true], stdout);
@@ -61,18 +62,20 @@ test("a command's own Path and PATHEXT choose the file, and a script without its
 
 test('a command and a secret get a console of their own, without a window', windowsOnly, async (t) => {
   const describe = [consoleProgram(), 'describe'];
-  const home = createHome(t, command('console', describe) + command('secret', nodeCommand("fs.writeFileSync('seen', process.env.SEEN)"), { env: { SEEN: { command: describe } } }));
-  assert.deepEqual(JSON.parse(await outputOf(home, 'console')), { window: false, processes: 1 });
-  await home.ok('send', '--to', 'secret', 'hello');
-  assert.deepEqual(home.records('seen'), [{ window: false, processes: 1 }]);
+  const step = outbox() + command('console', describe) + log + rule('relay', 'log', { via: 'console', text: '{{ result }}' });
+  const secret = command('secret', nodeCommand("fs.writeFileSync('seen', process.env.SEEN)"), { env: { SEEN: { command: describe } } });
+  const home = createHome(t, step + secret);
+  await passWith(home, 'hello');
+  assert.deepEqual(home.records('log.txt'), [{ window: false, processes: 1 }]);
+  assert.deepEqual(JSON.parse(await seenBy(home, 'secret')), { window: false, processes: 1 });
 });
 
 test('an exit code says done, later, failed, or that the program crashed', windowsOnly, async (t) => {
   const codes = { done: 0, later: 75, failed: -1, crashed: 0xc0000005 | 0 };
   const home = createHome(t, Object.entries(codes).map(([name, code]) => command(name, ['cmd', '/c', 'exit', `${code}`], { on_doubt: 'ask' })).join(''));
-  const states = [];
-  for (const name of Object.keys(codes)) states.push((await home.json('send', '--to', name, '--wait', '20s', 'hello')).state);
-  assert.deepEqual(states, ['delivered', 'retrying', 'refused', 'in_doubt']);
+  await home.start();
+  for (const name of Object.keys(codes)) await home.run('send', '--to', name, '--wait', '0s', 'hello');
+  await until(async () => (assert.deepEqual(await states(home), ['done delivered', 'later retrying', 'failed refused', 'crashed in_doubt']), true));
 });
 
 test('a timeout ends the children of a command', windowsOnly, async (t) => {

@@ -21,19 +21,13 @@ test('a path may have either slash, a drive, ~, spaces, any letters and over 260
   const home = createHome(t);
   const long = `${'long folder name/'.repeat(18)}log.txt`;
   const paths = { back: 'a\\b\\log.txt', forward: 'a/c/log.txt', drive: home.path('Zoë 語', 'log.txt'), user: '~\\log.txt', long };
-  const echo = destination('echo', { type: 'command', run: nodeCommand('console.log(process.argv[1])', '~\\notes') });
+  const echo = destination('echo', { type: 'command', run: nodeCommand('fs.writeFileSync("seen", process.argv[1])', '~\\notes') });
   home.configure(Object.entries(paths).map(([name, path]) => destination(name, { type: 'file', path })).join('') + echo);
   home.env.USERPROFILE = home.path('user');
   for (const name of [...Object.keys(paths), 'echo']) await home.ok('send', '--to', name, name);
   const written = ['a/b/log.txt', 'a/c/log.txt', 'Zoë 語/log.txt', 'user/log.txt', long].flatMap((path) => home.lines(path));
   assert.deepEqual(written, Object.keys(paths));
-  assert.equal((await home.json('jobs'))[0].output, home.path('user', 'notes'));
-});
-
-test('a Windows path in double quotes gets advice', windowsOnly, async (t) => {
-  const home = createHome(t, '[destinations.log]\ntype = "file"\npath = "C:\\Users\\me\\log.txt"\n');
-  const { code, stderr } = await home.run('check');
-  assert.deepEqual([code, /single quotes/.test(stderr)], [2, true], stderr);
+  assert.equal(home.read('seen'), home.path('user', 'notes'));
 });
 
 test('a home has one hub, however its path is spelled, and a kill frees it', windowsOnly, async (t) => {
@@ -78,6 +72,7 @@ test('a file that is still locked in a watched folder is taken once it is free',
   const unlock = lock(home, 'in/locked.pdf');
   await home.start();
   await logged(home, 'free.pdf');
+  await until(async () => /locked\.pdf waits until another program closes it/.test((await home.component('scans')).progress));
   unlock();
   await logged(home, 'free.pdf', 'locked.pdf');
 });

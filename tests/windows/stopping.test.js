@@ -3,10 +3,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { createHome, destination, log, nodeCommand, until, windowsOnly } from '../support/index.js';
+import { createHome, destination, log, nodeCommand, notUnderWine, until, windowsOnly } from '../support/index.js';
+import { isWindows } from '../support/platform.js';
 
-for (const [key, signal] of [['Ctrl-C', 'SIGINT'], ['Ctrl-Break', 'SIGBREAK']]) {
-  test(`${key} stops the hub in good order`, windowsOnly, async (t) => {
+for (const [key, signal, where] of [['Ctrl-C', 'SIGINT', windowsOnly], ['Ctrl-Break', 'SIGBREAK', isWindows ? notUnderWine('a way to press Ctrl-Break') : windowsOnly]]) {
+  test(`${key} stops the hub in good order`, where, async (t) => {
     const home = createHome(t, log);
     const hub = await home.start();
     await home.ok('send', '--to', 'log', 'hello');

@@ -1,15 +1,16 @@
-//! Keeps the window's types in step with Rust's. `make types` writes them.
+//! Keeps the window's types, and the schemas that its tests use, in step with Rust's. `make types` writes them.
 
 use std::collections::BTreeMap;
 use std::{env, fs};
 
+use serde_json::{Value, json};
 use ts_rs::{Config, TS, TypeVisitor};
 use waybill_hub::engine::view::v2 as view;
 use waybill_hub::engine::{Changed, Checked};
 use waybill_hub::v2::{Configuration, Renamed, Request};
-use waybill_hub::{Catalog, Imported, RequestError};
+use waybill_hub::{Catalog, Home, Hub, Imported, RequestError};
 
-const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/generated/types.ts");
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/generated");
 
 /// The declarations of the types that it visits and of all that they mention, by name.
 struct Declarations {
@@ -56,12 +57,47 @@ fn generate() -> String {
     format!("// Generated from the Rust types by `make types`. Do not edit.\n\n{body}\n")
 }
 
+fn assert_current(name: &str, generated: &str) {
+    let file = format!("{FOLDER}/{name}");
+    if env::var_os("WAYBILL_WRITE_TYPES").is_some() {
+        fs::write(&file, generated).expect("a file that can be written");
+    }
+    let committed = fs::read_to_string(file).expect("a committed file");
+    assert!(committed.lines().eq(generated.lines()), "ui/src/generated/{name} is stale: run `make types`");
+}
+
 #[test]
 fn committed_types_are_current() {
-    let generated = generate();
-    if env::var_os("WAYBILL_WRITE_TYPES").is_some() {
-        fs::write(FILE, &generated).unwrap();
+    assert_current("types.ts", &generate());
+}
+
+/// Help texts change often, and no test of the window reads them.
+fn remove_help(value: &mut Value) {
+    if let Value::Object(table) = value {
+        table.retain(|key, inner| {
+            !(inner.is_string() && ["description", "help", "$schema"].contains(&key.as_str()))
+        });
+        table.values_mut().for_each(remove_help);
+    } else if let Value::Array(list) = value {
+        list.iter_mut().for_each(remove_help);
     }
-    let committed = fs::read_to_string(FILE).unwrap();
-    assert!(committed.lines().eq(generated.lines()), "ui/src/generated/types.ts is stale: run `make types`");
+}
+
+#[tokio::test]
+async fn committed_schemas_are_current() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("waybill.toml"), "").unwrap();
+    let hub = Hub::for_one_pass(Home::at(folder.path()).unwrap()).unwrap();
+    let mut catalog = hub.ask(serde_json::from_value(json!({ "type": "catalog" })).unwrap()).await.unwrap();
+    hub.shutdown();
+    remove_help(&mut catalog);
+    let lines = |group: &str| {
+        catalog[group].as_array().unwrap().iter().map(Value::to_string).collect::<Vec<_>>().join(",\n")
+    };
+    let text = format!(
+        "{{\"sources\": [\n{}\n], \"destinations\": [\n{}\n]}}\n",
+        lines("sources"),
+        lines("destinations")
+    );
+    assert_current("catalog.json", &text);
 }

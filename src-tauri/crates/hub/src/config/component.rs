@@ -56,12 +56,17 @@ impl<C: ?Sized> Component<C> {
         entries.iter().filter_map(Value::as_str)
     }
 
-    /// The table with its plain secrets hidden, and `allow`, `deny` and `tags` always as lists.
+    /// The table with its plain secrets hidden, long ids as texts, and `allow`, `deny` and `tags` always as lists.
     pub fn draft(&self) -> ComponentDraft {
         let mut settings = self.settings.clone();
         for key in ["allow", "deny", "tags"] {
             if let Some(only @ Value::String(_)) = settings.get_mut(key) {
                 *only = json!([only]);
+            }
+        }
+        for value in settings.values_mut() {
+            if let Some(text) = long_number_as_text(value) {
+                *value = text;
             }
         }
         schema::each_secret(&self.schema(), &mut settings, &mut |_, value| {
@@ -71,6 +76,11 @@ impl<C: ?Sized> Component<C> {
         });
         ComponentDraft { type_name: self.kind.name.to_owned(), settings }
     }
+}
+
+/// The window's numbers have 53 bits, so it would show a Discord channel's id with other last digits.
+pub fn long_number_as_text(value: &Value) -> Option<Value> {
+    value.as_i64().filter(|number| number.unsigned_abs() >= 1 << 53).map(|number| number.to_string().into())
 }
 
 impl ConnectorFactory {

@@ -23,7 +23,7 @@ use serde_json::{Map, Value};
 use toml_edit::Document;
 use waybill_engine::{Destination, Plan, PlanOptions, PlanSpec, RuleDefinition, Source};
 
-pub use component::{Component, ConnectorFactory};
+pub use component::{Component, ConnectorFactory, long_number_as_text};
 pub use error::{ConfigError, suggest};
 pub use file::{Text, conflict, fingerprint, read_bounded};
 pub use warnings::{sender_flaws, warnings};

@@ -11,6 +11,15 @@ use crate::{Catalog, CatalogEntry, CatalogPreset};
 /// The types of source that allow nobody until they have an allowlist, so their forms must not fold it away.
 const CLOSED_TYPES: [&str; 3] = ["telegram", "matrix", "imessage"];
 
+/// A type, one of its keys, and a mark that gives that key's field a further control: a chooser for its program,
+/// rows that may share a name, a button that makes up a secret, or several lines.
+const MARKS: [(&str, &str, &str); 4] = [
+    ("command", "run", "x-program"),
+    ("http", "form", "x-repeats"),
+    ("webhook", "token", "x-random"),
+    ("llm", "prompt", "x-multiline"),
+];
+
 pub fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     settings.into_generator().into_root_schema_for::<T>().to_value()
@@ -32,6 +41,11 @@ fn entry<C: ?Sized>(kind: &Kind<C>, common: Value) -> CatalogEntry {
         schema["properties"][key] = property.clone();
         if key == "allow" && CLOSED_TYPES.contains(&kind.name) {
             schema["properties"][key]["x-advanced"] = false.into();
+        }
+    }
+    for (_, key, mark) in MARKS.iter().filter(|(name, ..)| *name == kind.name) {
+        if let Some(property) = schema["properties"].get_mut(key) {
+            property[mark] = true.into();
         }
     }
     let presets = (kind.presets)().into_iter().map(|preset| CatalogPreset {
@@ -75,14 +89,26 @@ fn secrets_in_table(schema: &Value, path: &[&str], table: &mut Map<String, Value
         if has_format(property, "secret") {
             visit(&path, value);
         } else if has_format(property, "text-or-secret") {
-            if value.is_object() || value.as_str().is_some_and(|text| holds_secret(&path, text)) {
-                visit(&path, value);
-            }
+            secrets_among_texts(&path, value, visit);
         } else if has_format(property, "json") {
             secrets_in_json(&path, value, visit);
         } else if let Value::Object(inner) = value {
             secrets_in_table(property, &path, inner, visit);
         }
+    }
+}
+
+/// A form's field that is sent several times is a list, and each entry may be a secret.
+fn secrets_among_texts(path: &[&str], value: &mut Value, visit: Visit) {
+    let is_secret = |it: &Value| it.is_object() || it.as_str().is_some_and(|text| holds_secret(path, text));
+    match value {
+        Value::Array(list) => {
+            for (position, entry) in list.iter_mut().enumerate().filter(|(_, entry)| is_secret(entry)) {
+                visit(&[path, &[position.to_string().as_str()]].concat(), entry);
+            }
+        }
+        only if is_secret(only) => visit(path, only),
+        _ => {}
     }
 }
 

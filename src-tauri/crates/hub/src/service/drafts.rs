@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use waybill_connectors::{destinations, sources};
 use waybill_engine::view::{ComponentKind, ComponentRef};
 
-use crate::config::{Config, schema};
+use crate::config::{Config, long_number_as_text, schema};
 use crate::{ComponentDraft, RequestError};
 
 pub fn saved_settings<'a>(config: &'a Config, component: &ComponentRef) -> Option<&'a Map<String, Value>> {
@@ -15,8 +15,8 @@ pub fn saved_settings<'a>(config: &'a Config, component: &ComponentRef) -> Optio
 }
 
 /// Puts the saved secret in the place of each `{"hidden": true}`, and whatever `keep` returns in the
-/// place of each `{"new": "…"}`. `keep` gets the dotted key and the typed value. A hidden secret whose own key
-/// was renamed, such as a header's, names the old one in `was`.
+/// place of each `{"new": "…"}`. `keep` gets the dotted key and the typed value. A hidden secret that has
+/// moved, such as a renamed header's, gives in `was` the steps that led to it below its top key.
 pub fn resolve(
     draft: &mut ComponentDraft,
     kind: ComponentKind,
@@ -31,17 +31,23 @@ pub fn resolve(
     // An unknown type is reported when the table is loaded.
     let Some(schema) = schema else { return Ok(()) };
     for (key, drafted) in &mut draft.settings {
-        restore_numbers(drafted, saved.and_then(|saved| saved.get(key)).unwrap_or(&Value::Null));
+        let saved = saved.and_then(|saved| saved.get(key)).unwrap_or(&Value::Null);
+        if long_number_as_text(saved).is_some_and(|text| text == *drafted) {
+            *drafted = saved.clone();
+        }
+        restore_numbers(drafted, saved);
     }
     let mut lost = None;
     schema::each_secret(schema().as_value(), &mut draft.settings, &mut |path, value| {
         if let Some(typed) = value["new"].as_str() {
             *value = keep(&path.join("."), typed);
         } else if value["hidden"] == true {
-            let mut old_path = path.to_vec();
-            if let (Some(last), Some(was)) = (old_path.last_mut(), value["was"].as_str()) {
-                *last = was;
-            }
+            let old_path: Vec<&str> = match value["was"].as_array() {
+                Some(steps) => {
+                    path.iter().copied().take(1).chain(steps.iter().filter_map(Value::as_str)).collect()
+                }
+                None => path.to_vec(),
+            };
             match saved.and_then(|saved| lookup(saved, &old_path)) {
                 Some(secret) => *value = secret.clone(),
                 None => lost = Some(path.join(".")),

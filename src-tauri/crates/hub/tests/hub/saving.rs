@@ -225,10 +225,55 @@ async fn a_hidden_secret_follows_its_renamed_header() {
         window.edit(json!({ "type": "set_component", "component": { "kind": "destination", "name": "hook" }, "draft": draft }))
     };
     save(json!("http://127.0.0.1:9"), json!({ "A": "one", "B": "two" })).await.unwrap();
-    let hidden = |was: &str| json!({ "hidden": true, "was": was });
+    let hidden = |was: &str| json!({ "hidden": true, "was": [was] });
     save(json!({ "hidden": true }), json!({ "B": hidden("A"), "A": hidden("B") })).await.unwrap();
     assert!(window.file().contains(r#"headers = { A = "two", B = "one" }"#), "{}", window.file());
 
     let error = save(json!({ "new": "no address" }), json!({})).await.unwrap_err();
     assert_eq!(error.key.as_deref(), Some("url"));
+}
+
+#[tokio::test]
+async fn a_repeated_field_hides_its_secrets_and_a_long_id_keeps_its_digits() {
+    let window = Window::open();
+    let save = |name: &str, type_name: &str, settings: Value| {
+        let (component, draft) = (
+            json!({ "kind": "destination", "name": name }),
+            json!({ "type": type_name, "settings": settings }),
+        );
+        window.edit(json!({ "type": "set_component", "component": component, "draft": draft }))
+    };
+    let api = |form: Value| json!({ "url": "http://127.0.0.1:9", "form": form });
+    let shown = save("api", "http", api(json!({ "token": ["one", "two"] }))).await.unwrap();
+    assert_eq!(
+        shown["destinations"][4]["settings"]["form"]["token"],
+        json!([{ "hidden": true }, { "hidden": true }])
+    );
+    save("api", "http", api(json!({ "token": { "hidden": true, "was": ["token", "1"] } }))).await.unwrap();
+    assert!(window.file().contains(r#"form = { token = "two" }"#), "{}", window.file());
+
+    let chat = json!({ "token": "a-token", "channel": 123_456_789_012_345_678_i64, "api_url": "http://127.0.0.1:9" });
+    let mut shown = save("chat", "discord", chat).await.unwrap();
+    let (settings, written) = (shown["destinations"][5]["settings"].take(), window.file());
+    assert_eq!(settings["channel"], "123456789012345678");
+    save("chat", "discord", settings).await.unwrap();
+    assert_eq!(window.file(), written);
+}
+
+#[tokio::test]
+async fn a_renamed_agent_keeps_its_place_and_takes_no_other_name() {
+    let window = Window::open();
+    let edit = async |edits: Value| {
+        let revision = &window.configuration().await["revision"];
+        window.ask(json!({ "type": "edit_file", "revision": revision, "edits": edits })).await
+    };
+    let set = |name: &str| json!({ "type": "set_agent", "name": name, "grant": { "send": "log" } });
+    let rename = |old: &str, new: &str| edit(json!([{ "type": "remove_agent", "name": old }, set(new)]));
+    edit(json!([set("coder"), set("reader")])).await.unwrap();
+    let written = window.file();
+    for (old, new) in [("coder", "reader"), ("coder", ""), ("nobody", "new")] {
+        rename(old, new).await.unwrap_err();
+    }
+    rename("coder", "my coder").await.unwrap();
+    assert_eq!(window.file(), written.replace("[agents.coder]", "[agents.\"my coder\"]"));
 }

@@ -25,10 +25,10 @@ use crate::{Context, PathWorker, SettingError, Settings};
 /// Appends each message to a text file.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(title = "File", extend("x-path" = "new_file"))]
+#[schemars(title = "File")]
 pub struct FileSettings {
     /// It is made if it does not exist, and so is its folder.
-    #[schemars(title = "File")]
+    #[schemars(title = "File", extend("x-path" = "new_file"))]
     path: String,
 }
 

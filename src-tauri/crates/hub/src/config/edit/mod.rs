@@ -10,7 +10,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 use waybill_engine::view::{ComponentKind, ComponentRef};
 use waybill_engine::{RuleDefinition, RuleSpec};
 
-use super::{json, rule_form, tables};
+use super::{json, rename, rule_form, tables};
 use crate::settings::FileEdit;
 use crate::{Edit, RequestError};
 use comments::{Orphans, TOP};
@@ -18,8 +18,16 @@ use comments::{Orphans, TOP};
 /// The result may be an invalid configuration, so load it before saving it.
 pub fn apply(text: &str, edits: &[FileEdit]) -> Result<String, RequestError> {
     let mut file = File { document: text.parse().map_err(|_| not_editable())?, orphans: Orphans::new() };
-    for edit in edits {
-        file.apply(edit)?;
+    for (index, edit) in edits.iter().enumerate() {
+        match (edit, edits.get(index + 1)) {
+            // An agent that is removed and at once set under another name keeps its place and its comments.
+            (FileEdit::RemoveAgent { name: old }, Some(FileEdit::SetAgent { name: new, .. }))
+                if old != new =>
+            {
+                file.rename_agent(old, new)?
+            }
+            _ => file.apply(edit)?,
+        }
         for (position, lines) in file.orphans.drain(..).rev() {
             comments::reattach(&mut file.document, position, &lines);
         }
@@ -93,6 +101,19 @@ impl File {
         }
         let left = merge::key(group, name, &Value::Null, &mut self.orphans);
         self.orphans.push((position, left));
+        Ok(())
+    }
+
+    fn rename_agent(&mut self, old: &str, new: &str) -> Result<(), RequestError> {
+        let (_, agents) = open_group(&mut self.document, "agents")?;
+        if !agents.contains_key(old) {
+            return Err(missing(old));
+        }
+        if agents.contains_key(new) {
+            return Err(RequestError::invalid(format!("there is an agent named \"{new}\" already")));
+        }
+        let renamed = rename::agent(&self.document.to_string(), old, new)?;
+        self.document = renamed.parse().map_err(|_| not_editable())?;
         Ok(())
     }
 

@@ -57,12 +57,19 @@ pub fn apply(text: &str, kind: NameKind, old: &str, new: &str) -> Result<Rewritt
     for (span, spelling) in changes.into_iter().rev() {
         rewritten.replace(span, &spelling);
     }
-    // A table's name can stand in several headers and dotted keys, and a parse gives the place of only one.
-    while let Some(span) = table_name(&rewritten.text, kind, old)? {
-        let spelling = spell_key(&rewritten.text[span.clone()], new);
-        rewritten.replace(span, &spelling);
+    match kind {
+        NameKind::Source => rewritten.rename_table("sources", old, new)?,
+        NameKind::Destination => rewritten.rename_table("destinations", old, new)?,
+        NameKind::Rule => {}
     }
     Ok(rewritten)
+}
+
+/// Nothing else in the file names an agent. The two names must differ.
+pub fn agent(text: &str, old: &str, new: &str) -> Result<String, RequestError> {
+    let mut rewritten = Rewritten { text: text.to_owned(), edits: 0, doubtful_lines: Vec::new() };
+    rewritten.rename_table("agents", old, new)?;
+    Ok(rewritten.text)
 }
 
 impl Rewritten {
@@ -70,14 +77,18 @@ impl Rewritten {
         self.text.replace_range(span, spelling);
         self.edits += 1;
     }
+
+    /// A table's name can stand in several headers and dotted keys, and a parse gives the place of only one.
+    fn rename_table(&mut self, group: &str, old: &str, new: &str) -> Result<(), RequestError> {
+        while let Some(span) = table_name(&self.text, group, old)? {
+            let spelling = spell_key(&self.text[span.clone()], new);
+            self.replace(span, &spelling);
+        }
+        Ok(())
+    }
 }
 
-fn table_name(text: &str, kind: NameKind, name: &str) -> Result<Option<Range<usize>>, RequestError> {
-    let group = match kind {
-        NameKind::Source => "sources",
-        NameKind::Destination => "destinations",
-        NameKind::Rule => return Ok(None),
-    };
+fn table_name(text: &str, group: &str, name: &str) -> Result<Option<Range<usize>>, RequestError> {
     let document = Document::parse(text).map_err(|_| not_editable())?;
     let key = document.get(group).and_then(Item::as_table_like).and_then(|group| group.key(name));
     key.map(|key| key.span().ok_or_else(not_editable)).transpose()

@@ -85,7 +85,7 @@
 {#each nav.sheets as sheet (sheet)}
   {#if sheet.type === 'repair'}<Repair problem={sheet.problem} />
   {:else if sheet.type === 'item'}<ItemSheet id={sheet.id} />
-  {:else if sheet.type === 'component'}<ComponentSheet kind={sheet.kind} name={sheet.name} />
+  {:else if sheet.type === 'component'}<ComponentSheet kind={sheet.kind} name={sheet.name} onadded={sheet.onadded} />
   {:else if sheet.type === 'rule'}<RuleSheet name={sheet.name} from={sheet.from} />
   {:else}<Quit />{/if}
 {/each}

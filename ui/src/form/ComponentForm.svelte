@@ -2,7 +2,7 @@
 <script lang="ts">
   import { untrack, type Snippet } from 'svelte';
   import type { CatalogPreset, Checked, ComponentKind, Configured } from '../generated/types';
-  import { ask, Refusal, toError } from '../lib/api';
+  import { ask, toError } from '../lib/api';
   import { freeName } from '../lib/format';
   import { configured, ofKind, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
@@ -10,12 +10,13 @@
   import CheckResult from './CheckResult.svelte';
   import { place } from './errors';
   import Fields from './Fields.svelte';
-  import { focusMistake } from './focus';
+  import { checkInputs, focusMistake } from './focus';
   import Labelled from './Labelled.svelte';
+  import PresetSelect from './PresetSelect.svelte';
   import SaveFailure from './SaveFailure.svelte';
   import { checkName, checkValues, NAME, saveComponent } from './saving';
   import { fieldsOf, type Schema, type Values } from './schema';
-  import { withBlankSecrets, withPlainSecrets } from './secrets';
+  import { withKnownSecrets, withPlainSecrets, withPreset } from './secrets';
 
   interface Props {
     kind: ComponentKind;
@@ -38,8 +39,11 @@
   const task = new Task();
   const taken = $derived([...hub.configuration.sources, ...hub.configuration.destinations].map((each) => each.name));
   const entry = $derived(ofKind(hub.catalog, kind).find((each) => each.type === type));
+  const inFile = $derived(saved && configured(hub.configuration, { kind, name: saved.name }));
   // A saved allowlist has an editor of its own, which says what a removal drops.
-  const fields = $derived(fieldsOf((entry?.schema ?? {}) as Schema).filter(({ key }) => !saved || key !== 'allow'));
+  const own = $derived(fieldsOf((entry?.schema ?? {}) as Schema).filter(({ key }) => !saved || key !== 'allow'));
+  const others = $derived([...hub.configuration.sources, ...hub.configuration.destinations].filter((each) => each !== inFile));
+  const fields = $derived(withKnownSecrets(own, type, others));
 
   const firstName = untrack(() => saved?.name ?? freeName(type, taken));
   let opened = $state.raw(untrack(() => saved));
@@ -72,16 +76,14 @@
   }
 
   function choose(next: CatalogPreset | undefined) {
-    const own = Object.entries(settings).filter(([key]) => !(key in (preset?.settings ?? {})));
-    replace({ ...Object.fromEntries(own), ...withBlankSecrets(fields, next?.settings ?? {}) });
+    replace(withPreset(fields, settings, preset, next));
     preset = next;
   }
 
   async function validate() {
     checkName(name.trim(), saved?.name, ofKind(hub.configuration, kind));
     await checkValues(fields, { type, settings }, opened?.settings);
-    const unfit = form.querySelector<HTMLInputElement>('input:invalid');
-    if (unfit) throw new Refusal('invalid', unfit.validationMessage);
+    checkInputs(form);
   }
 
   async function test() {
@@ -128,29 +130,13 @@
   {#if !saved || !inline}
     <Labelled
       label="Name"
-      help={saved ? 'A new name is also taken by its rules and its history.' : 'What rules and the history call it.'}
+      help={saved ? 'If you rename it, its rules and its history follow.' : 'What rules and the history call it.'}
       error={placed?.key === NAME ? placed.text : undefined}
     >
       {#snippet children(ties)}<input {...ties} autocomplete="off" spellcheck="false" bind:value={name} />{/snippet}
     </Labelled>
   {/if}
-  {#if !saved}
-    {#if entry && entry.presets.length > 0}
-      <Labelled label="Provider" help={preset?.help}>
-        {#snippet children(ties)}
-          <select
-            {...ties}
-            bind:value={
-              () => preset?.name ?? '', (chosen) => choose(entry.presets.find((each) => each.name === chosen))
-            }
-          >
-            <option value="">Other</option>
-            {#each entry.presets as each (each.name)}<option>{each.name}</option>{/each}
-          </select>
-        {/snippet}
-      </Labelled>
-    {/if}
-  {/if}
+  {#if !saved}<PresetSelect presets={entry?.presets ?? []} bind:preset={() => preset, choose} />{/if}
   {#key generation}<Fields {fields} wrong={placed?.key} error={placed?.text} bind:values={settings} />{/key}
   {@render extra?.()}
 

@@ -5,8 +5,9 @@
   import Fields from './Fields.svelte';
   import JsonInput from './JsonInput.svelte';
   import Labelled from './Labelled.svelte';
+  import ListInput from './ListInput.svelte';
   import MapInput from './MapInput.svelte';
-  import { isTable, type Field } from './schema';
+  import { fitsLines, isTable, type Field } from './schema';
   import SecretInput from './SecretInput.svelte';
   import Switch from './Switch.svelte';
   import TextOrSecretInput from './TextOrSecretInput.svelte';
@@ -14,20 +15,22 @@
   let { field, value = $bindable(), wrong, error }: { field: Field; value: unknown; wrong?: string; error?: string } = $props();
 
   const { label, help, required, fallback, example, control } = $derived(field);
+  const isList = $derived(control.type === 'list' || control.type === 'program');
   const asText = (shown: unknown) => [shown ?? []].flat().join('\n');
   const placeholder = $derived(
     asText(fallback ?? example) || (control.type === 'duration' ? 'Such as 90s, 15m or 2d' : ''),
   );
 
-  // What was typed is kept apart from the value, which has lost its blank lines and outer spaces.
+  // What was typed is kept apart from the value, which has lost its outer spaces.
   let typed = $state(untrack(() => asText(value)));
+  // An input of one line would drop the line breaks that the file has.
+  const isMultiline = untrack(() => control.type === 'multiline' || typed.includes('\n'));
 
   function type(text: string) {
     typed = text;
     if (text.trim() === '') value = undefined;
-    else if (control.type === 'list') value = text.split(/\r?\n/).filter((line) => line.trim() !== '');
     else if (control.type === 'number' && Number.isFinite(Number(text))) value = Number(text);
-    else value = control.type === 'multiline' ? text : text.trim();
+    else value = isMultiline ? text : text.trim();
   }
 </script>
 
@@ -65,20 +68,20 @@
 {:else}
   <Labelled
     {label}
-    help={control.type === 'list' ? `${help} One per line.` : help}
+    help={isList && fitsLines(value) ? `${help} One per line.` : help}
     optional={!required && fallback === undefined}
     invalid={wrong !== undefined}
     {error}
   >
     {#snippet children(ties)}
       {#if control.type === 'secret'}
-        <SecretInput {label} {ties} bind:value />
+        <SecretInput {label} {ties} mayBeRandom={control.mayBeRandom} known={control.known} bind:value />
       {:else if control.type === 'text-or-secret'}
         <TextOrSecretInput {label} {ties} bind:value />
       {:else if control.type === 'json'}
         <JsonInput {label} {ties} bind:value />
       {:else if control.type === 'map'}
-        <MapInput {label} {ties} {wrong} values={control.values} bind:value />
+        <MapInput {label} {ties} {wrong} values={control.values} mayRepeat={control.mayRepeat} bind:value />
       {:else if control.type === 'choice'}
         <select
           {...ties}
@@ -87,7 +90,9 @@
           {#if fallback === undefined}<option value="">{required ? 'Choose…' : 'Default'}</option>{/if}
           {#each control.choices as choice (choice.value)}<option value={choice.value}>{choice.label}</option>{/each}
         </select>
-      {:else if control.type === 'list' || control.type === 'multiline'}
+      {:else if isList}
+        <ListInput {label} {ties} {placeholder} isProgram={control.type === 'program'} bind:value />
+      {:else if isMultiline}
         <textarea
           {...ties}
           rows={Math.min(8, typed.split('\n').length + 1)}

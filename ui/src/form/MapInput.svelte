@@ -4,6 +4,7 @@
   import RemoveButton from '../parts/RemoveButton.svelte';
   import type { Ties } from './Labelled.svelte';
   import { rowFlaw, toRows, toTable, type Row } from './rows';
+  import { isTable } from './schema';
   import SecretInput from './SecretInput.svelte';
   import TextOrSecretInput from './TextOrSecretInput.svelte';
 
@@ -11,12 +12,14 @@
     ties: Ties;
     label: string;
     values: 'text' | 'secret' | 'text-or-secret';
+    /** Whether several rows may have one name. */
+    mayRepeat?: boolean;
     /** The name of the row that the last error named. */
     wrong?: string;
     value: unknown;
   }
 
-  let { ties, label, values, wrong, value = $bindable() }: Props = $props();
+  let { ties, label, values, mayRepeat, wrong, value = $bindable() }: Props = $props();
 
   const rows = $state(untrack(() => toRows(value)));
   let list: HTMLElement;
@@ -41,7 +44,7 @@
 
 <div class="tight" bind:this={list}>
   {#each rows as row, index (row)}
-    {const flaw = $derived(rowFlaw(row, rows))}
+    {const flaw = $derived(rowFlaw(row, rows, mayRepeat))}
     {const content = () => row.content}
     {const setContent = (content: unknown) => change(row, { content })}
     <div class="row wrap">
@@ -54,7 +57,7 @@
         bind:value={() => row.name, (name) => change(row, { name })}
         {@attach (input) => input.setCustomValidity(flaw)}
       />
-      <div class="content row">
+      <div class={['content row', { wide: values === 'text-or-secret' && isTable(row.content) }]}>
         {#if values === 'secret'}<SecretInput label="{label}: value" bind:value={content, setContent} />
         {:else if values === 'text-or-secret'}<TextOrSecretInput label="{label}: value" bind:value={content, setContent} />
         {:else}
@@ -78,5 +81,11 @@
   .content {
     flex: 3 1 400px;
     min-width: 0;
+  }
+  .wide {
+    flex-basis: 100%;
+  }
+  .row {
+    align-items: start;
   }
 </style>

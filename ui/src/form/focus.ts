@@ -1,4 +1,5 @@
 import { tick } from 'svelte';
+import { Refusal } from '../lib/api';
 import type { Task } from '../lib/live.svelte';
 
 /** An attachment for a form: when the task fails, the focus goes to the field at fault. */
@@ -10,3 +11,11 @@ export const focusMistake = (task: Task) => (form: HTMLElement) => {
     field?.scrollIntoView({ block: 'center' });
   });
 };
+
+/** Refuses a form with an input whose text would not be saved, and leads there. */
+export function checkInputs(form: HTMLElement): void {
+  const unfit = form.querySelector<HTMLInputElement | HTMLTextAreaElement>('input:invalid, textarea:invalid');
+  if (!unfit) return;
+  unfit.focus();
+  throw new Refusal('invalid', unfit.validationMessage);
+}

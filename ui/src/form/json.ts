@@ -9,7 +9,7 @@ export function readJson(text: string, shown: string): Reading {
   const inspect = (_: string, value: unknown) => {
     if (value === null) flaw = 'The configuration file has no null. Write "{{ none | tojson }}" for it.';
     if (Number.isInteger(value) && !Number.isSafeInteger(value) && !shown.includes(String(value)))
-      flaw = 'A number this long would lose digits here. Write it in the configuration file.';
+      flaw = 'A number this long would lose digits. Write it as "{{ 1234567890123456789 | tojson }}".';
     return value;
   };
   try {

@@ -21,6 +21,10 @@ export interface Schema {
   required?: string[];
   'x-advanced'?: boolean;
   'x-path'?: PathKind;
+  'x-program'?: boolean;
+  'x-repeats'?: boolean;
+  'x-random'?: boolean;
+  'x-multiline'?: boolean;
 }
 
 export interface Choice {
@@ -28,11 +32,18 @@ export interface Choice {
   label: string;
 }
 
+/** A secret that another source or destination has, by where it is kept. */
+export interface KnownSecret {
+  owner: string;
+  secret: Values;
+}
+
 export type Control =
-  | { type: 'text' | 'multiline' | 'secret' | 'text-or-secret' | 'json' | 'duration' | 'number' | 'switch' | 'list' }
+  | { type: 'text' | 'multiline' | 'text-or-secret' | 'json' | 'duration' | 'number' | 'switch' | 'list' | 'program' }
+  | { type: 'secret'; mayBeRandom?: boolean; known?: KnownSecret[] }
   | { type: 'path'; kind: PathKind }
   | { type: 'choice'; choices: Choice[] }
-  | { type: 'map'; values: 'text' | 'secret' | 'text-or-secret' }
+  | { type: 'map'; values: 'text' | 'secret' | 'text-or-secret'; mayRepeat?: boolean }
   | { type: 'group'; fields: Field[] };
 
 export interface Field {
@@ -72,19 +83,21 @@ function choices(shape: Schema): Choice[] {
 
 function control(schema: Schema): Control {
   if (schema['x-path']) return { type: 'path', kind: schema['x-path'] };
+  if (schema['x-program']) return { type: 'program' };
   const all = shapes(schema);
   if (all.every((shape) => choices(shape).length > 0)) return { type: 'choice', choices: all.flatMap(choices) };
   // Where one value or several will do, a list covers both.
   if (all.some((shape) => hasType(shape, 'array'))) return { type: 'list' };
 
   const shape = all[0] ?? {};
-  const format = shape.format ?? schema.format;
-  if (format === 'secret' || format === 'duration' || format === 'multiline') return { type: format };
+  const format = schema['x-multiline'] ? 'multiline' : (shape.format ?? schema.format);
+  if (format === 'secret') return { type: format, mayBeRandom: schema['x-random'] };
+  if (format === 'duration' || format === 'multiline') return { type: format };
   if (format === 'text-or-secret' || format === 'json') return { type: format };
   if (shape.properties) return { type: 'group', fields: fieldsOf(shape) };
   if (hasType(shape, 'object')) {
     const inner = typeof shape.additionalProperties === 'object' ? shape.additionalProperties.format : undefined;
-    return { type: 'map', values: inner === 'secret' || inner === 'text-or-secret' ? inner : 'text' };
+    return { type: 'map', values: inner === 'secret' || inner === 'text-or-secret' ? inner : 'text', mayRepeat: schema['x-repeats'] };
   }
   if (hasType(shape, 'boolean')) return { type: 'switch' };
   return { type: hasType(shape, 'integer') || hasType(shape, 'number') ? 'number' : 'text' };
@@ -113,6 +126,10 @@ export function firstMissing(fields: Field[], values: Values): { key: string; la
   }
   return undefined;
 }
+
+/** Whether each entry of a list can be a line of one text. */
+export const fitsLines = (list: unknown): boolean =>
+  [list ?? []].flat().map(String).every((entry) => entry.trim() !== '' && !entry.includes('\n'));
 
 /** A copy with that key set, or without it when the value is `undefined`. */
 export function withValue(values: Values, key: string, value: unknown): Values {

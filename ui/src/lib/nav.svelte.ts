@@ -8,7 +8,7 @@ export type Page =
 export type Sheet =
   | { type: 'repair'; problem: Problem }
   | { type: 'item'; id: string }
-  | { type: 'component'; kind: ComponentKind; name?: string }
+  | { type: 'component'; kind: ComponentKind; name?: string; onadded?: (name: string) => void }
   | { type: 'rule'; name?: string; from?: string[] }
   | { type: 'quit' };
 

@@ -13,7 +13,9 @@
   const task = new Task();
   const items = new Live(['items', 'jobs'], () => ask({ type: 'items', query: { source, limit: 200 } }));
   const date = (item: ItemView) => Date.parse(item.time ?? item.received);
-  const newest = $derived(items.value?.filter((item) => item.has_content).toSorted((a, b) => date(b) - date(a))[0]);
+  // Nothing is kept of what a rejected sender wrote.
+  const hasContent = (item: ItemView) => item.has_content && Boolean(item.title || item.text || item.url || item.attachments.length);
+  const newest = $derived(items.value?.filter(hasContent).toSorted((a, b) => date(b) - date(a))[0]);
 </script>
 
 {#if newest}

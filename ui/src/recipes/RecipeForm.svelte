@@ -1,19 +1,19 @@
 <!-- Asks for what is the person's own in a recipe, tests it, and saves all of it or nothing. -->
 <script lang="ts">
   import { tick, untrack } from 'svelte';
+  import { checkInputs } from '../form/focus';
   import SaveFailure from '../form/SaveFailure.svelte';
   import { withPlainSecrets } from '../form/secrets';
   import { ask, Refusal, toError } from '../lib/api';
   import { count } from '../lib/format';
-  import { useHub } from '../lib/hub';
+  import { listOf, ofKind, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
   import Prose from '../parts/Prose.svelte';
-  import { sourcesOf } from '../rules/summary';
-  import { blame, checkFields, idOf, testAccess, type Outcomes } from './checks';
+  import { blame, checkFields, testAccess, type Outcomes } from './checks';
   import type { RecipePage } from './pages';
   import PartFields from './PartFields.svelte';
-  import { fill, partsOf, type Part } from './parts';
+  import { changed, choose, fill, idOf, partsOf, type Part } from './parts';
   import { planRecipe, type Plan } from './plan';
   import type { Recipe } from './recipe';
 
@@ -29,7 +29,7 @@
 
   const hub = useHub();
   const task = new Task();
-  let parts = $state.raw(untrack(() => partsOf(recipe, hub.catalog, hub.configuration)));
+  let parts = $state.raw(untrack(() => partsOf(recipe, hub.catalog, hub.configuration, page.script)));
   let outcomes = $state.raw<Outcomes>({});
   /** The parts as they were at the last test that failed, which the person may overrule. */
   let doubted = $state.raw<Part[]>();
@@ -38,14 +38,16 @@
   const plan = $derived(planRecipe(recipe, parts, hub.configuration));
   const shown = $derived(parts.filter((part) => part.kind === 'source' || plan.parts.some((each) => idOf(each) === idOf(part))));
   const taggedAlike = $derived.by(() => {
-    const byTags = recipe.rule_definitions.map((rule) => ({ ...rule, from: rule.from.filter((entry) => entry.startsWith('tag:')) }));
-    return new Set(byTags.flatMap((rule) => sourcesOf(rule, hub.configuration.sources))).size;
+    const tags = parts.flatMap(({ choice, examples }) => (choice.type === 'new' ? [examples.tags].flat() : []));
+    return hub.configuration.sources.filter((source) => listOf(source, 'tags').some((tag) => tags.includes(tag))).length;
   });
   const errors = () => Object.values(outcomes).flatMap(({ error }) => error ?? []);
 
-  function update(part: Part, next: Part[]) {
+  /** What a test found is forgotten for each part that changes. */
+  function update(next: Part[]) {
+    const untouched = next.filter((part) => parts.includes(part)).map(idOf);
+    outcomes = Object.fromEntries(Object.entries(outcomes).filter(([id]) => untouched.includes(id)));
     parts = next;
-    outcomes = { ...outcomes, [idOf(part)]: {} };
     onchanged();
   }
 
@@ -60,6 +62,7 @@
   async function test(): Promise<boolean> {
     const tried = parts;
     if (recipe.rule_definitions.length > 0 && plan.rules.length === 0) throw new Refusal('invalid', 'Keep at least one source');
+    checkInputs(form);
     outcomes = await checkFields(plan);
     if (errors().length === 0) outcomes = await testAccess(plan);
     doubted = errors().length > 0 && errors().every(({ code }) => code === 'failed') ? tried : undefined;
@@ -91,23 +94,28 @@
 
 <form class="stack" novalidate {onsubmit} bind:this={form}>
   <p><Prose text={page.summary} /></p>
+  {#if page.needs.length > 0}
+    <section class="tight">
+      <h3>What you need</h3>
+      <ul class="needs soft">{#each page.needs as text (text)}<li><Prose {text} /></li>{/each}</ul>
+    </section>
+  {/if}
   {#if taggedAlike > 0}<p>It also reads {count(taggedAlike, 'source')} of yours with the same tags.</p>{/if}
   {#each shown as part (idOf(part))}
     <PartFields
       {part}
       mayBeLeftOut={part.kind === 'source' && recipe.sources.length > 1}
       outcome={outcomes[idOf(part)]}
-      onchange={(changes) => update(part, parts.with(parts.indexOf(part), { ...part, ...changes }))}
-      onfill={(key, value) => update(part, fill(parts, part, key, value))}
+      onchange={(values) => update(changed(parts, part, { values }))}
+      onchoose={(choice) => update(choose(parts, part, choice, ofKind(hub.configuration, part.kind === 'source' ? 'source' : 'destination')))}
+      onfill={(key, value) => update(fill(parts, part, key, value))}
     />
   {/each}
   {#if page.notes.length > 0}
     <details>
-      <summary>What the manual says</summary>
+      <summary>How it works</summary>
       <div class="tight">
-        {#each page.notes as { type, text }, index (index)}
-          {#if type === 'code'}<p class="quote mono">{text}</p>{:else}<p class="soft"><Prose {text} /></p>{/if}
-        {/each}
+        {#each page.notes as text (text)}<p class="soft"><Prose {text} /></p>{/each}
       </div>
     </details>
   {/if}
@@ -131,3 +139,10 @@
     </div>
   </div>
 </form>
+
+<style>
+  .needs {
+    padding-left: 18px;
+    list-style: disc;
+  }
+</style>

@@ -8,6 +8,7 @@
   import Badge from '../parts/Badge.svelte';
   import AlertTest from '../settings/general/AlertTest.svelte';
   import Reasons from '../settings/Reasons.svelte';
+  import TurnedAway from '../settings/TurnedAway.svelte';
   import FirstDelivery from './FirstDelivery.svelte';
   import type { Plan } from './plan';
   import type { Recipe } from './recipe';
@@ -31,6 +32,10 @@
     <li class="tight">
       <div class="row"><span class="grow">{component.name}</span>{#if now}<Badge {...COMPONENT_STATES[now.state]} />{/if}</div>
       <Reasons {component} />
+      {#if hub.configuration.sources.some(({ name, closed, settings }) => part.kind === 'source' && name === part.savedAs && closed && !settings.allow)}
+        <p class="soft">Write to it now, and allow yourself here when your message appears.</p>
+      {/if}
+      {#if part.kind === 'source' && part.choice.type === 'new'}<TurnedAway source={part.savedAs} />{/if}
       {#if part.values.oauth && part.choice.type === 'new'}<SignIn {component} ondone={() => nav.say('Signed in')} />{/if}
     </li>
   {/each}

@@ -4,7 +4,7 @@ import { place } from '../form/errors';
 import { checkFilled, checkValues } from '../form/saving';
 import type { Checked, RequestError } from '../generated/types';
 import { ask, toError } from '../lib/api';
-import { settingsOf } from './parts';
+import { idOf, settingsOf } from './parts';
 import type { Plan } from './plan';
 
 type Planned = Plan['parts'][number];
@@ -19,14 +19,12 @@ export interface Outcome {
 /** By `idOf` each part. */
 export type Outcomes = Record<string, Outcome>;
 
-export const idOf = ({ kind, name }: Pick<Planned, 'kind' | 'name'>): string => `${kind}.${name}`;
-
 const tableOf = ({ kind, savedAs }: Planned): string => (kind === 'source' || kind === 'destination' ? `${kind}s.${savedAs}` : kind);
 
 function failure(part: Planned, thrown: unknown): Outcome {
   const error = toError(thrown);
   const { key, text } = place(error, { table: tableOf(part), fields: [...part.asked, ...part.others] });
-  return { key, error: { ...error, message: text, remedy: error.remedy } };
+  return { key, error: { ...error, message: text } };
 }
 
 async function forEach(parts: Planned[], check: (part: Planned) => Promise<Checked | undefined>): Promise<Outcomes> {

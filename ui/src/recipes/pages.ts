@@ -4,8 +4,12 @@ export interface RecipePage {
   title: string;
   summary: string;
   toml: string;
-  /** The page's other paragraphs, and its examples such as a script. */
-  notes: { type: 'prose' | 'code'; text: string }[];
+  /** The entries under "What you need". */
+  needs: string[];
+  /** The paragraphs under "How it works". The section for a terminal is left out. */
+  notes: string[];
+  /** The Python program that the page gives for its command, if it gives one. */
+  script?: string;
 }
 
 const FILES = import.meta.glob<string>(['../../../docs/recipes.md', '../../../docs/recipes/*.md'], {
@@ -16,32 +20,29 @@ const FILES = import.meta.glob<string>(['../../../docs/recipes.md', '../../../do
 
 const withoutLinks = (text: string): string => text.replace(/\[([^\]]+)\]\([^)]+\)/g, '$1').trim();
 
-/** The manual names commands, and the window has its own way to do each. */
-const IN_THE_WINDOW: [RegExp, string][] = [
-  [/Run `waybill import [^`]*`/g, 'Import the export under Sources'],
-  [/run `waybill test [^`]*`/g, 'press Test'],
-  [/`waybill test [^`]*`/g, 'Test'],
-  [/store it with `waybill secret set [^`]*`/g, 'enter it above'],
-  [/`waybill (items|why)`/g, 'History'],
-];
+const codeIn = (markdown: string, language: string): string | undefined =>
+  new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, 'ms').exec(markdown)?.[1];
 
-const forWindow = (line: string): string => IN_THE_WINDOW.reduce((text, [command, words]) => text.replace(command, words), withoutLinks(line));
-
-/** Tables are left out, since they list commands. Splitting on a group leaves the code at the odd positions. */
-function notesOf(markdown: string): RecipePage['notes'] {
-  return markdown.split(/^```\w*\n(.*?)\n```$/ms).flatMap((part, index): RecipePage['notes'] => {
-    if (index % 2 === 1) return [{ type: 'code', text: part }];
-    const lines = part.split('\n').map(forWindow);
-    return lines.filter((line) => line && !line.startsWith('|')).map((text) => ({ type: 'prose', text }));
-  });
+/** The paragraphs and list entries of a section, without its code. */
+function linesUnder(markdown: string, heading: string): string[] {
+  const sections = markdown.replace(/^```.*?^```$/gms, '').split(/^## /m);
+  const lines = sections.find((section) => section.startsWith(`${heading}\n`))?.split('\n').slice(1) ?? [];
+  return lines.map((line) => withoutLinks(line.replace(/^- /, ''))).filter((line) => line !== '');
 }
 
-export function readPage(markdown: string): RecipePage | undefined {
-  const found = /^\s*# (.+?)\n(.*?)^```toml\n(.*?)^```$(.*)/ms.exec(markdown.replaceAll('\r\n', '\n'));
-  if (!found) return undefined;
-  const [, title = '', above = '', toml = '', below = ''] = found;
-  const [summary, ...notes] = notesOf(above + below);
-  return { title, summary: summary?.text ?? '', toml, notes };
+export function readPage(written: string): RecipePage | undefined {
+  const markdown = written.replaceAll('\r\n', '\n');
+  const [, title, summary] = /^\s*# (.+)\n\s*(.+)/.exec(markdown) ?? [];
+  const toml = codeIn(markdown, 'toml');
+  if (!title || !summary || !toml) return undefined;
+  return {
+    title,
+    summary: withoutLinks(summary),
+    toml,
+    needs: linesUnder(markdown, 'What you need'),
+    notes: linesUnder(markdown, 'How it works'),
+    script: codeIn(markdown, 'python')?.replace(/^#!.*\n/, ''),
+  };
 }
 
 const INDEX = FILES['../../../docs/recipes.md'] ?? '';

@@ -3,7 +3,6 @@
 import { isTable, type Values } from '../form/schema';
 import type { Configuration, FileEdit, RuleDefinition } from '../generated/types';
 import { freeName } from '../lib/format';
-import { listOf } from '../lib/hub';
 import { sendsTo, sourcesOf } from '../rules/summary';
 import { member } from '../rules/variables';
 import { settingsOf, type Part } from './parts';
@@ -35,7 +34,7 @@ function whatIsUsed(recipe: Recipe, parts: Part[]): { rules: RuleDefinition[]; u
     !recipe.general.alerts.includes(name) &&
     recipe.rule_definitions.some((rule) => sendsTo(rule, name)) &&
     !rules.some((rule) => sendsTo(rule, name));
-  return { rules, used: parts.filter((part) => part.choice.type !== 'left out' && !isOrphan(part)) };
+  return { rules, used: parts.filter((part) => ['new', 'existing'].includes(part.choice.type) && !isOrphan(part)) };
 }
 
 /** A template names a step's answer by the step. */
@@ -60,14 +59,15 @@ export function planRecipe(recipe: Recipe, filled: Part[], now: Configuration): 
   };
   const destinations = (names: unknown) => renamed('destination', names);
 
-  /** A source that stands in lacks the recipe's tags, so it is named. A tag that no source has is refused. */
+  /** A source that stands in lacks the recipe's tags, so it is named. */
   function sources(entry: string): string[] {
     if (!entry.startsWith('tag:')) return renamed('source', entry);
-    const tag = entry.slice('tag:'.length);
-    const tagged = parts.filter((part) => part.kind === 'source' && [part.values.tags].flat().includes(tag));
-    const standIns = tagged.filter((part) => part.choice.type === 'existing').map(({ savedAs }) => savedAs);
-    const isKnown = standIns.length < tagged.length || now.sources.some((source) => listOf(source, 'tags').includes(tag));
-    return [...(isKnown ? [entry] : []), ...standIns];
+    const tagged = filled.filter(({ kind, examples }) => kind === 'source' && [examples.tags].flat().includes(entry.slice('tag:'.length)));
+    return tagged.flatMap(({ name, choice, values }) => {
+      if (choice.type === 'tagged') return `tag:${choice.tag}`;
+      const hasTag = choice.type === 'new' && [values.tags].flat().includes(entry.slice('tag:'.length));
+      return hasTag ? entry : renamed('source', name);
+    });
   }
 
   const freeRule = namer(now.rule_definitions.map(({ name }) => name));

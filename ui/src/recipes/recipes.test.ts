@@ -12,15 +12,15 @@ test('every page of the manual is in the gallery, however its lines end', () => 
   for (const page of PAGES) expect(RECIPES).toContainEqual(readPage(`\ufeff${page.replaceAll('\n', '\r\n')}`));
 });
 
-test.each(RECIPES)('"$title" tells nobody to type a command of Waybill’s', ({ summary, notes }) => {
-  expect([summary, ...notes.map(({ text }) => text)].join('\n')).not.toMatch(/\bwaybill [a-z]/);
+test.each(RECIPES)('"$title" says what it needs, and sends nobody to a terminal or a file', ({ summary, needs, notes }) => {
+  expect([needs.length, notes.length]).not.toContain(0);
+  expect([summary, ...needs, ...notes].join('\n')).not.toMatch(/\bwaybill[ .][a-z]|curl|openssl|chmod|executable|`\.\/|^\||\]\(/m);
 });
 
-test('a page keeps the examples that its words point to', () => {
-  expect(readPage('# T\n\nSum.\n\n```toml\na = 1\n```\n\nSend this:\n\n```sh\ncurl\n\n| jq\n```\n\n| a | b |\n')?.notes).toEqual([
-    { type: 'prose', text: 'Send this:' },
-    { type: 'code', text: 'curl\n\n| jq' },
-  ]);
+test('a page gives its sections and its program', () => {
+  const sections = '## What you need\n\n- A [key](k.md).\n\n## How it works\n\nSo.\n\n```python\n#!/x\n## A\n```\n\n## In a terminal\n\nType.\n';
+  const page = readPage(`# T\n\nSum.\n\n\`\`\`toml\na = 1\n\`\`\`\n\n${sections}`);
+  expect(page).toEqual({ title: 'T', summary: 'Sum.', toml: 'a = 1\n', needs: ['A key.'], notes: ['So.'], script: '## A\n' });
 });
 
 test.each(RECIPES)('all of "$title" is carried over', ({ toml }) => {

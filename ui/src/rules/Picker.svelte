@@ -26,8 +26,10 @@
       })
       .filter(({ value }) => !all.some(({ name }) => name === value)),
   );
+
+  const onadded = (name: string) => (chosen = [...chosen, name]);
 </script>
 
 <MultiSelect {label} options={[...tags, ...names]} {error} bind:chosen>
-  <button type="button" class="link" onclick={() => nav.open({ type: 'component', kind })}>New {kind}…</button>
+  <button type="button" class="link" onclick={() => nav.open({ type: 'component', kind, onadded })}>New {kind}…</button>
 </MultiSelect>

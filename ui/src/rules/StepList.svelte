@@ -9,6 +9,8 @@
 
   const hub = useHub();
   const unused = $derived(hub.configuration.destinations.filter(({ name, answers }) => answers && !via.includes(name)));
+
+  const onadded = (name: string) => (via = [...via, name]);
 </script>
 
 <fieldset class="tight" aria-label="Steps">
@@ -28,7 +30,7 @@
     {#each unused as { name } (name)}
       <button type="button" class="button" onclick={() => (via = [...via, name])}>Run {name}</button>
     {/each}
-    <button type="button" class="link" onclick={() => nav.open({ type: 'component', kind: 'destination' })}>New step…</button>
+    <button type="button" class="link" onclick={() => nav.open({ type: 'component', kind: 'destination', onadded })}>New step…</button>
   </div>
   {#if error}<p class="flaw small" role="alert">{error}</p>{/if}
   <p class="soft small">A command, language model or HTTP request that runs first. The message and the branches can use its answer.</p>

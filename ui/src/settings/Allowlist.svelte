@@ -89,7 +89,9 @@
         spellcheck="false"
         bind:value={typed}
         oninput={() => (task.error = undefined)}
-        {onkeydown}></textarea>
+        {onkeydown}
+        {@attach (area) => area.setCustomValidity(senders.length > 0 ? 'Press Add beside the senders that you typed, or clear them' : '')}
+      ></textarea>
       <button type="button" class="button" aria-disabled={senders.length === 0} onclick={() => task.run(add)}>
         {senders.length > 1 ? `Add ${senders.length}` : 'Add'}
       </button>

@@ -13,7 +13,8 @@
   import Reasons from './Reasons.svelte';
   import RemoveComponents from './RemoveComponents.svelte';
 
-  let { kind, name }: { kind: ComponentKind; name?: string } = $props();
+  /** `onadded` lets the form that asked for a new one choose it. */
+  let { kind, name, onadded }: { kind: ComponentKind; name?: string; onadded?: (name: string) => void } = $props();
 
   const hub = useHub();
   const entries = $derived(ofKind(hub.catalog, kind));
@@ -38,6 +39,7 @@
   }
 
   function onsaved(savedAs: string, settings: Values, toTell: string[]) {
+    onadded?.(savedAs);
     if (settings.oauth && !name) signingIn = savedAs;
     else if (toTell.length > 0) remarks = toTell;
     else if (name) finish(`Saved ${savedAs}`);

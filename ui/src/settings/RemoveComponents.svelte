@@ -60,40 +60,42 @@
     <Callout tone="warn"><p><strong>Removed {subject}.</strong> {remarks.join('\n')}</p></Callout>
     <div><button type="button" class="button" onclick={finish}>Done</button></div>
   {:else}
-    <p>
-      The history stays. Secrets that nothing else uses are taken out of the keyring.
-      {#if unfinished}There is still unfinished work, which will then need you.{/if}
-    </p>
-    {#if uses.length > 0}
-      <ul class="card list">
-        {#each uses as { what, outcome, rule } (what)}
-          <li class="row">
-            <p class="grow"><strong>{what}</strong> {outcome}.</p>
-            {#if rule}
-              <button type="button" class="link" aria-label="Edit {rule}" onclick={() => nav.open({ type: 'rule', name: rule })}>
-                Edit…
-              </button>
-            {/if}
-          </li>
-        {/each}
-      </ul>
-      {#if others.length > 0}
-        <Labelled label="Use instead">
-          {#snippet children(ties)}
-            <select {...ties} bind:value={replacement}>
-              <option value="">Nothing</option>
-              {#each others as { name } (name)}<option>{name}</option>{/each}
-            </select>
-          {/snippet}
-        </Labelled>
+    <div class="stack">
+      <p>
+        The history stays. Secrets that nothing else uses are taken out of the keyring.
+        {#if unfinished}There is still unfinished work, which will then need you.{/if}
+      </p>
+      {#if uses.length > 0}
+        <ul class="card list">
+          {#each uses as { what, outcome, rule } (what)}
+            <li class="row">
+              <p class="grow"><strong>{what}</strong> {outcome}.</p>
+              {#if rule}
+                <button type="button" class="link" aria-label="Edit {rule}" onclick={() => nav.open({ type: 'rule', name: rule })}>
+                  Edit…
+                </button>
+              {/if}
+            </li>
+          {/each}
+        </ul>
+        {#if others.length > 0}
+          <Labelled label="Use instead">
+            {#snippet children(ties)}
+              <select {...ties} bind:value={replacement}>
+                <option value="">Nothing</option>
+                {#each others as { name } (name)}<option>{name}</option>{/each}
+              </select>
+            {/snippet}
+          </Labelled>
+        {/if}
       {/if}
-    {/if}
-    <div class="foot tight">
-      <Failure {error} />
-      <div class="row">
-        <span class="grow"></span>
-        <button type="button" class="button" onclick={onclose}>Cancel</button>
-        <Button class="danger" {task} run={remove}>{lostRules > 0 ? `Remove, with ${count(lostRules, 'rule')}` : 'Remove'}</Button>
+      <div class="foot tight">
+        <Failure {error} />
+        <div class="row">
+          <span class="grow"></span>
+          <button type="button" class="button" onclick={onclose}>Cancel</button>
+          <Button class="danger" {task} run={remove}>{lostRules > 0 ? `Remove, with ${count(lostRules, 'rule')}` : 'Remove'}</Button>
+        </div>
       </div>
     </div>
   {/if}

@@ -41,7 +41,7 @@
 {#snippet who({ sender, count: items, last }: TurnedAway)}
   <p class="who grow">
     <bdi>{sender ?? 'No sender named'}</bdi>
-    <span class="soft small">{count(items, 'item')}, the last <Ago time={last} /></span>
+    <span class="soft small">· {count(items, 'item')}, the last <Ago time={last} /></span>
   </p>
 {/snippet}
 

@@ -9,9 +9,11 @@
   import GeneralSheet from './GeneralSheet.svelte';
   import { namesIn } from './grants';
 
-  /** Without `saved`, it adds an agent. `onclose` hears the name that was last tried. */
-  let { saved, onclose }: { saved?: string; onclose: (name: string) => void } = $props();
+  /** Without `saved`, it adds an agent. `onnamed` hears a name that no client knows yet. */
+  let { saved, onnamed, onclose }: { saved?: string; onnamed: (name: string) => void; onclose: () => void } = $props();
 
+  const RENAMING = 'After a new name, connect its client again. Its unsent messages then wait for your approval.';
+  const COST = 'It can no longer send or read. Its unsent messages wait for your approval, and its history stays.';
   const CAUTIOUS = { approve: true, limit: '20/1h' };
   const FIELDS = fieldsOf({
     properties: {
@@ -34,10 +36,11 @@
   let tried = $state('');
 
   function write({ [NAME]: typed, ...grant }: Values): FileEdit[] {
-    const name = saved ?? String(typed ?? '').trim();
+    const name = String(typed ?? '').trim();
     checkName(name, saved, Object.keys(general.agents).map((other) => ({ name: other })));
     tried = name;
-    return [{ type: 'set_agent', name, grant }];
+    const old: FileEdit[] = saved === undefined || saved === name ? [] : [{ type: 'remove_agent', name: saved }];
+    return [...old, { type: 'set_agent', name, grant }];
   }
 </script>
 
@@ -46,20 +49,19 @@
   table="agents.{tried}"
   fields={FIELDS}
   ownFields={OWN}
-  read={({ agents }) => (saved === undefined ? CAUTIOUS : (agents[saved] ?? {}))}
+  read={({ agents }) => (saved === undefined ? CAUTIOUS : { [NAME]: saved, ...agents[saved] })}
   {write}
-  removal={saved === undefined ? undefined : { verb: 'Take away its access', edit: { type: 'remove_agent', name: saved } }}
-  onclose={() => onclose(tried)}
+  removal={saved === undefined ? undefined : { verb: 'Take away its access', cost: COST, edit: { type: 'remove_agent', name: saved } }}
+  onsaved={() => tried !== saved && onnamed(tried)}
+  {onclose}
 >
   {#snippet children(values, set, placed)}
     {const errorAt = (key: string) => (placed?.key === key ? placed.text : undefined)}
-    {#if saved === undefined}
-      <Labelled label="Name" help="What the history calls it, such as coder." error={errorAt(NAME)}>
-        {#snippet children(ties)}
-          <input {...ties} autocomplete="off" spellcheck="false" bind:value={() => values[NAME] ?? '', (name) => set(NAME, name)} />
-        {/snippet}
-      </Labelled>
-    {/if}
+    <Labelled label="Name" help={saved === undefined ? 'What the history calls it, such as coder.' : RENAMING} error={errorAt(NAME)}>
+      {#snippet children(ties)}
+        <input {...ties} autocomplete="off" spellcheck="false" bind:value={() => values[NAME] ?? '', (name) => set(NAME, name)} />
+      {/snippet}
+    </Labelled>
     {#each [['send', 'May send to'], ['read', 'May read']] as const as [key, label] (key)}
       <MultiSelect
         {label}

@@ -8,13 +8,8 @@
   const hub = useHub();
   const agents = $derived(hub.configuration.general.agents);
   let editing = $state<{ saved?: string }>();
+  /** A new or renamed agent is of no use until its client knows its name. */
   let connecting = $state('');
-
-  /** A new agent is of no use until its client knows of it. */
-  function onclose(name: string) {
-    if (editing?.saved === undefined) connecting = name;
-    editing = undefined;
-  }
 </script>
 
 <Section title="AI agents" verb="Add" onclick={() => ([editing, connecting] = [{}, ''])}>
@@ -28,7 +23,7 @@
   </div>
 {/each}
 
-{#if editing}<AgentSheet saved={editing.saved} {onclose} />
+{#if editing}<AgentSheet saved={editing.saved} onnamed={(name) => (connecting = name)} onclose={() => (editing = undefined)} />
 {:else if Object.hasOwn(agents, connecting)}<Connect agent={connecting} onclose={() => (connecting = '')} />{/if}
 
 <style>

@@ -43,6 +43,7 @@
     onclose={() => (editing = false)}
   >
     {#snippet children(values, set, placed)}
+      {const onadded = (name: string) => set('alerts', [...namesIn(values.alerts), name])}
       <MultiSelect
         label="Send alerts to"
         {options}
@@ -50,7 +51,7 @@
         error={placed?.key === 'alerts' ? placed.text : undefined}
         bind:chosen={() => namesIn(values.alerts), (names) => set('alerts', names)}
       >
-        <button type="button" class="link" onclick={() => nav.open({ type: 'component', kind: 'destination' })}>
+        <button type="button" class="link" onclick={() => nav.open({ type: 'component', kind: 'destination', onadded })}>
           New destination…
         </button>
       </MultiSelect>

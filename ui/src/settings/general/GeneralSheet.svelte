@@ -13,7 +13,7 @@
   import { revisionFor, useHub } from '../../lib/hub';
   import { Task } from '../../lib/live.svelte';
   import { nav } from '../../lib/nav.svelte';
-  import Button from '../../parts/Button.svelte';
+  import Confirm from '../../parts/Confirm.svelte';
   import Sheet from '../../parts/Sheet.svelte';
 
   interface Props {
@@ -23,23 +23,25 @@
     /** The values that it edits, as they are saved. */
     read: (general: General) => Values;
     write: (values: Values) => FileEdit[];
-    /** A button that takes this part out of the file. */
-    removal?: { verb: string; edit: FileEdit };
+    /** A button that takes this part out of the file, after saying what that costs. */
+    removal?: { verb: string; cost: string; edit: FileEdit };
     fields?: Field[];
     /** The keys that `children` edits. */
     ownFields?: Form['fields'];
+    onsaved?: () => void;
     onclose: () => void;
     /** Stands above the fields. It gets the values, a way to set one, and the error. */
     children: Snippet<[Values, (key: string, value: unknown) => void, Placed | undefined]>;
   }
 
-  let { title, table = '', read, write, removal, fields = [], ownFields = [], onclose, children }: Props = $props();
+  let { title, table = '', read, write, removal, fields = [], ownFields = [], onsaved, onclose, children }: Props = $props();
 
   const hub = useHub();
   const task = new Task();
   const now = () => read(hub.configuration.general);
   let opened = $state.raw(untrack(now));
   let values = $state.raw(untrack(now));
+  let removing = $state(false);
 
   const all = $derived([...fields, ...ownFields]);
   const placed = $derived(task.error && place(task.error, { table, fields: all }));
@@ -48,12 +50,13 @@
   async function apply(edits: FileEdit[], done: string) {
     const revision = await revisionFor(opened, ({ general }) => read(general));
     nav.say([done, ...(await ask({ type: 'edit_file', revision, edits }))].join(' '));
-    onclose();
   }
 
   async function save(wanted = values) {
     checkFilled(fields, wanted);
     await apply(write(wanted), 'Saved.');
+    onsaved?.();
+    onclose();
   }
 
   function overwrite() {
@@ -83,7 +86,7 @@
       />
       <div class="row">
         {#if removal}
-          <Button class="quiet danger" {task} run={() => apply([removal.edit], 'Removed.')}>{removal.verb}</Button>
+          <button type="button" class="button quiet danger" onclick={() => (removing = true)}>{removal.verb}…</button>
         {/if}
         <span class="grow"></span>
         <button type="button" class="button" onclick={onclose}>Cancel</button>
@@ -92,3 +95,10 @@
     </div>
   </form>
 </Sheet>
+
+{#if removing && removal}
+  {const { verb, cost, edit } = $derived(removal)}
+  <Confirm title="{verb}?" {verb} run={() => apply([edit], 'Removed.').then(onclose)} onclose={() => (removing = false)}>
+    <p>{cost}</p>
+  </Confirm>
+{/if}

@@ -6,6 +6,12 @@
   import GeneralSheet from './GeneralSheet.svelte';
   import Section from './Section.svelte';
 
+  const REMOVAL = {
+    verb: 'Switch off',
+    cost: 'Waybill forgets the address. The service will report that the pings have stopped, unless you pause it there.',
+    edit: { type: 'set_general', key: 'heartbeat', value: null },
+  } as const;
+
   const hub = useHub();
   const heartbeat = $derived(hub.configuration.general.heartbeat);
   const health = $derived(hub.status.components.find(({ kind, name }) => kind === 'system' && name === 'heartbeat'));
@@ -25,7 +31,7 @@
     fields={HEARTBEAT_FIELDS}
     read={(general) => general.heartbeat ?? {}}
     write={(value) => [{ type: 'set_general', key: 'heartbeat', value }]}
-    removal={heartbeat ? { verb: 'Switch off', edit: { type: 'set_general', key: 'heartbeat', value: null } } : undefined}
+    removal={heartbeat ? REMOVAL : undefined}
     onclose={() => (editing = false)}
   >
     <p>

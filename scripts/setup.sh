@@ -9,7 +9,7 @@ set -eu
 HUB_PACKAGES="build-essential ca-certificates"
 DESKTOP_PACKAGES="pkg-config libwebkit2gtk-4.1-dev"
 TEST_PACKAGES="sqlite3 openssl procps dovecot-imapd python3-venv python3-gi xvfb xauth x11-utils dbus dbus-x11
-  dunst libglib2.0-bin webkit2gtk-driver gnome-keyring fonts-dejavu-core openbox wmctrl libfaketime"
+  dunst libglib2.0-bin webkit2gtk-driver gnome-keyring fonts-dejavu-core openbox wmctrl xdotool libfaketime"
 WINDOWS_PACKAGES="gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32 nasm cmake wine wine64"
 PYTHON_SERVERS="aiosmtpd matrix-synapse"
 # Debian 12 and Ubuntu 24.04 ship Node 18, which Vite refuses. This build of Node 22 needs no root.
@@ -63,7 +63,7 @@ require_packages() {
     fail "Install pkg-config and the development files of WebKitGTK 4.1."
   fi
   [ "$1" = test ] || return 0
-  for program in sqlite3 openssl dovecot python3 Xvfb dbus-daemon dunst WebKitWebDriver gnome-keyring-daemon openbox wmctrl; do
+  for program in sqlite3 openssl dovecot python3 Xvfb dbus-daemon dunst WebKitWebDriver gnome-keyring-daemon openbox wmctrl xdotool; do
     has $program || fail "The tests need $program. Install your system's match for these Debian packages:" $TEST_PACKAGES
   done
 }

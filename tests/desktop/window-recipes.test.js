@@ -7,16 +7,18 @@ import { test } from 'node:test';
 
 import { calendarOf } from '../support/calendars.js';
 import { keys } from '../support/desktop.js';
-import { chatDatabase, feedOf, freePort, mockHttp, mockTelegram, root, TOKEN, until } from '../support/index.js';
+import { chatDatabase, feedOf, freePort, mockHttp, root, TOKEN, until } from '../support/index.js';
 import { startMail } from '../support/mail.js';
-import { accessibilityFaults, openApp } from './window-support.js';
+import { mockBot } from '../support/telegram.js';
+import { openForms } from './window-forms.js';
+import { openApp } from './window-support.js';
 
 const ROOM = '!news:example.org';
 const FEEDS = 'Hear of each new post';
 
 /** One server stands in for every site and API. */
 async function startServices(t) {
-  const [mail, bot, port] = await Promise.all([startMail(t), mockTelegram(t), freePort()]);
+  const [mail, bot, port] = await Promise.all([startMail(t), mockBot(t), freePort()]);
   await Promise.all(['Archive', 'Newsletters'].map((mailbox) => mail.imap.create({ mailbox })));
   const web = await mockHttp(t, ({ path }) => {
     if (path.startsWith('/feed')) return feedOf('Old');
@@ -45,14 +47,13 @@ function answers({ mail, bot, web, listen }, home) {
     'File invoices by year': { inbox: inbox('billing@example.com') },
     'Summarise a feed into Matrix': {
       blog: 'Use my blog',
-      summarise: program,
       room: { Homeserver: web.url, 'Access token': TOKEN, Room: ROOM },
     },
     'Mail a morning digest': { news: at('feed/news'), releases: 'Use my blog', essays: 'Leave it out', me: { ...smtp, ...login, To: 'me@example.test' } },
     'Run a script by text message': { region: { Country: 'US' }, texts: { Database: home.path('chat.db'), 'Allowed senders': '(202) 555-0143' }, backup: program },
-    'Draft answers to clients': { inbox: inbox('@example.net'), agent: program, answer: smtp },
-    'Ask an agent about a photo': { bot: { ...telegram, 'Bot token': TOKEN, 'Allowed senders': '42' }, agent: program, answer: telegram },
-    'Run a command from a phone shortcut': { phone: { 'Listen on': listen, Token: TOKEN }, backup: 'Use my backup' },
+    'Draft answers to clients': { inbox: inbox('@example.net'), agent: { Program: { option: 'false' }, ...program }, answer: smtp },
+    'Ask an agent about a photo': { bot: { ...telegram, 'Bot token': TOKEN }, answer: telegram },
+    'Run a command from a phone shortcut': { phone: { 'Listen on': listen }, backup: 'Use my backup' },
     'Read many feeds by folder': {
       advisories: at('feed/advisories'),
       compilers: 'Use my news',
@@ -82,20 +83,10 @@ async function fillPart(window, part, { more, ...fields }) {
   await fillPart(window, part, more);
 }
 
-/** Presses Tab until the focus is on something with these words or this label. */
-async function tabTo(window, words) {
-  const focused = 'const it = document.activeElement; return it.matches("button, input") ? (it.labels[0] ?? it).innerText : ""';
-  for (let presses = 0; presses < 40; presses++) {
-    if ((await window.run(focused)).startsWith(words)) return;
-    await window.press(keys.tab);
-  }
-  assert.fail(`Tab does not reach "${words}"`);
-}
-
 test('each recipe is set up from the gallery, and runs', async (t) => {
   const services = await startServices(t);
-  const { mail, web, listen } = services;
-  const { desktop, home, window, user } = await openApp(t, undefined, { keyring: true });
+  const { mail, bot, web, listen } = services;
+  const { desktop, home, window, user, view, tabTo } = await openForms(t, undefined, { keyring: true });
   home.write('program', '#!/bin/sh\necho run >> runs\necho Thank you\n', { mode: 0o755 });
   chatDatabase(home.path('chat.db'));
   await desktop.run('mkdir', desktop.path('Scans'));
@@ -103,50 +94,78 @@ test('each recipe is set up from the gallery, and runs', async (t) => {
   assert.equal(Object.keys(all).length + 1, readdirSync(join(root, 'docs', 'recipes')).length, 'each recipe has its answers here');
 
   await t.test(`${FEEDS}, by keyboard alone`, async () => {
-    await window.shows('Start with a recipe');
-    await tabTo(window, FEEDS);
+    await view('welcome', 'Start with a recipe');
+    await tabTo(FEEDS);
     await window.press(keys.enter);
     await window.shows('Test and start');
-    await tabTo(window, 'Test and start');
+    await tabTo('Test and start');
     await window.press(keys.enter);
     await window.shows('Fill in “Address”');
     await window.press(...`${web.url}/feed`, keys.enter);
-    await window.shows('Run it on this item');
-    await tabTo(window, 'Run it on this item');
+    await view('started', 'Run it on this item');
+    await tabTo('Run it on this item');
     await window.press(keys.enter);
     await window.shows('Delivered');
-    await tabTo(window, 'Done');
+    await tabTo('Done');
     await window.press(keys.enter);
     await user.sheetsClosed();
   });
 
-  await user.go('Rules');
-  for (const [title, parts] of Object.entries(all)) {
+  let token;
+  async function setUp(title, parts) {
     await user.press('Recipes');
     await user.open(title);
+    if (title === 'File invoices by year') {
+      await user.choose('Provider', 'Fastmail');
+      await until(() => window.run('return document.querySelector("dialog fieldset input").value === "imap.fastmail.com"'), 'the server');
+      await user.choose('Provider', 'Other');
+      await view('recipe-top', 'A mail folder named Archive');
+    }
     for (const [part, given] of Object.entries(parts)) {
       if (typeof given === 'string') await user.choose(`What to use as ${part}`, given);
       else await fillPart(window, part, given);
     }
-    const typed = await window.run('return [...document.querySelectorAll("dialog input")].map((input) => input.value)');
+    if (parts.phone?.['Listen on']) {
+      await user.press('Generate Token');
+      token = await window.run('return document.activeElement.value');
+    }
+    const typed = await window.run('return [...document.querySelectorAll("dialog :is(input, textarea)")].map((input) => input.value)');
     assert.deepEqual(typed.filter((text) => /^https?:\/\/(?!127\.0\.0\.1:)/.test(text)), [], 'tests stay on loopback');
-    assert.deepEqual(await accessibilityFaults(window), [], title);
+    await view(`recipe-${title.split(' ', 3).join('-')}`, 'What you need');
     await user.press('Test and start');
     await window.shows(/It is set up|Start anyway/);
     assert.match(await window.text(), /It is set up/);
+    if (parts.bot?.['Bot token']) {
+      const hasSynced = ({ name, last_success }) => name === 'bot' && last_success;
+      await until(async () => (await home.json('status')).components.some(hasSynced), 'the first check', { every: 300 });
+      bot.write({ text: 'Who am I?' });
+      await view('own-id', /Write to it now[^]*Rejected/);
+      await user.press('Allow 42');
+      await window.shows(/It is set up.\s+bot\s+Running\s+Allowed now/);
+    }
     await user.press('Done');
     await user.sheetsClosed();
   }
 
+  await user.go('Rules');
+  for (const [title, parts] of Object.entries(all)) await setUp(title, parts);
+
+  await t.test('the example program answers, and a second use of the bot shares its token', async () => {
+    bot.write({ text: 'Why?' });
+    await until(() => bot.posts.some(({ text }) => text.startsWith('You asked: Why?')), 'the answer');
+    await setUp('Ask an agent about a photo', { bot: 'Use my bot', answer: { more: { 'API address': bot.url } } });
+    assert.deepEqual(home.read('waybill.toml').match(/"\w+\.(bot|answer)[^"]*\.token[^"]*"/g), Array(3).fill('"sources.bot.token"'));
+  });
+
   const written = home.read('waybill.toml');
   assert.deepEqual((await home.json('check')).warnings, []);
-  assert.ok(![TOKEN, mail.password, '/topic', '/heartbeat'].some((secret) => written.includes(secret)), written);
+  assert.ok(![TOKEN, token, mail.password, '/topic', '/heartbeat'].some((secret) => written.includes(secret)), written);
   assert.match(written, /^alerts = \["phone-2"\]/m);
   const isReady = ({ kind, state, last_success }) => state === 'running' && (kind !== 'source' || last_success);
   const unready = async () => (await home.json('status')).components.filter((each) => !isReady(each));
   await until(async () => (await unready()).length === 0, async () => JSON.stringify(await unready()), { every: 500 });
 
-  const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   assert.equal((await fetch(`http://${listen}/phone`, { method: 'POST', headers, body: '{"text": "backup"}' })).status, 202);
   await mail.deliver({ from: 'me@example.org', subject: 'TODO: Call Sam' });
   await mail.deliver({ from: 'billing@example.com', attachments: [{ name: 'invoice.pdf', content: '%PDF' }] });

@@ -3,7 +3,8 @@ import { test } from 'node:test';
 
 import { keys } from '../support/desktop.js';
 import { createHome, until } from '../support/index.js';
-import { accessibilityFaults, file, openApp, outbox } from './window-support.js';
+import { keysOfTable, openForms } from './window-forms.js';
+import { file, openApp, outbox } from './window-support.js';
 
 const LABEL = '[destinations.label]\ntype = "command"\nrun = ["echo", "urgent"]\n';
 const FIRST = '# Keeps everything\n[[rules]]\nname = "Journal"\nfrom = "inbox"\nto = "log"\n';
@@ -11,7 +12,7 @@ const FIRST = '# Keeps everything\n[[rules]]\nname = "Journal"\nfrom = "inbox"\n
 test('a rule with every key is made, switched off, moved and renamed in the window', async (t) => {
   const many = Array.from({ length: 100 }, (_, index) => outbox(`feed${index}`, 'tags = ["news"]\nenabled = false')).join('');
   const parts = `${outbox('inbox')}${many}${LABEL}${file('log')}${file('phone')}\n`;
-  const { home, window, user } = await openApp(t, parts + FIRST);
+  const { home, window, user, view } = await openForms(t, parts + FIRST);
   home.append('inbox.jsonl', { title: 'Invoice 41', text: 'Please pay' });
   const inBranch = (number, path) => `//fieldset[@aria-label="Branch ${number}"]${path}`;
   const isWrong = (label) => until(() => window.run('const it = document.activeElement; return it.getAttribute("aria-invalid") === "true" && (it.labels[0]?.innerText ?? it.getAttribute("aria-label"))').then((found) => found === label), `a mistake at ${label}`);
@@ -37,7 +38,7 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
   await user.open('Invoice 41');
   await user.press('Save');
   await isWrong('Message');
-  await window.shows('would go without its items');
+  await view('digest', 'would go without its items');
   await user.choose('Digest', 'None: send each item at once');
   await window.shows(/1 would match[^]*To log\s+Invoice 41/);
   assert.equal(home.read('waybill.toml'), parts + FIRST);
@@ -60,9 +61,12 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
   await window.click(inBranch(1, '/details/summary'));
   await window.type(inBranch(1, '//textarea'), 'Now: {{ titel }}');
   await user.choose('Approval', 'Send without asking');
+  await window.click(inBranch(1, '//details//details/summary'));
+  for (const label of ['Title', 'HTML']) await window.type(inBranch(1, `//*[@id = //label[. = "${label}"]/@for]`), 'Now');
+  await window.click(inBranch(1, '//option[@value="none"]'));
   await user.press('Save');
   await window.find(inBranch(1, '//textarea[@aria-invalid="true"]'));
-  assert.deepEqual(await accessibilityFaults(window), []);
+  await view('branch', 'is not a field');
   await window.type(inBranch(1, '//textarea'), 'Now: {{ title }}');
   await user.press('Save');
   await user.sheetsClosed();
@@ -74,7 +78,7 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
     when: 'title is contains("invoice")',
     via: ['label'],
     to: [],
-    then: [{ when: 'result | lower == "urgent"', to: ['phone'], text: 'Now: {{ title }}', approve: false }, { to: ['log'] }],
+    then: [{ when: 'result | lower == "urgent"', to: ['phone'], text: 'Now: {{ title }}', title: 'Now', html: 'Now', attach: false, approve: false }, { to: ['log'] }],
     text: '{{ title }}',
     title: 'From {{ sender }}',
     html: '<b>{{ title }}</b>',
@@ -86,6 +90,11 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
     stop: true,
     timezone: 'Europe/Berlin',
   });
+
+  // The digest and the switch are set further on.
+  const setKeys = (table) => Object.keys(table).filter((key) => table[key] !== null);
+  assert.deepEqual([...setKeys(reply.rule_definitions[1]), 'digest', 'enabled'].sort(), await keysOfTable(t, FIRST));
+  assert.deepEqual(setKeys(reply.rule_definitions[1].then[0]).sort(), await keysOfTable(t, `${FIRST}[[rules.then]]`));
 
   const second = home.read('waybill.toml').slice(`${parts}${FIRST}\n`.length);
   await user.press('Move Triage up');
@@ -101,9 +110,9 @@ test('a rule with every key is made, switched off, moved and renamed in the wind
   await user.press('Save');
   await user.sheetsClosed();
   await window.click('[aria-label="Sorting is on"]');
-  await window.shows(/Sorting[^]*1 match[^]*Off[^]*Journal/);
+  await view('rules', /Sorting[^]*1 match[^]*Off[^]*Journal/);
   await user.open('Sorting');
-  await window.shows(/Step label\s+1 answered[^]*taken 1 time\s+To phone\s+1 delivered/);
+  await view('way', /Step label\s+1 answered[^]*taken 1 time\s+To phone\s+1 delivered/);
   assert.match(home.read('waybill.toml'), /name = "Sorting"[^]*enabled = false/);
 });
 
@@ -119,6 +128,7 @@ test('a notification leaves a filled form open, and an edit says whether the HTM
 
   await user.press('Edit…');
   await window.shows('The HTML form is sent too');
+  assert.doesNotMatch(await window.text(), /waybill approve/);
   await user.fill('Text to send', 'Paid');
   await window.shows('The HTML form is left out');
   await user.press('Approve this text');
@@ -127,7 +137,11 @@ test('a notification leaves a filled form open, and an edit says whether the HTM
   await user.press('Done');
 
   await user.tick('inbox');
-  await user.tick('log');
+  await user.press('New destination…');
+  await user.open('Appends');
+  await user.fill('File', 'weekly.txt');
+  await user.press('Add');
+  await window.shows('To file');
   await user.choose('Digest', 'On another schedule');
   await user.fill('Schedule', ' ');
   await user.press('Save');
@@ -135,7 +149,17 @@ test('a notification leaves a filled form open, and an edit says whether the HTM
   await user.fill('Schedule', '0 9 * * 1');
   await user.press('Save');
   await user.sheetsClosed();
-  assert.match(home.read('waybill.toml'), /name = "Half done"[^]*digest = "0 9 \* \* 1"/);
+  assert.match(home.read('waybill.toml'), /name = "Half done"[^]*to = "file"[^]*digest = "0 9 \* \* 1"/);
+
+  await user.open('Journal');
+  await window.shows('On hold for approval');
+  assert.doesNotMatch(await window.text(), /waybill approve/);
+  await user.fill('Limit', '5/1h');
+  home.configure(home.read('waybill.toml').replace('approve = true', 'approve = true\nlimit = "9/1h"'));
+  await user.press('Save');
+  await user.press('Replace it with mine');
+  await user.sheetsClosed();
+  assert.match(home.read('waybill.toml'), /approve = true\nlimit = "5\/1h"/);
 });
 
 test('`waybill check` warns of a digest that leaves out its items', async (t) => {

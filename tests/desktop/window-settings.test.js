@@ -4,41 +4,12 @@ import { test } from 'node:test';
 
 import { keys } from '../support/desktop.js';
 import { mockHttp, until } from '../support/index.js';
-import { accessibilityFaults, feed, file, openApp, outbox } from './window-support.js';
-
-const THEMES = { light: 'Adwaita', dark: 'Adwaita:dark' };
-/** Set WAYBILL_PICTURES to `light` or `dark` for a picture of each view at both sizes. */
-const PICTURES = process.env.WAYBILL_PICTURES;
-
-async function open(t, config, options) {
-  const app = await openApp(t, config, { env: { GTK_THEME: THEMES[PICTURES ?? 'light'] }, ...options });
-  const { window, desktop } = app;
-  const resize = async (width, height) => {
-    await window.send('POST', '/window/rect', { width, height });
-    await until(() => window.run((wanted) => globalThis.innerWidth === wanted, width), 'the new size');
-  };
-  async function view(name, text) {
-    await window.shows(text);
-    assert.deepEqual(await accessibilityFaults(window), [], name);
-    if (!PICTURES) return;
-    const [width, height] = await window.run('return [innerWidth, innerHeight]');
-    await window.screenshot(`settings-${PICTURES}-${name}`);
-    await resize(560, 420);
-    await window.screenshot(`settings-${PICTURES}-${name}-small`);
-    await resize(width, height);
-  }
-  const errorAt = (label) =>
-    window.run((wanted) => {
-      const { activeElement, getElementById } = globalThis.document;
-      const isAtFault = activeElement.labels?.[0]?.textContent === wanted && activeElement.ariaInvalid === 'true';
-      return isAtFault && getElementById.call(globalThis.document, `${activeElement.id}-error`).textContent;
-    }, label);
-  return { ...app, view, errorAt: (label) => until(() => errorAt(label), () => window.text()), desktop };
-}
+import { keysOfTable, openForms } from './window-forms.js';
+import { feed, file, outbox } from './window-support.js';
 
 test('a form says what is wrong where it is wrong, and a destination is renamed and removed with all its uses', async (t) => {
   const [hook, site] = await Promise.all([mockHttp(t), mockHttp(t, { status: 503, body: 'Down' })]);
-  const { home, window, user, view, errorAt } = await open(t, outbox('relay') + file('log'), { keyring: true });
+  const { home, window, user, view, errorAt } = await openForms(t, outbox('relay') + file('log'), { keyring: true });
   const written = home.read('waybill.toml');
 
   await user.go('Sources');
@@ -116,23 +87,35 @@ test('imported feeds are searched, tagged and put in a rule together, and Genera
   const site = await mockHttp(t, ({ path }) => (path === '/0' ? { status: 404, body: 'Gone' } : feed(['First'])));
   const [phone, pings] = await Promise.all([mockHttp(t), mockHttp(t)]);
   const config = `${file('log')}[destinations.phone]\ntype = "webhook"\nurl = "${phone.url}"\n`;
-  const { desktop, home, window, user, view, errorAt } = await open(t, config, { keyring: true });
+  const { desktop, home, window, user, view, errorAt, tabTo, pick } = await openForms(t, config, { keyring: true });
   const outline = (n) => `<outline text="Blog ${n}" xmlUrl="${site.url}/${n}"/>`;
   const outlines = Array.from({ length: 12 }, (_, n) => outline(n)).join('');
   writeFileSync(desktop.path('feeds.opml'), `<opml><body><outline text="News">${outlines}</outline></body></opml>`);
 
   await user.go('Sources');
   await user.open('Import feeds');
-  await user.fill('OPML file', '~/feeds.opml');
+  await user.fill('OPML file', '~/missing.opml');
+  await user.press('Import');
+  await window.shows(desktop.path('missing.opml'));
+  await pick('OPML file', desktop.path('feeds.opml'));
+  await until(() => window.run('return document.querySelector("details input").value.endsWith("/feeds.opml")'), 'the chosen path');
   await user.press('Import');
   await view('import', 'Added 12 feeds');
   await user.press('Make a rule for them…');
-  await window.shows('From sources tagged news');
-  await user.press('Cancel');
+  await view('rule-for-import', 'From sources tagged news');
+  await tabTo('Name');
+  await window.press(...'News');
+  await tabTo('log');
+  await window.press(keys.space, keys.enter);
+  await user.sheetsClosed();
+  assert.match(home.read('waybill.toml'), /name = "News"\nfrom = "tag:news"\nto = "log"\nlimit = "120\/1h"/);
   await user.open('Import feeds');
 
   await user.open('blog-0');
   await view('failed-source', /blog-0: [^]*404[^]*Name/);
+  await user.press('Open this problem…');
+  await window.find('(//dialog)[2]//button[contains(., "Dismiss") or contains(., "aside")]');
+  await user.press('Close');
   await window.press(keys.escape);
   await user.sheetsClosed();
 
@@ -192,6 +175,15 @@ test('imported feeds are searched, tagged and put in a rule together, and Genera
   await window.shows('Copied');
   await window.press(keys.escape);
 
+  await user.press('Change coder');
+  await user.press('Take away its access…');
+  await view('take-away', 'can no longer send');
+  await user.press('Cancel');
+  await user.fill('Name', 'writer');
+  await user.press('Save');
+  await window.shows('Connect writer');
+  await window.press(keys.escape);
+
   await user.fill('Backup folder', '~/copy');
   await user.press('Back up');
   await window.shows('The copy is in');
@@ -200,13 +192,19 @@ test('imported feeds are searched, tagged and put in a rule together, and Genera
   await view('general', 'Sends to phone, after your approval');
   const saved = home.read('waybill.toml');
   assert.match(saved, /^alerts = \["phone"\]\nheartbeat = \{ url = \{ keyring = "heartbeat" \}, every = "10m" \}\nretention = "90d"\nregion = "GB"\n\n/);
-  assert.match(saved, /\[agents.coder\]\napprove = true\nlimit = "20\/1h"\nsend = \["phone"\]\nread = \["tag:news"\]\n/);
+  assert.match(saved, /\[agents.writer\]\napprove = true\nlimit = "20\/1h"\nsend = \["phone"\]\nread = \["tag:news"\]\n/);
+  assert.doesNotMatch(saved, /coder/);
+
+  // The window has now written every key that the file takes at its top, for the heartbeat and for an agent.
+  for (const table of ['', '[heartbeat]', '[agents.any]']) {
+    for (const key of await keysOfTable(t, table)) assert.match(saved, new RegExp(`\\b${key}( = |\\.|\\]\\])`), `General cannot set ${key}`);
+  }
 });
 
 test('a sender who is removed and allowed again gets back the messages that were queued', async (t) => {
   const hook = await mockHttp(t, { status: 403, body: 'No' });
   const config = `${outbox('relay', 'allow = ["a@example.org", "b@example.org"]')}[destinations.hook]\ntype = "webhook"\nurl = "${hook.url}"\n`;
-  const { home, window, user, view } = await open(t, config);
+  const { home, window, user, view } = await openForms(t, config);
   const line = (who, text) => ({ from: `${who}@example.org`, to: 'hook', text });
   home.append('relay.jsonl', [line('b', 'Blocker'), line('a', 'Queued'), line('c', 'Stranger')]);
   await until(async () => (await home.json('dead')).length > 0, 'the refusal');
@@ -233,7 +231,59 @@ test('a sender who is removed and allowed again gets back the messages that were
 
   // The form was opened before the list changed, and does not put the old one back.
   await user.tick('Enabled');
+  await user.fill('Senders to allow', 'd@example.org');
+  await user.press('Save');
+  await view('unadded-sender', 'Press Add beside the senders');
+  await user.fill('Senders to allow', ' ');
   await user.press('Save');
   await user.sheetsClosed();
   assert.match(home.read('waybill.toml'), /allow = \["b@example.org", "a@example.org", "c@example.org"\]\nenabled = false/);
+});
+
+test('texts of several lines, repeated fields and a chosen program are edited without loss', async (t) => {
+  const api = await mockHttp(t);
+  const script = '[destinations.script]\ntype = "command"\nrun = ["false", "-c", "cat >/dev/null\\nprintenv NOTE KEY > seen"]\n';
+  const form = `[destinations.api]\ntype = "http"\nurl = "${api.url}"\nform = { tag = ["a", "b"], note = "one\\ntwo" }\n`;
+  const { home, window, user, view, pick } = await openForms(t, script + form, { keyring: true });
+  const row = (label, number) => `(//*[@aria-label="${label}"])[${number}]`;
+  const paste = (text) => {
+    const { document, DataTransfer, ClipboardEvent } = globalThis;
+    const clipboardData = new DataTransfer();
+    clipboardData.setData('text/plain', text);
+    document.activeElement.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+  };
+
+  await user.go('Destinations');
+  await user.open('script');
+  await pick('a program', '/bin/sh');
+  await user.open('More settings');
+  await user.press('Add to Environment');
+  await window.press(...'NOTE', keys.tab);
+  await window.run(paste, 'a line\n');
+  await user.press('Add to Environment');
+  await window.press(...'KEY');
+  await window.click(row('Make it a secret: Environment: value', 2));
+  await window.click('input[type=password]');
+  await window.run(paste, 'first sesame\nsecond sesame');
+  await window.find('textarea.masked:focus');
+  await view('command', 'Add an argument');
+  await user.press('Save');
+  await user.sheetsClosed();
+  await home.ok('send', '--to', 'script', 'Hello');
+  assert.deepEqual(home.lines('seen'), ['a line', 'first sesame', 'second sesame']);
+
+  await user.open('api');
+  await window.click(row('Form: value', 3));
+  await window.press(keys.enter, ...'three');
+  await window.click(row('Make it a secret: Form: value', 2));
+  await user.press('Add to Form');
+  await window.press(...'tag', keys.tab, 'c');
+  await view('repeated', 'Add to Form');
+  await window.press(keys.enter);
+  await user.sheetsClosed();
+  await home.ok('send', '--to', 'api', 'Hello');
+  const sent = new URLSearchParams(api.requests[0].body);
+  assert.deepEqual([sent.getAll('tag'), sent.get('note')], [['a', 'b', 'c'], 'one\ntwo\nthree']);
+  assert.match(home.read('waybill.toml'), /tag = \["a", \{ keyring = [^}]*\}, "c"\]/);
+  assert.doesNotMatch(home.read('waybill.toml'), /sesame/);
 });

@@ -20,6 +20,7 @@ export async function mockBot(t) {
     if (pathname.startsWith('/file/')) return { body: PHOTO };
     if (pathname.endsWith('/getFile')) return ok({ file_path: 'photos/1.jpg' });
     if (pathname.endsWith('/getMe')) return ok({ id: 123456, username: 'example_bot' });
+    if (pathname.endsWith('/getWebhookInfo')) return ok({ url: '' });
     if (pathname.endsWith('/getUpdates')) return ok((updates = updates.filter(({ update_id }) => update_id >= searchParams.get('offset'))));
     const post = request.json ?? (await formOf(request));
     const { message_id, allow_sending_without_reply } = post.reply_parameters ?? {};

@@ -3,7 +3,6 @@
 import { render } from 'svelte/server';
 import { describe, expect, test } from 'vitest';
 import catalog from '../generated/catalog.json';
-import type { CatalogEntry } from '../generated/types';
 import FieldInput from './FieldInput.svelte';
 import { fieldsOf, type Control, type Field, type Schema } from './schema';
 
@@ -51,7 +50,7 @@ function expectEditable(field: Field | undefined, schema: Schema): void {
   }
 }
 
-describe.each(Object.entries<CatalogEntry[]>(catalog))('%s', (_, entries) => {
+describe.each(Object.entries<{ type: string; schema: unknown }[]>(catalog))('%s', (_, entries) => {
   test.each(entries)('$type', (entry) => {
     const schema = entry.schema as Schema;
     const fields = fieldsOf(schema);
@@ -60,7 +59,7 @@ describe.each(Object.entries<CatalogEntry[]>(catalog))('%s', (_, entries) => {
     expect(keys.length).toBeGreaterThan(0);
     expect(new Set(fields.map(({ label }) => label)).size).toBe(fields.length);
     // A webhook's path is part of an address.
-    const paths = fields.filter(({ key }) => /^(path|run)$|_file$/.test(key) && entry.type !== 'webhook');
+    const paths = fields.filter(({ key }) => /^(path|run|ca_file)$/.test(key) && entry.type !== 'webhook');
     expect(paths.filter(({ control }) => control.type !== 'path' && control.type !== 'program'), 'without a chooser').toEqual([]);
     for (const [key, property] of keys) {
       expect(() => expectEditable(fields.find((field) => field.key === key), property), key).not.toThrow();

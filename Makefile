@@ -16,8 +16,8 @@ BIN := $(CARGO_TARGET_DIR)/debug
 HAS_DESKTOP := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter-out Linux,$(shell uname))
 NODE_TEST := env node --test --test-reporter=spec
 
-.PHONY: run build test test-rust test-ui test-cli test-desktop test-portable test-windows lint format types \
-	package check-platforms soak mutants bench setup-hub setup-desktop setup-test setup-windows
+.PHONY: run build test test-rust test-ui test-cli test-desktop test-shells test-portable test-windows lint format types \
+	package check-platforms soak mutants bench setup-hub setup-desktop setup-test setup-shells setup-windows
 .NOTPARALLEL:
 
 ## The tray app, or the hub alone where there is no display
@@ -46,10 +46,14 @@ test-ui: ui/node_modules/.package-lock.json
 	cd ui && npm test
 
 test-cli: setup-test build node_modules/.package-lock.json
-	$(NODE_TEST) --test-concurrency=$(TEST_JOBS) $$(find tests -name '*.test.*js' -not -path 'tests/desktop/*' | sort)
+	$(NODE_TEST) --test-concurrency=$(TEST_JOBS) $$(find tests -name '*.test.*js' -not -path 'tests/desktop/*' -not -path 'tests/shells/*' | sort)
 
 test-desktop: setup-test build node_modules/.package-lock.json ui/node_modules/.package-lock.json
 	$(NODE_TEST) --test-concurrency=1 $$(find tests/desktop -name '*.test.*js' | sort)
+
+## The tray in GNOME Shell and Sway. Saves screenshots in target/screenshots.
+test-shells: setup-shells build
+	$(NODE_TEST) tests/shells/tray.test.js
 
 ## The command-line tests that apply on every system. Without make: node tests/portable.js
 test-portable: build node_modules/.package-lock.json
@@ -97,7 +101,7 @@ bench: setup-test
 	$(CARGO) build --locked --release --workspace
 	WAYBILL_BIN_DIR=$(CARGO_TARGET_DIR)/release env node tests/bench/run.js $(BENCH)
 
-setup-hub setup-desktop setup-test setup-windows:
+setup-hub setup-desktop setup-test setup-shells setup-windows:
 	@scripts/setup.sh $(@:setup-%=%)
 
 node_modules/.package-lock.json: package-lock.json | setup-desktop

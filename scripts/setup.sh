@@ -3,6 +3,7 @@
 #   hub      what building `waybill` needs
 #   desktop  that, and what the tray app needs
 #   test     that, and the servers and desktop that the tests run
+#   shells   the packages of `test`, and GNOME Shell and Sway
 #   windows  what building both programs for Windows needs, and Wine
 set -eu
 
@@ -10,6 +11,8 @@ HUB_PACKAGES="build-essential ca-certificates"
 DESKTOP_PACKAGES="pkg-config libwebkit2gtk-4.1-dev"
 TEST_PACKAGES="sqlite3 openssl procps dovecot-imapd python3-venv python3-gi xvfb xauth x11-utils dbus dbus-x11
   dunst libglib2.0-bin webkit2gtk-driver gnome-keyring fonts-dejavu-core openbox wmctrl xdotool libfaketime"
+SHELL_PACKAGES="gnome-shell gnome-shell-extension-appindicator gjs libgl1-mesa-dri sway waybar mako-notifier
+  imagemagick tesseract-ocr tesseract-ocr-eng"
 WINDOWS_PACKAGES="gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32 nasm cmake wine wine64"
 PYTHON_SERVERS="aiosmtpd matrix-synapse"
 # Debian 12 and Ubuntu 24.04 ship Node 18, which Vite refuses. This build of Node 22 needs no root.
@@ -62,7 +65,12 @@ require_packages() {
   if [ "$1" != hub ] && [ "$(uname)" = Linux ] && ! pkg-config --exists webkit2gtk-4.1; then
     fail "Install pkg-config and the development files of WebKitGTK 4.1."
   fi
-  [ "$1" = test ] || return 0
+  if [ "$1" = shells ]; then
+    for program in gnome-shell gjs sway waybar mako convert tesseract; do
+      has $program || fail "The tests need $program. Install your system's match for these Debian packages: $SHELL_PACKAGES"
+    done
+  fi
+  [ "$1" = test ] || [ "$1" = shells ] || return 0
   for program in sqlite3 openssl dovecot python3 Xvfb dbus-daemon dunst WebKitWebDriver gnome-keyring-daemon openbox wmctrl xdotool; do
     has $program || fail "The tests need $program. Install your system's match for these Debian packages:" $TEST_PACKAGES
   done
@@ -108,8 +116,9 @@ case ${1:-} in
   hub) packages=$HUB_PACKAGES ;;
   desktop) packages="$HUB_PACKAGES $DESKTOP_PACKAGES" ;;
   test) packages="$HUB_PACKAGES $DESKTOP_PACKAGES $TEST_PACKAGES" ;;
+  shells) packages="$HUB_PACKAGES $DESKTOP_PACKAGES $TEST_PACKAGES $SHELL_PACKAGES" ;;
   windows) packages="$HUB_PACKAGES $WINDOWS_PACKAGES" ;;
-  *) fail "usage: $0 hub|desktop|test|windows" ;;
+  *) fail "usage: $0 hub|desktop|test|shells|windows" ;;
 esac
 
 # shellcheck disable=SC2086

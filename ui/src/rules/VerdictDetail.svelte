@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Verdict } from '../generated/types';
   import { nav } from '../lib/nav.svelte';
+  import HubText from '../parts/HubText.svelte';
   import Prose from '../parts/Prose.svelte';
   import { explain } from './verdicts';
 
@@ -12,6 +13,7 @@
 
 {#each explain(verdict) as line, index (index)}
   {#if verdict.result === 'failed'}<p class="mono">{line}</p>
+  {:else if verdict.result === 'duplicate' || verdict.result === 'stopped'}<p class="soft"><HubText text={line} /></p>
   {:else}<p class="soft"><Prose text={line} /></p>{/if}
 {/each}
 {#if earlier}

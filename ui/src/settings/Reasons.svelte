@@ -6,7 +6,7 @@
   import { nav } from '../lib/nav.svelte';
   import Ago from '../parts/Ago.svelte';
   import Callout from '../parts/Callout.svelte';
-  import Prose from '../parts/Prose.svelte';
+  import HubText from '../parts/HubText.svelte';
 
   let { component }: { component: ComponentRef } = $props();
 
@@ -21,9 +21,9 @@
 {#each now?.reasons ?? [] as { cause, consequence, remedy, since }, index (index)}
   {const problem = $derived(isRepairing ? undefined : problemOf(cause))}
   <Callout tone={now?.state === 'failed' ? 'bad' : 'warn'}>
-    <p><strong><Prose text={sentence(cause)} /></strong></p>
-    <p><Prose text="{sentence(consequence)} {remedy}" /> <span class="soft">It began <Ago time={since} />.</span></p>
-  {#if problem}
+    <p><strong><HubText text={sentence(cause)} about={component} /></strong></p>
+    <p><HubText text="{sentence(consequence)} {remedy}" about={component} /> <span class="soft">It began <Ago time={since} />.</span></p>
+    {#if problem}
       <div><button type="button" class="link" onclick={() => nav.open({ type: 'repair', problem })}>Open this problem…</button></div>
     {/if}
   </Callout>

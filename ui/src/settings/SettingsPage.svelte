@@ -1,18 +1,16 @@
 <!-- A page that edits the configuration, and so must say when the file cannot be edited. -->
 <script lang="ts">
   import type { ComponentProps } from 'svelte';
-  import { desktop } from '../lib/api';
   import { useHub } from '../lib/hub';
-  import { Task } from '../lib/live.svelte';
-  import Button from '../parts/Button.svelte';
+  import { nav } from '../lib/nav.svelte';
   import Callout from '../parts/Callout.svelte';
-  import Failure from '../parts/Failure.svelte';
   import Page from '../parts/Page.svelte';
+  import { repairOf } from '../repair/repairs';
 
   let { children, ...page }: ComponentProps<typeof Page> = $props();
 
   const hub = useHub();
-  const task = new Task();
+  const problem = $derived(hub.status.problems.find((each) => repairOf(each).type === 'invalid_file'));
 </script>
 
 <Page {...page}>
@@ -20,9 +18,8 @@
     <Callout tone="bad">
       <p><strong>The configuration file has a mistake.</strong> Nothing can be saved here until it is fixed.</p>
       <p class="mono">{hub.configuration.error}</p>
-      <div><Button {task} run={desktop.openConfig}>Open the file</Button></div>
+      {#if problem}<div><button class="button" onclick={() => nav.open({ type: 'repair', problem })}>Fix…</button></div>{/if}
     </Callout>
-    <Failure error={task.error} />
   {/if}
   {@render children()}
 </Page>

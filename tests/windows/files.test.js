@@ -106,3 +106,9 @@ test('a new outbox that begins like the rotated one is a new file', windowsOnly,
   await home.ok('run', '--once');
   assert.deepEqual(home.lines('log.txt'), ['done', 'late', 'done']);
 });
+
+test('a Windows path in double quotes gets advice', async (t) => {
+  const home = createHome(t, '[destinations.log]\ntype = "file"\npath = "C:\\Users\\me\\log.txt"\n');
+  const { code, stderr } = await home.run('check');
+  assert.deepEqual([code, /single quotes/.test(stderr)], [2, true], stderr);
+});

@@ -50,7 +50,10 @@ impl Config {
     pub fn load(text: &str, factory: &ConnectorFactory, old: &Config) -> Result<(Self, Plan), ConfigError> {
         // Only the message: the error's full form quotes the line, which may hold a secret.
         let document = Document::parse(text).map_err(|error| {
-            ConfigError::new(format!("not valid TOML: {}", error.message()))
+            let is_escape = ["escape", "unicode"].iter().any(|word| error.message().contains(word));
+            let advice =
+                if is_escape { r". Put a text with backslashes in single quotes: 'C:\Scans'" } else { "" };
+            ConfigError::new(format!("not valid TOML: {}{advice}", error.message()))
                 .at_offset(text.as_bytes(), error.span().map_or(0, |span| span.start))
         })?;
         Self::build(json::from_table(document.as_table()), factory, old)

@@ -146,3 +146,25 @@ test('a backup that is made while lines come in holds both stores at one moment'
     assert.deepEqual([items > 0, unaccounted, errors], [true, 0, []]);
   }
 });
+
+test('an outbox whose reading position is damaged repeats nothing, says so, and goes on', async (t) => {
+  for (const cursor of ["'junk'", "CAST(x'ff' AS TEXT)"]) {
+    const home = createHome(t, outbox() + log + rule('relay', 'log'));
+    // More than one batch.
+    const old = Array.from({ length: 1200 }, (_, index) => `${index}`);
+    home.append('outbox.jsonl', old.map((text) => ({ text })));
+    await home.ok('run', '--once');
+    home.sql('items.db', `UPDATE sources SET cursor = ${cursor} WHERE name = 'relay'`, { write: true });
+    home.append('outbox.jsonl', { text: 'meanwhile' });
+    assert.match((await home.run('run', '--once')).stdout, /was damaged.*replay them.*items from relay may have been missed/s, cursor);
+    home.append('outbox.jsonl', { text: 'later' });
+    await home.run('run', '--once');
+    assert.deepEqual(home.lines('log.txt'), [...old, 'later'], cursor);
+    assert.deepEqual(home.sql('items.db', 'SELECT count(*) AS gaps FROM notices WHERE gap'), [{ gaps: 1 }]);
+
+    const [held] = await home.json('items', '--search', 'meanwhile');
+    assert.equal(held.state, 'baseline');
+    await home.ok('replay', held.id);
+    assert.equal(home.lines('log.txt').at(-1), 'meanwhile');
+  }
+});

@@ -6,13 +6,7 @@ use sha2::{Digest, Sha256};
 use waybill_engine::{Batch, Fault, Fetch};
 
 pub fn read_cursor<C: DeserializeOwned>(saved: Option<&str>) -> Result<Option<C>, Fault> {
-    saved.map(serde_json::from_str).transpose().map_err(|error| {
-        Fault::setup(
-            "The saved reading position does not belong to this type of source",
-            "Give the source a new name, or use the version of Waybill that saved it.",
-        )
-        .with_detail(error)
-    })
+    saved.map(serde_json::from_str).transpose().map_err(Fault::unreadable_cursor)
 }
 
 pub fn write_cursor(cursor: &impl Serialize) -> Result<String, Fault> {

@@ -43,7 +43,19 @@ pub enum FaultKind {
     Setup,
 }
 
+const UNREADABLE_CURSOR: &str = "The saved reading position cannot be read";
+
 impl Fault {
+    /// For a fetch that cannot decode its cursor. The engine drops the cursor, reports a gap and fetches again.
+    pub fn unreadable_cursor(detail: impl std::fmt::Display) -> Self {
+        Self::setup(UNREADABLE_CURSOR, "Waybill reads the source from its start at the next check.")
+            .with_detail(detail)
+    }
+
+    pub(crate) fn is_unreadable_cursor(&self) -> bool {
+        self.cause == UNREADABLE_CURSOR
+    }
+
     pub fn new(kind: FaultKind, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { kind, cause: cause.into(), remedy: remedy.into(), detail: None, wait: None, progress: None }
     }

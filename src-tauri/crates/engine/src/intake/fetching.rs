@@ -1,6 +1,7 @@
 //! Asks a source for its next batch.
 
 use crate::clock::Time;
+use crate::error::Reported;
 use crate::state::{Core, Fetched, Shared};
 use crate::store::items::saving;
 use crate::view::ComponentRef;
@@ -30,7 +31,14 @@ pub(super) async fn fetch(shared: &Shared, name: &str) -> Option<Fetched> {
             Some(Fetched { uid: row.uid, cursor: row.cursor, batch, at: now.into() })
         }
         Err(fault) => {
-            shared.change(|core| note_failure(core, name, fault, now.into()));
+            shared.change(|core| {
+                let unreadable = row.cursor.as_deref().filter(|_| fault.is_unreadable_cursor());
+                let dropped =
+                    unreadable.and_then(|cursor| core.drop_cursor(name, &row.uid, cursor).reported());
+                if dropped.is_none() {
+                    note_failure(core, name, fault, now.into());
+                }
+            });
             None
         }
     }

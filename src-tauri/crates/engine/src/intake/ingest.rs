@@ -17,6 +17,7 @@ use crate::{Error, ItemRef, Offer, Refusals, Remark, Standing, control, ids};
 /// Deeper fields could be stored, but not read back.
 const MAX_DEPTH: usize = 64;
 const OWN_ALERT: &str = "it begins like an alert that Waybill sent, and alerts run no rule";
+const REREAD_DETAIL: &str = "its source lost its reading position, so it may have been read before";
 const MOVED_DETAIL: &str = "it was already there when its source was edited";
 const MOVED_NOTICE: &str = "An edit of the source brought items into view that may be old. \
                             They are saved as baseline, and you can replay them.";
@@ -41,7 +42,8 @@ pub(crate) fn ingest(core: &mut Core, name: &str, fetched: &Fetched) -> Result<O
     }
 
     let (is_first_batch, has_moved) = (row.cursor.is_none(), source.has_moved());
-    let saver = Saver { plan: &source.plan, away: &core.away, uid: &row.uid, is_first_batch, has_moved, now };
+    let (plan, is_rereading) = (&*source.plan, source.is_rereading());
+    let saver = Saver { plan, away: &core.away, uid: &row.uid, is_first_batch, has_moved, is_rereading, now };
     let mut next = SourceRow {
         place: if batch.more { row.place.clone() } else { source.plan.stored_place() },
         cursor: Some(batch.cursor.clone()),
@@ -88,6 +90,7 @@ struct Saver<'a> {
     uid: &'a str,
     is_first_batch: bool,
     has_moved: bool,
+    is_rereading: bool,
     now: Time,
 }
 
@@ -139,6 +142,10 @@ impl Saver<'_> {
         let unreadable = |cause: &str| Fate::dropped(DropReason::Unreadable).because(cause);
         let fate = match &offer.standing {
             Standing::Quiet(why) => Fate::plain(ItemState::Baseline).because(why),
+            // An outbox has no baseline of its own, and would send all its old lines again.
+            _ if self.is_rereading && self.plan.profile.always_fires => {
+                Fate::plain(ItemState::Baseline).because(REREAD_DETAIL)
+            }
             _ if is_baseline && self.has_moved => Fate::for_review(ItemState::Baseline, MOVED_DETAIL),
             _ if is_baseline => Fate::plain(ItemState::Baseline),
             _ if offer.to.is_none() && self.away.is_own_alert(&offer.content) => {

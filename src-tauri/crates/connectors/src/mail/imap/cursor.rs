@@ -55,11 +55,7 @@ struct Start {
 
 impl Cursor {
     pub fn parse(stored: Option<&str>) -> Result<Option<Self>, Fault> {
-        stored.map(serde_json::from_str).transpose().map_err(|error| {
-            let remedy =
-                "Use the version of Waybill that wrote it, or add the source anew under another name.";
-            Fault::setup("The saved place in the mailbox cannot be read", remedy).with_detail(error)
-        })
+        stored.map(serde_json::from_str).transpose().map_err(Fault::unreadable_cursor)
     }
 
     pub fn resume(imap: &Imap, fetch: &Fetch, opened: Opened) -> Result<(Self, Option<Remark>), Fault> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Sources;
 use crate::clock::Time;
-use crate::plan::SourcePlan;
+use crate::plan::{SENT, SourcePlan};
 use crate::store::items::sources::SourceRow;
 
 /// A source's row as it should be, and how the stored one compares.
@@ -20,6 +20,8 @@ pub(super) enum RowState {
     Unstored,
     /// The source's place was edited, and the new place has not been read to its end.
     Moved,
+    /// The source lost its cursor to damage, and has not been read to its end since.
+    Rereading,
 }
 
 /// The ways to find a source's row, the surest first. A place counts for more than a name, so that a source
@@ -63,6 +65,9 @@ impl Binding {
 
     pub fn to_stored(stored: &SourceRow, plan: &SourcePlan) -> Self {
         let mut row = SourceRow { name: plan.name.clone(), place: plan.stored_place(), ..stored.clone() };
+        if stored.cursor.is_none() && stored.last_success.is_some() && plan.name != SENT && !plan.listens {
+            return Self { row, state: RowState::Rereading };
+        }
         if row.place == stored.place || stored.cursor.is_none() {
             let state = if row == *stored { RowState::Stored } else { RowState::Unstored };
             return Self { row, state };

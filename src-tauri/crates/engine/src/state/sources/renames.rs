@@ -33,6 +33,15 @@ impl Core {
         self.store_source_names()
     }
 
+    /// Lets a source that cannot read its cursor start again, as one whose row was damaged does.
+    pub fn drop_cursor(&mut self, name: &str, uid: &str, cursor: &str) -> Result<(), Error> {
+        let now = self.now();
+        self.items.write(Commit::Synced, |db| sources::drop_cursor(db, uid, cursor, now))?;
+        self.bind_sources();
+        self.sources.fetch_soon(|source| source.plan.name == name);
+        Ok(())
+    }
+
     /// A batch would store a new name too, but a source may be disabled or fail until its place is edited.
     fn store_source_names(&mut self) -> Result<(), Error> {
         let renamed =

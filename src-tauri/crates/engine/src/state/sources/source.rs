@@ -169,9 +169,17 @@ impl SourceState {
         self.binding.as_ref().is_some_and(|binding| binding.state == RowState::Moved)
     }
 
+    /// Whether it lost its cursor, and has not been read to its end since.
+    pub fn is_rereading(&self) -> bool {
+        self.binding.as_ref().is_some_and(|binding| binding.state == RowState::Rereading)
+    }
+
     /// `row` has been committed with a batch. `has_more` is the batch's `more`.
     pub fn note_saved(&mut self, row: SourceRow, has_more: bool) {
-        let state = if self.has_moved() && has_more { RowState::Moved } else { RowState::Stored };
+        let state = match self.binding.as_ref().map(|binding| binding.state) {
+            Some(state @ (RowState::Moved | RowState::Rereading)) if has_more => state,
+            _ => RowState::Stored,
+        };
         self.binding = Some(Binding { row, state });
     }
 

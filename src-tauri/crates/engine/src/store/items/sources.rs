@@ -41,11 +41,26 @@ pub(crate) fn repair(db: &Connection, now: Time) -> Result<()> {
             "UPDATE OR IGNORE sources SET uid = ?, name = ?, place = ?, cursor = ? WHERE rowid = ?",
             params![source.uid, source.name, source.place, source.cursor, rowid],
         )?;
-        let text = format!(
-            "The source's record in items.db was damaged ({damage}), so its latest items may be saved as baseline."
-        );
-        notices::add(db, Some(&source.uid), &text, true, now)?;
+        report_damage(db, &source.uid, &damage, now)?;
     }
+    Ok(())
+}
+
+/// Does nothing if the row has another cursor by now, as after the store was replaced.
+pub(crate) fn drop_cursor(db: &Connection, uid: &str, cursor: &str, now: Time) -> Result<()> {
+    if db.value("SELECT EXISTS (SELECT 1 FROM sources WHERE uid = ? AND cursor = ?)", [uid, cursor])? {
+        db.run("UPDATE sources SET cursor = NULL WHERE uid = ?", [uid])?;
+        report_damage(db, uid, "its reading position cannot be read", now)?;
+    }
+    Ok(())
+}
+
+fn report_damage(db: &Connection, uid: &str, damage: &str, now: Time) -> Result<()> {
+    let text = format!(
+        "The source's record in items.db was damaged ({damage}), so its latest items may be saved as baseline. \
+         You can replay them."
+    );
+    notices::add(db, Some(uid), &text, true, now)?;
     Ok(())
 }
 

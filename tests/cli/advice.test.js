@@ -164,3 +164,24 @@ test('a retry that ends a rest after doubts reports the messages that it sent', 
   assert.deepEqual([code, JSON.parse(stdout).map((fate) => fate.state)], [1, ['in_doubt']]);
   assert.match((await home.ok('retry', '--all')).stdout, /^Nothing to retry/);
 });
+
+test('a retry also says what became of the blocked messages, with the same JSON and exit status', async (t) => {
+  for (const form of ['to', 'all', 'job', 'json']) {
+    const home = createHome(t, destination('script', { type: 'command', run: ['./save.sh'] }));
+    const ids = [];
+    for (const text of ['one', 'two', 'bad']) ids.push(JSON.parse((await home.run('send', '--to', 'script', text, '--json')).stdout).job);
+    const args = { to: ['--to', 'script'], all: ['--all'], job: [ids[0]], json: ['--all', '--json'] }[form];
+    if (form === 'to') assert.match((await home.run('retry', ...args)).stdout, /^Not delivered.*\nStill blocked: 2 messages\.\n$/s);
+    home.write('save.sh', '#!/bin/sh\n! grep -qw bad\n', { mode: 0o755 });
+    const { stdout } = await home.ok('retry', ...args);
+    if (form === 'json') assert.deepEqual(JSON.parse(stdout).map(({ job }) => job), [ids[0]]);
+    else assert.match(stdout, new RegExp(`^Delivered.*${ids[0]}.*\\nDelivered.*${ids[1]}.*\\nNot delivered to script: refused.*${ids[2]}`));
+  }
+});
+
+test('a recheck says so when nothing is running that could try again', async (t) => {
+  const home = createHome(t, outbox() + log);
+  assert.match((await home.ok('recheck')).stdout, /^Waybill is not running/);
+  await home.start();
+  assert.equal((await home.ok('recheck')).stdout, 'Trying again.\n');
+});

@@ -22,6 +22,8 @@ use crate::text::counted;
 const WATCH: Duration = Duration::from_secs(10);
 /// Past this many, jobs are counted and not listed.
 pub const MOST_LISTED: usize = 10;
+/// How many of the blocked jobs that a retry frees are watched. Each takes a request.
+const MOST_FOLLOWED: usize = 1000;
 
 #[derive(Serialize)]
 pub struct SendReport<'a> {
@@ -67,15 +69,54 @@ pub async fn watch(client: &mut Client, subject: &Subject, wait: Duration) -> Re
 
 pub async fn retry(client: &mut Client, target: RetryTarget, out: &mut Output) -> Outcome {
     let released = waiting_for_retry(client, &target).await?;
+    // The JSON and the exit status are about the retried messages alone. A queue that cannot be listed must not
+    // stop the retry, which opens it again or says why it cannot.
+    let blocked =
+        if out.json { Vec::new() } else { blocked_behind(client, &target).await.unwrap_or_default() };
     let mut jobs: Vec<String> = client.request(Request::Retry { target }).await?;
     jobs.extend(released.iter().flatten().cloned());
-    let reports = await_first_attempts(client, &jobs).await?;
+    let retried: BTreeSet<&String> = jobs.iter().collect();
+    let behind: Vec<&String> = blocked.iter().filter(|id| !retried.contains(id)).collect();
+    let followed = jobs.iter().chain(behind.iter().copied().take(MOST_FOLLOWED));
+    let subjects: Vec<_> = followed.map(|id| Subject::new(id)).collect();
+    let mut each = await_each(client, &subjects).await?.into_iter();
+    let reports: Vec<Report> = each.by_ref().take(jobs.len()).flatten().collect();
+    let (stuck, moved): (Vec<Report>, Vec<Report>) =
+        each.flatten().partition(|report| report.view().is_some_and(|job| job.state == JobState::Blocked));
     let if_none = match released {
         Some(_) => "No message was waiting. New ones go as they come.",
         None => "Nothing to retry. A message that may have arrived goes only when you name it.",
     };
-    out.show(&reports, |out| print_all(&reports, if_none, out));
+    out.show(&reports, |out| {
+        print_all(reports.iter().chain(&moved), if_none, out);
+        if !stuck.is_empty() {
+            out.line(format!("Still blocked: {}.", counted(stuck.len(), "message")));
+        }
+        if behind.len() > MOST_FOLLOWED {
+            out.line(format!(
+                "{} more were blocked. `waybill jobs` lists them.",
+                behind.len() - MOST_FOLLOWED
+            ));
+        }
+    });
     Ok(all_well(&reports))
+}
+
+/// The blocked jobs of the destinations that a retry is for, oldest first.
+async fn blocked_behind(client: &mut Client, target: &RetryTarget) -> Result<Vec<String>, RequestError> {
+    let in_state = |state| JobQuery { states: Some(vec![state]), ..JobQuery::default() };
+    let mut blocked = pages::jobs(client, in_state(JobState::Blocked)).await?;
+    match target {
+        RetryTarget::All => {}
+        RetryTarget::Destination { name } => blocked.retain(|job| job.destination == *name),
+        RetryTarget::Jobs { ids } => {
+            let refused = pages::jobs(client, in_state(JobState::Refused)).await?;
+            let named: BTreeSet<_> =
+                refused.iter().filter(|job| ids.contains(&job.id)).map(|job| &job.destination).collect();
+            blocked.retain(|job| named.contains(&job.destination));
+        }
+    }
+    Ok(blocked.into_iter().rev().map(|job| job.id).collect())
 }
 
 /// The jobs that a retry releases although they are not dead letters, oldest first: those of a destination

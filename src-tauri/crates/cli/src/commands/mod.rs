@@ -118,7 +118,7 @@ pub async fn perform(command: Command, out: &mut Output) -> Outcome {
                 .await
         }
         Command::Resume => carry_out(client, Request::SetPaused { paused: false }, "Resumed.", out).await,
-        Command::Recheck => carry_out(client, Request::Recheck, "Trying again.", out).await,
+        Command::Recheck => recheck(client, out).await,
 
         Command::Allow { source, sender, replay } => setup::allow(client, source, sender, replay, out).await,
         Command::Disallow { source, sender } => setup::disallow(client, source, sender, out).await,
@@ -145,6 +145,16 @@ fn rule_or_agent(rule: Option<String>, agent: Option<String>) -> Option<String> 
 async fn carry_out(client: &mut Client, request: Request, done: &str, out: &mut Output) -> Outcome {
     client.request::<()>(request).await?;
     out.show(&json!({ "done": true }), |out| out.line(done));
+    Ok(true)
+}
+
+async fn recheck(client: &mut Client, out: &mut Output) -> Outcome {
+    client.request::<()>(Request::Recheck).await?;
+    let said = match client.owns_home() {
+        true => "Waybill is not running. It tries again when you start it, or with `waybill run --once`.",
+        false => "Trying again.",
+    };
+    out.show(&json!({ "done": true }), |out| out.line(said));
     Ok(true)
 }
 

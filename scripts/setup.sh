@@ -9,7 +9,7 @@ set -eu
 
 HUB_PACKAGES="build-essential ca-certificates"
 DESKTOP_PACKAGES="pkg-config libwebkit2gtk-4.1-dev"
-TEST_PACKAGES="sqlite3 openssl procps dovecot-imapd python3-venv python3-gi xvfb xauth x11-utils dbus dbus-x11
+TEST_PACKAGES="sqlite3 openssl curl tzdata procps dovecot-imapd python3-venv python3-gi xvfb xauth x11-utils dbus dbus-x11
   dunst libglib2.0-bin webkit2gtk-driver gnome-keyring fonts-dejavu-core openbox wmctrl xdotool libfaketime"
 SHELL_PACKAGES="gnome-shell gnome-shell-extension-appindicator gjs libgl1-mesa-dri sway waybar mako-notifier
   imagemagick tesseract-ocr tesseract-ocr-eng"
@@ -71,7 +71,8 @@ require_packages() {
     done
   fi
   [ "$1" = test ] || [ "$1" = shells ] || return 0
-  for program in sqlite3 openssl dovecot python3 Xvfb dbus-daemon dunst WebKitWebDriver gnome-keyring-daemon openbox wmctrl xdotool; do
+  for program in sqlite3 openssl curl pgrep dovecot python3 Xvfb xwininfo dbus-daemon dbus-monitor gdbus dunst \
+    WebKitWebDriver gnome-keyring-daemon openbox wmctrl xdotool; do
     has $program || fail "The tests need $program. Install your system's match for these Debian packages:" $TEST_PACKAGES
   done
 }

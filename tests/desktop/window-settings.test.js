@@ -240,6 +240,42 @@ test('a sender who is removed and allowed again gets back the messages that were
   assert.match(home.read('waybill.toml'), /allow = \["b@example.org", "a@example.org", "c@example.org"\]\nenabled = false/);
 });
 
+test('a form keeps, writes and lifts a list that allows nothing, and outlasts an invalid file', async (t) => {
+  const { home, window, user, view } = await openForms(t, file('log') + outbox('relay', 'to = []\nallow = []'));
+  const LIMIT = 'Destinations that lines may name';
+  async function saves(edit, expected) {
+    await user.open('relay');
+    await edit();
+    await user.press('Save');
+    await user.sheetsClosed();
+    assert.deepEqual(home.read('waybill.toml').match(/^(to|allow) = .*/gm).sort(), expected);
+  }
+  const none = ['allow = []', 'to = []'];
+
+  await user.go('Sources');
+  await saves(() => user.fill('Check every', '1m'), none);
+  await saves(() => user.fill('Only these', 'log'), ['allow = []', 'to = ["log"]']);
+  await saves(async () => {
+    await user.fill('Only these', ' ');
+    await view('no-destination', 'none is allowed');
+  }, none);
+  await saves(() => user.choose(LIMIT, 'All'), ['allow = []']);
+  await saves(() => user.choose(LIMIT, 'Only some, or none'), none);
+  await user.tick('Select all');
+  await user.press('Switch off');
+  await window.shows('Switched off');
+
+  await saves(async () => {
+    await user.fill('Check every', '2m');
+    home.configure(`${home.read('waybill.toml')}\ncolour =`);
+    await window.find('//dialog//button[. = "Fix…"]');
+    await view('file-mistake', 'The configuration file has a mistake');
+    for (const label of ['Save', 'Fix…', 'Go back to the last good one…', 'Go back', 'Done']) await user.press(label);
+    await window.shows('Nothing was saved');
+  }, none);
+  assert.match(home.read('waybill.toml'), /every = "2m"/);
+});
+
 test('texts of several lines, repeated fields and a chosen program are edited without loss', async (t) => {
   const api = await mockHttp(t);
   const script = '[destinations.script]\ntype = "command"\nrun = ["false", "-c", "cat >/dev/null\\nprintenv NOTE KEY > seen"]\n';

@@ -1,6 +1,7 @@
 <!-- One field. An empty one has the value `undefined`, and is left out of the file. -->
 <script lang="ts">
   import { untrack } from 'svelte';
+  import AllOrSome from './AllOrSome.svelte';
   import ChooseButton from './ChooseButton.svelte';
   import Fields from './Fields.svelte';
   import JsonInput from './JsonInput.svelte';
@@ -65,6 +66,8 @@
       <p class="flaw small" role="alert">{error}</p>
     {/if}
   </fieldset>
+{:else if control.type === 'list' && control.mayBeEmpty}
+  <AllOrSome {label} {error} bind:value />
 {:else}
   <Labelled
     {label}

@@ -1,6 +1,6 @@
 // JSON as a person types it into a form.
 
-export type Reading = { value: unknown } | { flaw: string };
+type Reading = { value: unknown } | { flaw: string };
 
 /** `shown` is the text that the form began with. The hub restores the long numbers in that. */
 export function readJson(text: string, shown: string): Reading {

@@ -25,6 +25,7 @@ export interface Schema {
   'x-repeats'?: boolean;
   'x-random'?: boolean;
   'x-multiline'?: boolean;
+  'x-may-be-empty'?: boolean;
 }
 
 export interface Choice {
@@ -39,7 +40,9 @@ export interface KnownSecret {
 }
 
 export type Control =
-  | { type: 'text' | 'multiline' | 'text-or-secret' | 'json' | 'duration' | 'number' | 'switch' | 'list' | 'program' }
+  | { type: 'text' | 'multiline' | 'text-or-secret' | 'json' | 'duration' | 'number' | 'switch' | 'program' }
+  /** With `mayBeEmpty`, an empty list means none, while no list means all. */
+  | { type: 'list'; mayBeEmpty?: boolean }
   | { type: 'secret'; mayBeRandom?: boolean; known?: KnownSecret[] }
   | { type: 'path'; kind: PathKind }
   | { type: 'choice'; choices: Choice[] }
@@ -87,7 +90,7 @@ function control(schema: Schema): Control {
   const all = shapes(schema);
   if (all.every((shape) => choices(shape).length > 0)) return { type: 'choice', choices: all.flatMap(choices) };
   // Where one value or several will do, a list covers both.
-  if (all.some((shape) => hasType(shape, 'array'))) return { type: 'list' };
+  if (all.some((shape) => hasType(shape, 'array'))) return { type: 'list', mayBeEmpty: schema['x-may-be-empty'] };
 
   const shape = all[0] ?? {};
   const format = schema['x-multiline'] ? 'multiline' : (shape.format ?? schema.format);

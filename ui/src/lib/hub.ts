@@ -28,12 +28,19 @@ export const listOf = (component: Configured | undefined, key: string): string[]
 export const allowsEveryone = (source: Configured): boolean =>
   source.settings.allow === undefined ? !source.closed : listOf(source, 'allow').includes('*');
 
+/** The configuration as it is now. The hub's own words for an invalid file would read as a mistake in the form. */
+export async function editableConfiguration(): Promise<Configuration> {
+  const now = await ask({ type: 'configuration' });
+  if (now.error) throw new Refusal('invalid', 'Nothing was saved, since the configuration file had a mistake');
+  return now;
+}
+
 /**
  * The revision to save an edit of one part against. A change by hand elsewhere in the file is no obstacle,
  * but one to that part since the form was opened is a conflict, for the person to settle.
  */
 export async function revisionFor<T>(opened: T, part: (now: Configuration) => T): Promise<string> {
-  const now = await ask({ type: 'configuration' });
+  const now = await editableConfiguration();
   if (JSON.stringify(part(now)) !== JSON.stringify(opened)) {
     throw new Refusal('conflict', 'This was changed in the configuration file while you were editing');
   }

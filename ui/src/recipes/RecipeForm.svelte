@@ -6,7 +6,7 @@
   import { withPlainSecrets } from '../form/secrets';
   import { ask, Refusal, toError } from '../lib/api';
   import { count } from '../lib/format';
-  import { listOf, ofKind, useHub } from '../lib/hub';
+  import { editableConfiguration, listOf, ofKind, useHub } from '../lib/hub';
   import { Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
   import Prose from '../parts/Prose.svelte';
@@ -71,7 +71,7 @@
   }
 
   async function save(filled = parts) {
-    const now = await ask({ type: 'configuration' });
+    const now = await editableConfiguration();
     const final = planRecipe(recipe, filled, now);
     try {
       await ask({ type: 'edit_file', revision: now.revision, edits: final.edits });

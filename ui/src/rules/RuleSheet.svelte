@@ -2,6 +2,7 @@
 <script lang="ts">
   import { tick, untrack } from 'svelte';
   import Conflict from '../form/Conflict.svelte';
+  import FileMistake from '../form/FileMistake.svelte';
   import type { Configuration } from '../generated/types';
   import { ask, Refusal, toError } from '../lib/api';
   import { editPart, revisionFor, useHub } from '../lib/hub';
@@ -114,7 +115,8 @@
     </div>
 
     <div class="foot tight">
-      {#if placed?.key === undefined}<Conflict {task} {reload} {overwrite} />{/if}
+      {#if hub.configuration.error}<FileMistake brief />
+      {:else if placed?.key === undefined}<Conflict {task} {reload} {overwrite} />{/if}
       <div class="row">
         {#if name}<button type="button" class="button quiet danger" onclick={() => (removing = true)}>Remove…</button>{/if}
         <span class="grow"></span>

@@ -12,12 +12,13 @@ use crate::{Catalog, CatalogEntry, CatalogPreset};
 const CLOSED_TYPES: [&str; 3] = ["telegram", "matrix", "imessage"];
 
 /// A type, one of its keys, and a mark that gives that key's field a further control: a chooser for its program,
-/// rows that may share a name, a button that makes up a secret, or several lines.
-const MARKS: [(&str, &str, &str); 4] = [
+/// rows that may share a name, a button that makes up a secret, several lines, or a switch for an empty list.
+const MARKS: [(&str, &str, &str); 5] = [
     ("command", "run", "x-program"),
     ("http", "form", "x-repeats"),
     ("webhook", "token", "x-random"),
     ("llm", "prompt", "x-multiline"),
+    ("outbox", "to", "x-may-be-empty"),
 ];
 
 pub fn of<T: JsonSchema>() -> Value {

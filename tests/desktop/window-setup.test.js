@@ -10,6 +10,13 @@ test('the first run leads from a feed address to a notification', async (t) => {
   const site = await mockHttp(t, { status: 404, body: 'No such page' });
   const { desktop, home, window, user } = await openApp(t);
   await window.shows('Welcome to Waybill');
+  for (const isWanted of [true, false]) {
+    if (!isWanted) await user.tick('Start Waybill at login');
+    await user.press('starting with a source');
+    await window.shows('Where items come from');
+    assert.deepEqual(await window.invoke('autostart'), { reply: isWanted });
+    await user.go('Get started');
+  }
   const written = home.read('waybill.toml');
 
   await user.open('Hear of each new post');

@@ -10,18 +10,27 @@
   const task = new Task();
   let atLogin = $state(true);
 
-  const startAtLogin = () => atLogin && task.run(() => desktop.setAutostart(true));
+  const applyLogin = () => task.run(async () => (await desktop.autostart()) === atLogin || desktop.setAutostart(atLogin));
+
+  async function buildOwn() {
+    await applyLogin();
+    if (!task.error) nav.go('sources');
+  }
 </script>
 
 <Page
   title="Welcome to Waybill"
   lead="It runs your mail, feed and message automations, and tells you when something did not get through."
 >
-  <Switch label="Start Waybill at login" help="Automations run only while Waybill does." bind:checked={atLogin} />
+  <Switch
+    label="Start Waybill at login"
+    help="Automations run only while Waybill does. This takes effect when you go on below."
+    bind:checked={atLogin}
+  />
   <Failure error={task.error} />
   <section class="tight">
     <h2>Start with a recipe</h2>
-    <Gallery onstarted={startAtLogin} ondone={() => task.error || nav.go('status')} />
+    <Gallery onstarted={applyLogin} ondone={() => task.error || nav.go('status')} />
   </section>
-  <p class="soft">Or build your own, <button class="link" onclick={() => nav.go('sources')}>starting with a source</button>.</p>
+  <p class="soft">Or build your own, <button class="link" onclick={buildOwn}>starting with a source</button>.</p>
 </Page>

@@ -6,7 +6,7 @@ import { on } from 'svelte/events';
 const PAUSE = 500;
 const SLIP = 6;
 
-export type Click = Pick<MouseEvent, 'detail' | 'timeStamp' | 'clientX' | 'clientY'>;
+type Click = Pick<MouseEvent, 'detail' | 'timeStamp' | 'clientX' | 'clientY'>;
 
 /** A click by keyboard has a `detail` of 0, and the system counts a double click's second half as 2. */
 export function isSecondClick(first: Click | undefined, click: Click): boolean {

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import Prose from '../parts/Prose.svelte';
+  import Tiles from '../parts/Tiles.svelte';
   import { RECIPES, type RecipePage } from './pages';
   import RecipeSheet from './RecipeSheet.svelte';
 
@@ -14,28 +14,6 @@
   }
 </script>
 
-<ul aria-label="Recipes">
-  {#each RECIPES as page (page.title)}
-    <li class="card">
-      <button class="entry" onclick={() => (chosen = page)}>
-        <strong>{page.title}</strong>
-        <span class="soft small"><Prose text={page.summary} /></span>
-      </button>
-    </li>
-  {/each}
-</ul>
+<Tiles label="Recipes" choices={RECIPES} onchoose={(page) => (chosen = page)} />
 
 {#if chosen}<RecipeSheet page={chosen} {onstarted} {onclose} />{/if}
-
-<style>
-  ul {
-    display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(220px, 1fr));
-    gap: 8px;
-  }
-  .entry {
-    display: flex;
-    flex-direction: column;
-    height: 100%;
-  }
-</style>

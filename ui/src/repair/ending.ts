@@ -8,11 +8,11 @@ import { repairOf, type Repair } from './repairs';
 
 export const UNDELIVERED = (Object.keys(JOB_STATES) as T.JobState[]).filter((state) => state !== 'delivered');
 
-export type Ending =
+type Ending =
   | { type: 'next'; text: string; problem: T.Problem }
   | { type: 'waiting' | 'over'; text: string };
 
-export type Undelivered = Pick<T.JobView, 'state' | 'finished' | 'cause'>;
+type Undelivered = Pick<T.JobView, 'state' | 'finished' | 'cause'>;
 
 export interface Facts {
   problem: T.Problem;

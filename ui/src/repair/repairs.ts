@@ -79,7 +79,7 @@ export function endsByItself({ id, action }: T.Problem): string | undefined {
   return undefined;
 }
 
-export interface Place {
+interface Place {
   label: string;
   to: Page | Sheet;
 }

@@ -8,6 +8,7 @@
   import { nav } from '../lib/nav.svelte';
   import Callout from '../parts/Callout.svelte';
   import Sheet from '../parts/Sheet.svelte';
+  import Tiles from '../parts/Tiles.svelte';
   import Allowlist from './Allowlist.svelte';
   import { hasSenders, introduce } from './catalog';
   import Reasons from './Reasons.svelte';
@@ -18,6 +19,12 @@
 
   const hub = useHub();
   const entries = $derived(ofKind(hub.catalog, kind));
+  const types = $derived(
+    entries.map(({ type }) => {
+      const { title, description } = introduce(entries, type);
+      return { type, title, summary: description };
+    }),
+  );
   const inFile = $derived(name === undefined ? undefined : configured(hub.configuration, { kind, name }));
   // A rename takes the name out of the file before it has ended, and its form must stay to say how it went.
   let lastInFile: Configured | undefined;
@@ -75,33 +82,10 @@
   {:else if name}
     <p>It is no longer in the configuration file.</p>
   {:else}
-    <ul>
-      {#each entries as entry (entry.type)}
-        {const { title, description } = $derived(introduce(entries, entry.type))}
-        <li class="card">
-          <button class="entry" onclick={() => (chosen = entry.type)}>
-            <strong>{title}</strong>
-            <span class="soft small">{description}</span>
-          </button>
-        </li>
-      {/each}
-    </ul>
+    <Tiles label="Types of {kind}" choices={types} onchoose={(choice) => (chosen = choice.type)} />
   {/if}
 </Sheet>
 
 {#if removing && name}
   <RemoveComponents {kind} names={[name]} onremoved={() => nav.close()} onclose={() => (removing = false)} />
 {/if}
-
-<style>
-  ul {
-    display: grid;
-    grid-template-columns: 1fr 1fr;
-    gap: 8px;
-  }
-  .entry {
-    display: flex;
-    flex-direction: column;
-    height: 100%;
-  }
-</style>

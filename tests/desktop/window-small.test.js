@@ -49,6 +49,9 @@ for (const [theme, GTK_THEME] of Object.entries({ light: 'Adwaita', dark: 'Adwai
       await view('approvals', /shop@example.org[^]*shop@example.org/);
       await user.press('Edit…');
       await view('edit', 'Text to send');
+      await user.fill('Text to send', ' ');
+      await user.press('Approve this text');
+      await window.shows('Type a text to send');
       await user.fill('Text to send', 'Half an edit');
       await user.go('History');
       await view('history', 'Backup 5');

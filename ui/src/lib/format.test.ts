@@ -10,4 +10,5 @@ test('a name at the start of a clause keeps its spelling', () => {
 test("Waybill's own words get a capital", () => {
   expect(sentence('items saved, automations held')).toBe('Items saved, automations held.');
   expect(sentence('nothing new comes from blog')).toBe('Nothing new comes from blog.');
+  expect(sentence('reminders come from the last copy')).toBe('Reminders come from the last copy.');
 });

@@ -43,7 +43,7 @@ export const capital = (text: string): string => text.charAt(0).toUpperCase() + 
 
 // How Waybill's own clauses begin. Any other may begin with the name of a source, destination or program.
 const OWN_START =
-  /^(the|there|this|that|its|your?|nothing|every|no automations|it (was|left)|automations (are|wait)|items (saved|from|may)|new items|messages to|changes to|problems raise|quiet hours)[ ,]/;
+  /^(the|there|this|that|its|your?|nothing|every|no automations|it (was|left)|automations (are|wait)|items (saved|from|may)|new items|messages to|changes to|problems raise|quiet hours|reminders come|entries after|some of|messages (in|that))[ ,]/;
 
 /** A clause as a heading. One that starts with a name keeps that name's spelling. */
 export const heading = (clause: string): string => (OWN_START.test(clause) ? capital(clause) : clause);

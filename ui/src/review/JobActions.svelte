@@ -7,7 +7,7 @@
 <script lang="ts">
   import { onDestroy, tick, untrack } from 'svelte';
   import type { JobView } from '../generated/types';
-  import { ask } from '../lib/api';
+  import { ask, Refusal } from '../lib/api';
   import { Task } from '../lib/live.svelte';
   import { nav } from '../lib/nav.svelte';
   import Button from '../parts/Button.svelte';
@@ -40,6 +40,7 @@
   }
 
   async function approveEdited(text: string) {
+    if (isReplaced && text.trim() === '') throw new Refusal('invalid', 'Type a text to send, or dismiss the message');
     await ask({ type: 'approve', target: { type: 'jobs', ids: [job.id], text: isReplaced ? text : null } });
     draft = undefined;
     decided.report('Approved with your text.');

@@ -37,7 +37,7 @@ pub(crate) fn locate(program: &Path, variables: &Variables) -> io::Result<PathBu
     let found = env::split_paths(&folders)
         .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
         .find(|path| path.is_file())
-        .ok_or(ErrorKind::NotFound)?;
+        .ok_or_else(|| io::Error::new(ErrorKind::NotFound, "there is no such file"))?;
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&found.metadata()?) & 0o111 == 0 {
         return Err(ErrorKind::PermissionDenied.into());

@@ -10,7 +10,7 @@ use super::entry::Feed;
 use crate::download::{self, Clock, Downloaded, Session, Validators, Wanted, anonymous};
 
 const CHECK_ADDRESS: &str =
-    "Open the address in a browser, and set the source's url to the site's RSS, Atom or JSON feed.";
+    "Open the address in a browser, and set the source's `url` to the site's RSS, Atom or JSON feed.";
 const FEED: Wanted = Wanted {
     noun: "feed",
     media_types: "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, \

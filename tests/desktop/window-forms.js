@@ -11,7 +11,7 @@ const THEMES = { light: 'Adwaita', dark: 'Adwaita:dark' };
 const PICTURES = process.env.WAYBILL_PICTURES;
 const OVERFLOWING = 'return [...document.querySelectorAll("main, dialog .body")].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.innerText)';
 
-/** Like `openApp`, with `view`, `errorAt`, `tabTo` and `pick`. */
+/** Like `openApp`, with `view`, `errorAt`, `tabTo`, `activate`, `retype` and `pick`. */
 export async function openForms(t, config, options) {
   const app = await openApp(t, config, { env: { GTK_THEME: THEMES[PICTURES ?? 'light'] }, ...options });
   const { window, desktop, user } = app;
@@ -54,6 +54,22 @@ export async function openForms(t, config, options) {
     assert.fail(`Tab does not reach "${words}"`);
   }
 
+  /** Presses a button by keyboard, once it is there. */
+  async function activate(words) {
+    await window.shows(words);
+    await tabTo(words);
+    await window.press(keys.enter);
+  }
+
+  /** Replaces what a field holds, by keyboard. */
+  async function retype(label, text) {
+    await tabTo(label);
+    const chord = [['keyDown', keys.control], ['keyDown', 'a'], ['keyUp', 'a'], ['keyUp', keys.control]];
+    const actions = chord.map(([type, value]) => ({ type, value }));
+    await window.send('POST', '/actions', { actions: [{ type: 'key', id: 'keyboard', actions }] });
+    await window.press(...text);
+  }
+
   /** Picks a file in the system's chooser, which WebDriver cannot reach. */
   async function pick(label, path) {
     await user.press(`Choose ${label}`);
@@ -72,7 +88,7 @@ export async function openForms(t, config, options) {
     await desktop.run('xdotool', 'search', '--onlyvisible', '--name', '^Waybill$', 'windowfocus');
   }
 
-  return { ...app, view, errorAt, tabTo, pick };
+  return { ...app, view, errorAt, tabTo, activate, retype, pick };
 }
 
 /** The keys that the file's last table takes, as `waybill check` lists them for an unknown one. */

@@ -1,7 +1,7 @@
 // Each recipe of the manual, set up from the gallery with no file or terminal.
 
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
@@ -173,6 +173,90 @@ test('each recipe is set up from the gallery, and runs', async (t) => {
   await until(() => web.requests.some(({ path, json }) => path === '/tasks' && json?.content === 'Call Sam'), 'the task');
   await until(() => readdirSync(desktop.path('Invoices'), { recursive: true }).some((name) => name.endsWith('invoice.pdf')), 'the invoice');
   await until(() => web.requests.some(({ path }) => path === '/heartbeat'), 'the heartbeat');
+});
+
+test('what recipes have made is broken, and repaired by keyboard alone', async (t) => {
+  const [bot, old, web] = await Promise.all([mockBot(t), mockHttp(t), mockHttp(t)]);
+  const serve = ({ path }) => (path === '/calendar' ? { body: calendarOf() } : { json: { id: '1', event: 'message', success: true } });
+  [old.reply, web.reply] = [serve, serve];
+  const { home, window, user, view, tabTo, activate, retype } = await openForms(t, undefined, { keyring: true });
+  const telegram = { more: { 'API address': bot.url } };
+  const NEW_TOKEN = '123456:second-secret-token';
+  home.write('program', '#!/bin/sh\necho Thank you\n', { mode: 0o755 });
+
+  async function setUp(title, parts) {
+    await user.go('Rules');
+    await user.press('Recipes');
+    await user.open(title);
+    for (const [part, given] of Object.entries(parts)) await fillPart(window, part, given);
+    await user.press('Test and start');
+    await window.shows('It is set up');
+    await user.press('Done');
+    await user.sheetsClosed();
+  }
+  await setUp('Ask an agent about a photo', {
+    bot: { ...telegram, 'Bot token': TOKEN, 'Allowed senders': '42' },
+    agent: { Program: { option: 'false' }, 'Program and arguments': home.path('program') },
+    answer: telegram,
+  });
+  await setUp('Be reminded of meetings', { meetings: { Address: `${old.url}/calendar` }, phone: { 'Topic address': `${old.url}/topic` } });
+  await user.go('Status');
+
+  /** Opens the first problem, which must be about `name`, and there its settings. */
+  async function openSettings(name) {
+    await window.find(`(//article)[1][contains(., "Affects ${name}")]`);
+    await activate('Fix');
+    await window.shows('Fix the cause');
+    if ((await window.all('dialog form')).length === 0) await activate('Change the settings');
+    await view(`broken-${name}`, 'Save and check');
+  }
+  async function finish({ retry } = {}) {
+    await activate('Save and check');
+    await window.shows('The check passed');
+    if (retry) await activate('Retry 1 message');
+    await window.shows('This problem is over');
+    await activate('Done');
+    await user.sheetsClosed();
+  }
+
+  renameSync(home.path('program'), home.path('moved'));
+  bot.write({ text: 'One' });
+  await openSettings('agent');
+  await retype('Program and arguments', home.path('nowhere'));
+  await activate('Save and check');
+  await window.shows('nowhere cannot be started (there is no such file)');
+  await activate('Change the settings');
+  await retype('Program and arguments', home.path('moved'));
+  await finish({ retry: true });
+  await until(() => bot.posts.length === 1, 'the first answer');
+
+  bot.revoked.add(TOKEN);
+  bot.write({ text: 'Two' });
+  await openSettings('bot');
+  await retype('Bot token', NEW_TOKEN);
+  await finish();
+  await openSettings('answer');
+  await tabTo('Where Bot token comes from');
+  await window.press(...Array(4).fill(keys.down));
+  await window.find('[placeholder^="Shared with bot"]');
+  await finish({ retry: true });
+  assert.deepEqual(bot.posts.map(({ reply_parameters }) => reply_parameters.message_id), [100, 101]);
+
+  old.close();
+  await home.ok('recheck');
+  await openSettings('meetings');
+  await retype('Address', `${web.url}/calendar`);
+  await finish();
+  home.append('outbox.jsonl', { to: 'phone', text: 'Three' });
+  await openSettings('phone');
+  await retype('Topic address', `${web.url}/topic`);
+  await activate('Save and check');
+  await until(() => web.requests.some(({ body }) => body.includes('Three')), () => window.text());
+  await window.shows(/All automations are running[^]*This problem is over/);
+
+  assert.equal(web.requests.filter(({ body }) => body.includes('Three')).length, 1);
+  assert.deepEqual((await home.json('jobs')).map(({ state }) => state), Array(5).fill('delivered'));
+  assert.doesNotMatch(home.read('waybill.toml') + (await window.text()), /secret-token|\/topic|\/calendar/);
 });
 
 test('a recipe that cannot be saved whole leaves the file as it was', async (t) => {

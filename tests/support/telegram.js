@@ -10,13 +10,15 @@ export const telegramError = (status, description) => ({ status, json: { ok: fal
 /**
  * `write(keys)` has a person write a message, and gives it. `posts` holds the parameters of what the bot has
  * posted. `refusals` maps a chat's id to the reply for it, and `deleted` holds the ids of deleted messages.
+ * A token that is added to `revoked` stops working.
  */
 export async function mockBot(t) {
   let [updates, next] = [[], 100];
-  const bot = { posts: [], refusals: new Map(), deleted: new Set() };
+  const bot = { posts: [], refusals: new Map(), deleted: new Set(), revoked: new Set() };
   const ok = (result) => ({ json: { ok: true, result } });
   const { url } = await mockHttp(t, async (request) => {
     const { pathname, searchParams } = new URL(request.path, 'http://127.0.0.1');
+    if (bot.revoked.has(/\/bot([^/]+)/.exec(pathname)?.[1])) return telegramError(401, 'Unauthorized');
     if (pathname.startsWith('/file/')) return { body: PHOTO };
     if (pathname.endsWith('/getFile')) return ok({ file_path: 'photos/1.jpg' });
     if (pathname.endsWith('/getMe')) return ok({ id: 123456, username: 'example_bot' });

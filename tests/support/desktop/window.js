@@ -7,7 +7,7 @@ import { until } from '../wait.js';
 
 const ELEMENT = 'element-6066-11e4-a52e-4f735466cecf';
 
-export const keys = { tab: '\uE004', enter: '\uE007', escape: '\uE00C', space: '\uE00D' };
+export const keys = { tab: '\uE004', enter: '\uE007', escape: '\uE00C', space: '\uE00D', control: '\uE009', down: '\uE015' };
 
 /** The app's window, driven through WebKitWebDriver. A selector is CSS, or XPath if it starts with "/" or "(". */
 export class Window {

@@ -18,7 +18,7 @@ use crate::saved::digest;
 pub const CALENDAR: Wanted = Wanted {
     noun: "calendar",
     media_types: "text/calendar, */*;q=0.8",
-    remedy: "Copy the calendar's iCal address from its sharing settings again, and put it in the source's url.",
+    remedy: "Copy the calendar's iCal address from its sharing settings again, and put it in the source's `url`.",
 };
 const EXPORT: &str = "Export the calendar again as an .ics file, or correct the source's path.";
 

@@ -157,7 +157,7 @@ impl<'a> Session<'a> {
         let fault = reply.fault(&format!("The server {}", at.host_str().unwrap_or_default()));
         let remedy = match reply.status {
             StatusCode::UNAUTHORIZED if self.headers.is_empty() => {
-                "Put a valid user name and password in the source's url."
+                "Put a valid user name and password in the source's `url`."
             }
             StatusCode::UNAUTHORIZED => "Put a valid token in the source's headers.",
             _ if fault.kind.needs_human() => self.wanted.remedy,

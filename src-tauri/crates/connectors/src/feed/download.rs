@@ -100,7 +100,7 @@ impl Download<'_> {
         Fault::new(
             FaultKind::Passing,
             format!("The feed's address leads to an HTML page at {host}, perhaps a sign-in page"),
-            "If this network has a sign-in page, sign in with a browser. Otherwise correct the source's url.",
+            "If this network has a sign-in page, sign in with a browser. Otherwise correct the source's `url`.",
         )
     }
 }

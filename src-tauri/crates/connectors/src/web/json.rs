@@ -19,7 +19,7 @@ use crate::{Context, Secret, SettingError, Settings};
 const API: Wanted = Wanted {
     noun: "API",
     media_types: "application/json, */*;q=0.8",
-    remedy: "Correct the source's url or headers, so that the address gives JSON.",
+    remedy: "Correct the source's `url` or `headers`, so that the address gives JSON.",
 };
 
 /// Each new element of a list in an API's JSON, or each change of one value.

@@ -21,7 +21,7 @@ use crate::{Context, Secret, SettingError, Settings};
 const PAGE: Wanted = Wanted {
     noun: "page",
     media_types: "text/html, application/xhtml+xml, */*;q=0.8",
-    remedy: "Open the address in a browser, and correct the source's url or headers.",
+    remedy: "Open the address in a browser, and correct the source's `url` or `headers`.",
 };
 const WHOLE_PAGE: &str = "body";
 /// After this the diff is still right, but may list more lines than it must.

@@ -112,9 +112,12 @@ impl Signs {
                 "Put a valid cookie or token in the source's headers, or sign in to this network.",
             )
         } else if has(Sign::Error) || is_new(Sign::ErrorKey) {
-            ("an error page", "Open the address in a browser, and correct the source's url if it has moved.")
+            (
+                "an error page",
+                "Open the address in a browser, and correct the source's `url` if it has moved.",
+            )
         } else if is_new(Sign::Diverted) {
-            ("another page, by a redirect", "Open the address in a browser, and correct the source's url.")
+            ("another page, by a redirect", "Open the address in a browser, and correct the source's `url`.")
         } else {
             return Ok(());
         };

@@ -77,7 +77,7 @@ test('a message that waits for approval is in the tray, a notification and the w
   await user.press('Edit…');
   await user.fill('Text to send', ' ');
   await user.press('Approve this text');
-  await window.shows('cannot be sent with an empty text');
+  await window.shows('Type a text to send');
   await user.fill('Text to send', 'Paper, as agreed');
   await window.screenshot('hold-edit');
   await user.press('Approve this text');

@@ -31,6 +31,11 @@ export function ignoreSecondClicks(): () => void {
   }
   // Its press would otherwise put the focus on the next row's button.
   const onmousedown = (event: MouseEvent) => isSecondClick(acted, event) && event.preventDefault();
-  const stops = [on(window, 'click', onclick, { capture: true }), on(window, 'mousedown', onmousedown, { capture: true })];
+  const stops = [
+    on(window, 'click', onclick, { capture: true }),
+    on(window, 'mousedown', onmousedown, { capture: true }),
+    // A click after a correction is a second try, however soon it comes.
+    on(window, 'input', () => (acted = undefined), { capture: true }),
+  ];
   return () => stops.forEach((stop) => stop());
 }

@@ -17,7 +17,7 @@ HAS_DESKTOP := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter-out Linux,$(shell uname))
 NODE_TEST := env node --test --test-reporter=spec
 
 .PHONY: run build test test-rust test-ui test-cli test-desktop test-shells test-portable test-windows lint format types \
-	package check-platforms soak mutants bench setup-hub setup-desktop setup-test setup-shells setup-windows
+	package idle-code check-platforms soak mutants bench setup-hub setup-desktop setup-test setup-shells setup-windows
 .NOTPARALLEL:
 
 ## The tray app, or the hub alone where there is no display
@@ -78,6 +78,12 @@ types: setup-hub
 
 package: setup-desktop
 	packaging/package.sh
+
+## Lists anew the functions that an idle hub runs, for the linker. Needs valgrind.
+idle-code: setup-hub
+	$(CARGO) rustc --locked --release -p waybill --bin waybill -- -C strip=none
+	scripts/list-idle-code.sh $(CARGO_TARGET_DIR)/release/waybill >$(CARGO_TARGET_DIR)/idle-code.ld
+	mv $(CARGO_TARGET_DIR)/idle-code.ld src-tauri/crates/cli/
 
 check-platforms: setup-desktop
 	packaging/check-platforms.sh

@@ -69,6 +69,22 @@ fn debt_stays_held_while_its_source_cannot_be_reached() {
 }
 
 #[test]
+fn a_source_that_is_never_quiet_still_tries_its_held_items_again() {
+    let rig = held();
+    rig.mail.inbox.lock().cannot_tell_presence = true;
+    fix(&rig);
+    assert_eq!(rig.debts(), ["a", "b"]);
+
+    rig.mail.inbox.lock().cannot_tell_presence = false;
+    for _ in 0..4 {
+        rig.mail.inbox.lock().hint.notify_one();
+        rig.pass(POLL / 2);
+    }
+    assert_eq!((rig.debts(), rig.chat.got()), (vec![], vec!["a".into(), "b".into()]));
+    rig.assert_fine();
+}
+
+#[test]
 fn debt_whose_sender_has_left_the_allowlist_is_dropped() {
     let mut rig = held();
     rig.allow(&[ANN, BOB]);

@@ -28,6 +28,7 @@ pub(crate) struct SourceState {
     wants_fetch: bool,
     has_new_rules: bool,
     next_fetch: Time,
+    last_drain: Time,
     /// A batch that could not be saved. It is kept so that the service is not asked again and again.
     unsaved: Option<Fetched>,
     report: Report,
@@ -108,6 +109,7 @@ impl SourceState {
             wants_fetch: true,
             has_new_rules: true,
             next_fetch: now,
+            last_drain: now,
             unsaved: None,
             report: Report { added: now, ..Report::default() },
         }
@@ -236,6 +238,7 @@ impl SourceState {
             (self.wants_fetch, self.wants_drain) = (true, true);
         }
         if std::mem::take(&mut self.wants_drain) {
+            self.last_drain = now;
             return Duty::Drain;
         }
         if fetching != Fetching::Never {
@@ -288,6 +291,9 @@ impl SourceState {
         let asked = batch.next_check.map_or(Time::NEVER, Time::from).max(now + SHORTEST_WAIT);
         self.next_fetch = asked.min(now + self.plan.interval());
         self.wants_fetch |= batch.more;
+        // Each hint puts off the regular fetch and its drain, which a busy source would then never reach.
+        self.wants_drain |=
+            report.drain_fault.is_some() && !self.last_drain.was_within(self.plan.interval(), now);
     }
 
     /// `fault` must be free of secrets.

@@ -30,6 +30,7 @@ pub struct Inbox {
     pub known: BTreeMap<&'static str, bool>,
     /// The keys of each question about presence.
     pub asked: Vec<Vec<String>>,
+    pub cannot_tell_presence: bool,
     /// How long a fetch or that question takes.
     pub delay: Duration,
     pub follows_moves: bool,
@@ -140,6 +141,9 @@ impl Source for FakeSource {
         self.inbox.lock().asked.push(items.iter().map(|item| item.key.clone()).collect());
         self.dawdle().await;
         let inbox = self.reach()?;
+        if inbox.cannot_tell_presence {
+            return Ok(vec![Presence::CannotTell; items.len()]);
+        }
         Ok(items
             .iter()
             .map(|item| if inbox.gone.contains(&item.key) { Presence::Gone } else { Presence::Present })

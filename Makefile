@@ -80,9 +80,10 @@ package: setup-desktop
 	packaging/package.sh
 
 ## Lists anew the functions that an idle hub runs, for the linker. Needs valgrind.
+idle-code: IDLE_MAP = $(abspath $(CARGO_TARGET_DIR))/waybill.map
 idle-code: setup-hub
-	$(CARGO) rustc --locked --release -p waybill --bin waybill -- -C strip=none
-	scripts/list-idle-code.sh $(CARGO_TARGET_DIR)/release/waybill >$(CARGO_TARGET_DIR)/idle-code.ld
+	$(CARGO) rustc --locked --release -p waybill --bin waybill -- -C strip=none -C link-arg=-Wl,-Map=$(IDLE_MAP)
+	scripts/list-idle-code.sh $(CARGO_TARGET_DIR)/release/waybill $(IDLE_MAP) >$(CARGO_TARGET_DIR)/idle-code.ld
 	mv $(CARGO_TARGET_DIR)/idle-code.ld src-tauri/crates/cli/
 
 check-platforms: setup-desktop

@@ -78,4 +78,5 @@ Description: mail, feed and message automations that account for every item
 CONTROL
 
 mkdir -p "$target/package"
-dpkg-deb --root-owner-group --build "$root" "$target/package"
+# The two programs hold the same hub, which only the largest dictionary stores once.
+dpkg-deb -Zxz -z9 --root-owner-group --build "$root" "$target/package"

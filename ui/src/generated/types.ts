@@ -190,6 +190,23 @@ added: Array<string>,
 skipped: Array<string>, };
 
 /**
+ * A configuration file that cannot be used. Not `Debug`, since its text may hold secrets.
+ */
+export type InvalidFile = {
+/**
+ * Null if the file cannot be read.
+ */
+text: string | null,
+/**
+ * Of the mistake, counted from 1.
+ */
+line: number | null, revision: string,
+/**
+ * Whether a configuration has worked since Waybill started.
+ */
+has_last_good: boolean, };
+
+/**
  * A saved item, as rules and destinations see it.
  */
 export type Item = { id: string, source: string,
@@ -614,7 +631,7 @@ repeated: boolean, };
 /**
  * Each comment ends with the reply's type. Not `Debug`, since some carry secrets.
  */
-export type SettingsRequest = { "type": "edit_file", revision: string, edits: Array<FileEdit>, } | { "type": "sender_flaws", source_type: string, entries: Array<string>, } | { "type": "allowed_again" } | { "type": "replay_dropped", source: string, senders: Array<string>, } | { "type": "test_alert", destination: string, };
+export type SettingsRequest = { "type": "edit_file", revision: string, edits: Array<FileEdit>, } | { "type": "sender_flaws", source_type: string, entries: Array<string>, } | { "type": "allowed_again" } | { "type": "replay_dropped", source: string, senders: Array<string>, } | { "type": "test_alert", destination: string, } | { "type": "invalid_file" } | { "type": "correct_file", revision: string, text: string, } | { "type": "revert_file", revision: string, };
 
 export type Status = { running: boolean, level: Level, paused: boolean,
 /**

@@ -3,20 +3,6 @@
 import { invoke } from '@tauri-apps/api/core';
 import type * as T from '../generated/types';
 
-/** As in the hub's `settings.rs`, like the three requests below. */
-export interface InvalidFile {
-  text: string | null;
-  line: number | null;
-  revision: string;
-  has_last_good: boolean;
-}
-
-type Request =
-  | T.Request
-  | { type: 'invalid_file' }
-  | { type: 'correct_file'; revision: string; text: string }
-  | { type: 'revert_file'; revision: string };
-
 interface Replies {
   status: T.Status;
   chart: T.ChartDay[];
@@ -43,13 +29,13 @@ interface Replies {
   allowed_again: T.TurnedAway[];
   replay_dropped: string[];
   rename: T.Renamed;
-  invalid_file: InvalidFile | null;
+  invalid_file: T.InvalidFile | null;
   revert_file: string | null;
 }
 
-type Reply<R extends Request> = R['type'] extends keyof Replies ? Replies[R['type']] : null;
+type Reply<R extends T.Request> = R['type'] extends keyof Replies ? Replies[R['type']] : null;
 
-export function ask<R extends Request>(request: R): Promise<Reply<R>> {
+export function ask<R extends T.Request>(request: R): Promise<Reply<R>> {
   return invoke('request', { request });
 }
 

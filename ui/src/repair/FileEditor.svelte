@@ -1,7 +1,8 @@
 <!-- The text of an invalid configuration, with the line of its mistake marked. Only a valid text is saved. -->
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
-  import { ask, Refusal, toError, type InvalidFile } from '../lib/api';
+  import type { InvalidFile } from '../generated/types';
+  import { ask, Refusal, toError } from '../lib/api';
   import { Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';
   import Callout from '../parts/Callout.svelte';

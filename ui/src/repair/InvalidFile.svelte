@@ -1,7 +1,7 @@
 <!-- The ways out of a configuration that cannot be used: correct its text, or go back to the last good one. -->
 <script lang="ts">
-  import type { Problem } from '../generated/types';
-  import { ask, desktop, type InvalidFile } from '../lib/api';
+  import type { InvalidFile, Problem } from '../generated/types';
+  import { ask, desktop } from '../lib/api';
   import { sentence } from '../lib/format';
   import { Live, Task } from '../lib/live.svelte';
   import Button from '../parts/Button.svelte';

@@ -21,19 +21,16 @@ pub enum SettingsRequest {
     /// Sends a few words to a destination in the way that an alert goes: `null`
     TestAlert { destination: String },
     /// Null while the configuration is valid: `InvalidFile | null`
-    #[ts(skip)]
     InvalidFile,
     /// Saves the whole text, unless it is invalid or the file changed since `revision`: `null`
-    #[ts(skip)]
     CorrectFile { revision: String, text: String },
     /// Puts the last good configuration, or else the starter, in the place of an invalid one. The path at which
     /// that is kept, unless the file was missing: `string | null`
-    #[ts(skip)]
     RevertFile { revision: String },
 }
 
 /// A configuration file that cannot be used. Not `Debug`, since its text may hold secrets.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, TS)]
 pub struct InvalidFile {
     /// Null if the file cannot be read.
     pub text: Option<String>,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use ts_rs::{Config, TS, TypeVisitor};
 use waybill_hub::engine::view::v2 as view;
 use waybill_hub::engine::{Changed, Checked};
+use waybill_hub::settings::InvalidFile;
 use waybill_hub::v2::{Configuration, Renamed, Request};
 use waybill_hub::{Catalog, Home, Hub, Imported, RequestError};
 
@@ -40,6 +41,7 @@ fn generate() -> String {
     all.visit::<Checked>();
     all.visit::<Configuration>();
     all.visit::<Imported>();
+    all.visit::<InvalidFile>();
     all.visit::<Renamed>();
     all.visit::<view::Audit>();
     all.visit::<view::ChartDay>();

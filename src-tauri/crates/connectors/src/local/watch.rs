@@ -142,7 +142,10 @@ impl Watch {
 
     /// Raises the signal whenever a file's size or date differs. Never resolves.
     async fn compare_stamps(&self) {
-        while !matches!(self.target, Target::Folder { .. }) {
+        if matches!(self.target, Target::Folder { .. }) {
+            return std::future::pending().await;
+        }
+        loop {
             let (mut last, files, signal) =
                 (self.stamps.clone().lock_owned().await, self.target.kept_open(), self.signal.clone());
             tokio::task::spawn_blocking(move || {
@@ -155,7 +158,6 @@ impl Watch {
             });
             tokio::time::sleep(COMPARE_EVERY).await;
         }
-        std::future::pending().await
     }
 }
 

@@ -27,7 +27,11 @@ function userOf(window) {
     tick: (label) => window.click(here(`//label[contains(., "${label}")]/input`)),
     fill: (label, text) => window.type(field(label), text),
     choose: (label, option) => window.click(`(${field(label)})//option[normalize-space() = "${option}"]`),
-    sheetsClosed: () => until(async () => (await window.all('dialog')).length === 0, () => window.text()),
+    async sheetsClosed() {
+      await until(async () => (await window.all('dialog')).length === 0, () => window.text());
+      // The page has asked for what was saved, and is answered before this is.
+      await window.invoke('request', { request: { type: 'configuration' } });
+    },
   };
 }
 

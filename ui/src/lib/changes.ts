@@ -6,16 +6,19 @@ export type Topic = keyof Changed;
 
 export const EVERYTHING: Changed = { status: true, items: true, jobs: true, configuration: true };
 
-const listeners = new Set<(changed: Changed) => void>();
+/** Who says that something changed: the hub, or an action that the person has just taken. */
+export type Origin = 'hub' | 'person';
 
-export function announce(changed: Changed): void {
-  for (const listener of [...listeners]) listener(changed);
+const listeners = new Set<(changed: Changed, origin: Origin) => void>();
+
+export function announce(changed: Changed, origin: Origin = 'hub'): void {
+  for (const listener of [...listeners]) listener(changed, origin);
 }
 
 /** Calls `listener` once for each notice that has any of `topics`. Returns the function that ends this. */
-export function onChange(topics: Topic[], listener: () => void): () => void {
-  const filtered = (changed: Changed) => {
-    if (topics.some((topic) => changed[topic])) listener();
+export function onChange(topics: Topic[], listener: (origin: Origin) => void): () => void {
+  const filtered = (changed: Changed, origin: Origin) => {
+    if (topics.some((topic) => changed[topic])) listener(origin);
   };
   listeners.add(filtered);
   return () => listeners.delete(filtered);

@@ -26,7 +26,8 @@ export class Live<T> {
     this.#load = load;
     $effect(() => void this.#run());
     $effect(() => {
-      const stop = onChange(topics, this.reload);
+      // An action skips the pause, or a form that is opened again at once would show what it held before the save.
+      const stop = onChange(topics, (origin) => (origin === 'person' ? void untrack(() => this.#run()) : this.reload()));
       return () => {
         stop();
         this.#stale = false;
@@ -76,7 +77,7 @@ export class Task {
     } finally {
       this.busy = false;
       // The hub's own notice can take a moment, and the person should see the result at once.
-      announce(EVERYTHING);
+      announce(EVERYTHING, 'person');
     }
   }
 }

@@ -84,7 +84,7 @@ idle-code: IDLE_MAP = $(abspath $(CARGO_TARGET_DIR))/waybill.map
 idle-code: setup-hub
 	$(CARGO) rustc --locked --release -p waybill --bin waybill -- -C strip=none -C link-arg=-Wl,-Map=$(IDLE_MAP)
 	scripts/list-idle-code.sh $(CARGO_TARGET_DIR)/release/waybill $(IDLE_MAP) >$(CARGO_TARGET_DIR)/idle-code.ld
-	mv $(CARGO_TARGET_DIR)/idle-code.ld src-tauri/crates/cli/
+	mv $(CARGO_TARGET_DIR)/idle-code.ld src-tauri/linker/
 
 check-platforms: setup-desktop
 	packaging/check-platforms.sh

@@ -1,5 +1,7 @@
 //! Builds the window's page, so that `cargo build` and `cargo install` need no other step.
 
+mod linker;
+
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,6 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // A list, because a lone Windows path would be read as a URL.
     let config = serde_json::json!({ "build": { "frontendDist": [page] } });
     println!("cargo:rustc-env=TAURI_CONFIG={config}");
+    linker::print_settings("linker");
     tauri_build::try_build(tauri_build::Attributes::new())?;
     Ok(())
 }

@@ -49,7 +49,7 @@ test-cli: setup-test build node_modules/.package-lock.json
 	$(NODE_TEST) --test-concurrency=$(TEST_JOBS) $$(find tests -name '*.test.*js' -not -path 'tests/desktop/*' -not -path 'tests/shells/*' | sort)
 
 test-desktop: setup-test build node_modules/.package-lock.json ui/node_modules/.package-lock.json
-	$(NODE_TEST) --test-concurrency=1 $$(find tests/desktop -name '*.test.*js' | sort)
+	$(NODE_TEST) --test-concurrency=2 $$(find tests/desktop -name '*.test.*js' | sort)
 
 ## The tray in GNOME Shell and Sway. Saves screenshots in target/screenshots.
 test-shells: setup-shells build
